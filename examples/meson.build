@@ -1,0 +1,3 @@
+subdir('cuda')
+subdir('vulkan')
+subdir('matmul')

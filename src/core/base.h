@@ -1,0 +1,25 @@
+/* Small definitions that every part of ktrace uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define KT_EXPORT __attribute__((visibility("default")))
+#define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
+/* The default model calls into the dynamic linker, which may allocate, on every access. */
+#define KT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define KT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+#define KT_MICROSECOND UINT64_C(1000)
+#define KT_MILLISECOND UINT64_C(1000000)
+#define KT_SECOND UINT64_C(1000000000)
+
+/* Every host time in ktrace is on this clock. */
+static inline uint64_t kt_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * KT_SECOND + (uint64_t)now.tv_nsec;
+}

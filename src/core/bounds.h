@@ -1,0 +1,18 @@
+/* What bounds a profile's memory. Past a limit, work goes to an "other" row and a note says so. */
+#pragma once
+
+enum {
+    KT_MAX_DEVICES = 64,
+    KT_MAX_KERNELS = 32768,
+    KT_MAX_SHAPES_PER_KERNEL = 64,
+    KT_MAX_SHAPES = 65536,
+    /* Scopes and tags together. A name under two parents is two scopes. */
+    KT_MAX_SCOPES = 131072,
+    KT_MAX_SCOPE_DEPTH = 64,
+    KT_MAX_STACK_FRAMES = 131072,
+    /* Combinations of a shape with a scope, a call stack or a tile level. */
+    KT_MAX_CELLS = 262144,
+    KT_MAX_NAME_BYTES = 32768,
+    KT_MAX_SCOPE_NAME_BYTES = 256,
+    KT_MAX_NOTES = 128,
+};

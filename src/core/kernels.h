@@ -1,0 +1,41 @@
+/* The live profile's rows: devices, their kernels, each kernel's shapes, each shape's cells.
+ * Any thread. Nothing here is freed before exit, and no getter fails: past a limit, or with no
+ * memory, it returns an "other" row. Finding what exists takes no lock and allocates nothing. */
+#pragma once
+
+#include "core/profile.h"
+
+struct kt_kernel;
+struct kt_shape; /* The stratum for sampling. */
+struct kt_cell;  /* A shape at one site: where calls are counted. */
+struct kt_sampler;
+
+/* The device's index. `identity` tells it from the API's other devices, so that two contexts or
+ * logical devices on one GPU share rows. The description is copied at first sight, but for its
+ * method, which is a literal or NULL. */
+uint32_t kt_device_get(uint64_t identity, const struct kt_device *description);
+
+/* `method` is a literal. */
+void kt_device_set_timer(uint32_t device, const char *method, double offset_ns);
+
+/* Strings are copied at first sight. A kernel is identified by its API, device and id. */
+struct kt_kernel_key {
+    enum kt_api api;
+    enum kt_kind kind;
+    uint32_t device;
+    const char *symbol;
+    const char *id;      /* NULL when the symbol is enough. */
+    const char *backend; /* May be NULL. */
+    struct kt_resources resources;
+};
+
+/* A row's name starts as its symbol. A backend's describe() gives it a better one. */
+struct kt_kernel *kt_kernel_get(const struct kt_kernel_key *key);
+struct kt_shape *kt_shape_get(struct kt_kernel *kernel, const struct kt_dims *dims);
+struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site);
+
+struct kt_sampler *kt_shape_sampler(struct kt_shape *shape);
+
+/* True once for each shape, to the caller that should now work out its occupancy. */
+bool kt_shape_claim_occupancy(struct kt_shape *shape);
+void kt_shape_set_occupancy(struct kt_shape *shape, double occupancy);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/base.h"
+
+struct kt_thread {
+    const char *name; /* Up to 15 bytes, starting with "ktrace". */
+    void (*run)(void);
+    size_t stack_bytes; /* 0 for the default. */
+};
+
+/* Starts a detached thread that takes no signal. The description must outlive it. */
+bool kt_thread_start(const struct kt_thread *thread);

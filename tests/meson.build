@@ -1,0 +1,10 @@
+check = dependency('check')
+
+subdir('core')
+subdir('report')
+subdir('cuda')
+subdir('vulkan')
+subdir('process')
+subdir('annotate')
+subdir('cli')
+subdir('fuzz')
