@@ -1,4 +1,5 @@
 check = dependency('check')
+fuzz_targets = {} # See fuzz/meson.build.
 
 subdir('core')
 subdir('report')
