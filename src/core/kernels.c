@@ -61,8 +61,7 @@ static struct kt_kernel *other_kernel(const struct kt_kernel_key *key)
     return &row->kernel;
 }
 
-/* A name that is cut ends in its hash, so that it still differs from its neighbours. */
-static char *copy_name(const char *name)
+char *kt_copy_name(const char *name)
 {
     if (strnlen(name, KT_MAX_NAME_BYTES + 1) <= KT_MAX_NAME_BYTES)
         return strdup(name);
@@ -82,9 +81,9 @@ static struct kt_kernel *make_kernel(const struct kt_kernel_key *key, uint64_t h
     }
 
     struct kt_kernel *kernel = calloc(1, sizeof *kernel);
-    char *symbol = copy_name(key->symbol);
-    char *id = key->id ? copy_name(key->id) : NULL;
-    char *backend = key->backend ? copy_name(key->backend) : NULL;
+    char *symbol = kt_copy_name(key->symbol);
+    char *id = key->id ? kt_copy_name(key->id) : NULL;
+    char *backend = key->backend ? kt_copy_name(key->backend) : NULL;
     if (kernel && symbol && (id || !key->id) && (backend || !key->backend)) {
         kernel->key = *key;
         kernel->key.symbol = symbol;

@@ -18,6 +18,10 @@ uint32_t kt_device_get(uint64_t identity, const struct kt_device *description);
 /* `method` is a literal. */
 void kt_device_set_timer(uint32_t device, const char *method, double offset_ns);
 
+/* strdup within the limit on names. One that is cut ends in its hash, so that it still differs
+ * from its neighbours. */
+char *kt_copy_name(const char *name);
+
 /* Strings are copied at first sight. A kernel is identified by its API, device and id. */
 struct kt_kernel_key {
     enum kt_api api;
