@@ -1,0 +1,1 @@
+preload_sources += files('describe.c', 'rows.c', 'shader.c', 'spirv.c')

@@ -1,0 +1,167 @@
+/* Modules and shaders: what is kept of them when the program creates them. */
+#include "backend/vulkan/naming/naming.h"
+#include "core/hash.h"
+#include "core/notes.h"
+
+#include <stdlib.h>
+
+atomic_uint kt_naming_renames;
+
+/* For shaders whose code was not given. It is never freed. */
+static struct kt_module no_module = {.references = 1};
+
+struct kt_module *kt_module_create(const void *code, size_t bytes)
+{
+    struct kt_module *module = calloc(1, sizeof *module);
+    if (!module) {
+        kt_note_no_memory();
+        return NULL;
+    }
+    module->references = 1;
+    if (!kt_spirv_read(&module->spirv, code, code ? bytes : 0))
+        kt_note_no_memory();
+    return module;
+}
+
+void kt_module_release(struct kt_module *module)
+{
+    if (!module || --module->references)
+        return;
+    kt_spirv_free(&module->spirv);
+    free(module->name);
+    free(module);
+}
+
+static int compare_settings(const void *left, const void *right)
+{
+    const struct kt_setting *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* Keeps only what changes the shader, so that the way in which it was written makes no new row. */
+static void add_setting(struct kt_shader *shader, const struct kt_shader_source *source,
+                        const struct kt_constant *given)
+{
+    const struct kt_spirv *spirv = &shader->module->spirv;
+    const struct kt_spirv_constant *declared = kt_spirv_constant(spirv, given->id);
+    uint64_t value = 0;
+
+    if (!source->constant_data || given->bytes > sizeof value ||
+        given->offset + given->bytes > source->constant_bytes)
+        return;
+    memcpy(&value, (const char *)source->constant_data + given->offset, given->bytes);
+    if (declared && declared->type == KT_SPIRV_BOOL)
+        value = value != 0;
+    if (declared ? value != declared->value : !spirv->entry_count)
+        shader->settings[shader->setting_count++] = (struct kt_setting){given->id, value};
+}
+
+uint64_t kt_shader_setting(const struct kt_shader *shader, uint32_t id, uint64_t fallback)
+{
+    const struct kt_setting *setting =
+        bsearch(&(struct kt_setting){.id = id}, shader->settings, shader->setting_count,
+                sizeof *setting, compare_settings);
+    return setting ? setting->value : fallback;
+}
+
+static void find_local_size(struct kt_shader *shader)
+{
+    const struct kt_spirv *spirv = &shader->module->spirv;
+    uint32_t size[3] = {0};
+
+    for (size_t i = 0; i < spirv->entry_count; i++) {
+        if (strncmp(spirv->entries[i].name, shader->entry_point, KT_SPIRV_NAME_BYTES) != 0)
+            continue;
+        for (int axis = 0; axis < 3; axis++) {
+            struct kt_spirv_size given = spirv->entries[i].local_size[axis];
+            size[axis] = given.specialized
+                             ? (uint32_t)kt_shader_setting(shader, given.constant_id, given.value)
+                             : given.value;
+        }
+    }
+    if (size[0] && size[1] && size[2])
+        memcpy(shader->local_size, size, sizeof size);
+}
+
+struct kt_shader *kt_shader_create(const struct kt_shader_source *source)
+{
+    size_t constants = source && source->constants ? source->constant_count : 0;
+    struct kt_shader *shader =
+        source ? calloc(1, sizeof *shader + constants * sizeof(struct kt_setting)) : NULL;
+    if (shader)
+        shader->entry_point = kt_copy_name(source->entry_point ? source->entry_point : "main");
+    if (!shader || !shader->entry_point) {
+        free(shader);
+        kt_note_no_memory();
+        return NULL;
+    }
+
+    shader->references = 1;
+    shader->module = source->module ? source->module : &no_module;
+    shader->module->references++;
+    for (size_t i = 0; i < constants; i++)
+        add_setting(shader, source, &source->constants[i]);
+    qsort(shader->settings, shader->setting_count, sizeof(struct kt_setting), compare_settings);
+    find_local_size(shader);
+    return shader;
+}
+
+struct kt_shader *kt_shader_retain(struct kt_shader *shader)
+{
+    if (shader)
+        shader->references++;
+    return shader;
+}
+
+void kt_shader_release(struct kt_shader *shader)
+{
+    if (!shader || --shader->references)
+        return;
+    kt_module_release(shader->module);
+    free(shader->name);
+    free(shader->entry_point);
+    free(shader);
+}
+
+static void set_name(char **field, const char *name)
+{
+    char *copy = NULL;
+    if (name && name[0] && !(copy = kt_copy_name(name))) {
+        kt_note_no_memory();
+        return;
+    }
+    kt_naming_lock();
+    free(*field);
+    *field = copy;
+    kt_naming_renames++;
+    kt_naming_unlock();
+}
+
+void kt_module_set_name(struct kt_module *module, const char *name)
+{
+    if (module)
+        set_name(&module->name, name);
+}
+
+void kt_shader_set_name(struct kt_shader *shader, const char *name)
+{
+    if (shader)
+        set_name(&shader->name, name);
+}
+
+const char *kt_shader_debug_name(const struct kt_shader *shader)
+{
+    return shader->name ? shader->name : shader->module->name;
+}
+
+uint64_t kt_shader_variant(const struct kt_shader *shader, const char *debug_name)
+{
+    uint64_t hash = kt_hash(shader->settings, shader->setting_count * sizeof(struct kt_setting), 0);
+    return kt_hash_text(debug_name ? debug_name : "", kt_hash_text(shader->entry_point, hash));
+}
+
+void kt_shader_local_size(const struct kt_shader *shader, uint32_t size[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        size[axis] = shader ? shader->local_size[axis] : 0;
+}
