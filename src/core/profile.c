@@ -96,6 +96,9 @@ void kt_profile_free(struct kt_profile *profile)
     }
     free(profile->notes);
     free(profile->events);
+    for (size_t i = 0; i < profile->rank_count; i++)
+        free(profile->ranks[i].host);
+    free(profile->ranks);
     *profile = (struct kt_profile){0};
 }
 

@@ -85,6 +85,13 @@ struct kt_resources {
     uint32_t registers, static_shared_bytes, local_bytes;
 };
 
+/* A kernel's total in each rank that timed it. All zero in a profile that is not a merge. */
+struct kt_spread {
+    struct kt_moments totals; /* Its weight is the number of those ranks. */
+    double min_ns, max_ns;
+    uint32_t fastest, slowest; /* Indices into the profile's ranks. */
+};
+
 struct kt_kernel_row {
     char *name;    /* Readable, in full. */
     char *symbol;  /* As the driver or program gave it. */
@@ -96,6 +103,7 @@ struct kt_kernel_row {
     struct kt_resources resources;
     struct kt_stats stats; /* The merge of its shapes. Totals are whole nanoseconds. */
     double launch_ns;      /* Host time inside its launch calls; estimated as total_ns is. */
+    struct kt_spread spread;
     /* Shapes and sites each add up to the kernel's calls and total. */
     struct kt_shape_row *shapes;
     size_t shape_count;
@@ -145,6 +153,16 @@ struct kt_process {
     bool finished;        /* False in a report written while the program still ran. */
 };
 
+/* One process of a merge: a rank of a job, or one of several runs. */
+struct kt_rank {
+    char *host;
+    int64_t rank; /* -1 outside a launcher. */
+    int64_t pid, started_unix;
+    uint64_t calls; /* On the GPU. */
+    double gpu_ns, wall_ns, wait_ns;
+    bool finished;
+};
+
 struct kt_profile {
     struct kt_process process;
     struct kt_host host;
@@ -158,6 +176,8 @@ struct kt_profile {
     size_t note_count;
     struct kt_event *events;
     size_t event_count;
+    struct kt_rank *ranks; /* In the order merged; none in a profile that is not a merge. */
+    size_t rank_count;
 };
 
 /* Sorts the sites and adds up those that are the same. */

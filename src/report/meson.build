@@ -1,1 +1,18 @@
-report = declare_dependency(dependencies: [core, json_c])
+report_sources = files(
+  'derive.c',
+  'json/emit.c',
+  'json/write.c',
+  'report.c',
+  'safe.c',
+  'save.c',
+  'shorten.c',
+  'text/text.c',
+  'units.c',
+  'view.c',
+)
+
+report_library = static_library('ktrace_report', report_sources,
+  dependencies: [core, json_c],
+  gnu_symbol_visibility: 'hidden',
+)
+report = declare_dependency(link_with: report_library, dependencies: [core, json_c])

@@ -1,0 +1,74 @@
+/* What reports work out from a profile: tags, tree totals, rates, and facts about shapes. */
+#pragma once
+
+#include "core/profile.h"
+#include "report/units.h"
+
+#define KT_UNTAGGED "<untagged>"
+
+/* For qsort: the larger first. */
+static inline int kt_descending(double a, double b)
+{
+    return (a < b) - (a > b);
+}
+
+struct kt_tag {
+    const char *name; /* Borrowed from the profile, or KT_UNTAGGED. */
+    uint64_t calls;
+    double total_ns;
+};
+
+/* A kernel by the name of its innermost scope, the largest first. They add up to the kernel.
+ * The caller frees the array. NULL when there is no memory. */
+struct kt_tag *kt_tags_of(const struct kt_profile *profile, const struct kt_kernel_row *kernel,
+                          size_t *count);
+
+/* The GPU work in a scope or under a stack frame. All but self_ns include its descendants. */
+struct kt_node_total {
+    uint64_t calls;
+    double total_ns, self_ns;
+    bool has_total, estimated;
+};
+
+/* One for each node of profile->scopes or profile->stacks, and always one for the root.
+ * The caller frees the array. NULL when there is no memory. */
+struct kt_node_total *kt_tree_totals(const struct kt_profile *profile, const struct kt_tree *tree);
+
+/* "step/forward", or KT_UNTAGGED for the root. The caller frees it; NULL when there is no memory.
+ */
+char *kt_scope_path(const struct kt_tree *tree, uint32_t node);
+
+/* Declared work and its rates. A rate is NAN when what it needs is not known. */
+struct kt_rates {
+    uint64_t calls; /* That declared work; 0 means that there is none. */
+    double total_ns;
+    struct kt_work work;
+    bool bytes_assumed; /* Some calls gave elements and no bytes, so each counts as 4 bytes. */
+    double elements_per_s, gflops, gbps;
+    double intensity;  /* Operations per byte. */
+    double efficiency; /* The larger share of the device's two peaks, 1 being all of it. */
+};
+
+#define KT_EVERY_LEVEL KT_LEVEL_COUNT
+
+struct kt_rates kt_kernel_rates(const struct kt_profile *profile,
+                                const struct kt_kernel_row *kernel, enum kt_level level);
+/* Over every timed row of one device. */
+struct kt_rates kt_device_rates(const struct kt_profile *profile, uint32_t device,
+                                enum kt_level level);
+
+bool kt_shape_is_empty(const struct kt_dims *dims);
+/* Whether it has fewer blocks than the device has multiprocessors. */
+bool kt_shape_underfills(const struct kt_dims *dims, const struct kt_device *device);
+/* In the whole grid; NAN when unknown. */
+double kt_shape_threads(const struct kt_dims *dims);
+
+struct kt_shape_label {
+    char text[128];
+};
+
+/* "grid 64x8, block 256, 48.0 KiB shared", "indirect, block 64", "other shapes". */
+struct kt_shape_label kt_shape_label(const struct kt_dims *dims);
+
+/* "rank 3", or "pid 4242" outside a launcher. */
+struct kt_figure kt_rank_label(const struct kt_rank *rank);

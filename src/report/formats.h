@@ -1,0 +1,18 @@
+/* The writers behind report.h. They expect the C locale, which kt_report_write() provides. */
+#pragma once
+
+#include "report/view.h"
+
+#include <stdio.h>
+
+enum { KT_JSON_FORMAT = 1 };
+
+bool kt_write_json(const struct kt_profile *profile, FILE *out);
+bool kt_write_folded(const struct kt_profile *profile, FILE *out);
+bool kt_write_prometheus(const struct kt_profile *profile, FILE *out);
+bool kt_write_trace(const struct kt_profile *profile, FILE *out);
+
+bool kt_write_text(const struct kt_view *view, FILE *out);
+bool kt_write_summary(const struct kt_view *view, FILE *out);
+bool kt_write_csv(const struct kt_view *view, FILE *out);
+bool kt_write_markdown(const struct kt_view *view, FILE *out);

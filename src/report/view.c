@@ -1,0 +1,278 @@
+#include "report/view.h"
+
+#include "core/hash.h"
+#include "core/map.h"
+#include "report/derive.h"
+#include "report/shorten.h"
+
+#include <errno.h>
+#include <math.h>
+#include <regex.h>
+#include <stdlib.h>
+
+const char *const kt_sort_names[KT_SORT_COUNT] = {"total", "calls", "mean", "min",
+                                                  "max",   "p50",   "p99",  "name"};
+const char *const kt_grouping_names[KT_BY_COUNT] = {"kernel", "family", "shape", "scope", "device"};
+
+struct builder {
+    struct kt_view *view;
+    struct kt_map groups;
+};
+
+struct kt_times kt_times_of(const struct kt_stats *stats, bool has_total)
+{
+    struct kt_times times = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    if (has_total && stats->calls > stats->grouped) {
+        times.total_ns = stats->total_ns;
+        times.margin_ns = kt_stats_margin_ns(stats);
+        times.mean_ns = kt_stats_mean_ns(stats);
+    }
+    if (stats->timed) {
+        times.stddev_ns = kt_stats_stddev_ns(stats);
+        times.min_ns = (double)stats->min_ns;
+        times.p50_ns = kt_stats_quantile_ns(stats, 0.5);
+        times.p90_ns = kt_stats_quantile_ns(stats, 0.9);
+        times.p99_ns = kt_stats_quantile_ns(stats, 0.99);
+        times.max_ns = (double)stats->max_ns;
+        times.first_ns = (double)stats->first_ns;
+        times.last_ns = (double)stats->last_ns;
+    }
+    return times;
+}
+
+/* Rows of one kernel borrow its name and histogram. Groups own theirs. */
+static void free_row(struct kt_row *row)
+{
+    if (row->kernel)
+        return;
+    free((char *)row->name);
+    kt_stats_clear(&row->stats);
+}
+
+static void add_own_row(struct kt_view *view, const struct kt_kernel_row *kernel,
+                        const struct kt_shape_row *shape)
+{
+    const struct kt_stats *stats = shape ? &shape->stats : &kernel->stats;
+    bool has_total = kernel->stats.timed && stats->calls > stats->grouped;
+
+    view->rows[view->row_count++] = (struct kt_row){
+        .name = kernel->name,
+        .kernel = kernel,
+        .shape = shape,
+        .api = kernel->api,
+        .device = kernel->device,
+        .kernel_count = 1,
+        .stats = *stats,
+        .has_total = has_total,
+        .estimated = has_total && stats->timed + stats->grouped < stats->calls,
+    };
+}
+
+/* Takes the name, which is NULL when there was no memory for it. */
+static bool add_to_group(struct builder *builder, const struct kt_kernel_row *kernel, char *name,
+                         const struct kt_stats *stats)
+{
+    struct kt_view *view = builder->view;
+    bool by_device = view->options.grouping == KT_BY_DEVICE, on_cpu = kernel->api == KT_API_CPU;
+    if (!name)
+        return false;
+
+    uint64_t key = by_device ? kernel->device : kt_hash_text(name, on_cpu);
+    struct kt_row *row = kt_map_get(&builder->groups, key);
+    if (row) {
+        free(name);
+    } else {
+        row = &view->rows[view->row_count++];
+        *row = (struct kt_row){.name = name, .api = kernel->api, .device = kernel->device};
+        if (!kt_map_put(&builder->groups, key, row))
+            return false;
+    }
+    row->kernel_count++;
+    row->has_total |= kernel->stats.timed > 0;
+    row->estimated |= kernel->stats.timed + kernel->stats.grouped < kernel->stats.calls;
+    return kt_stats_merge(&row->stats, stats);
+}
+
+static bool add_to_scopes(struct builder *builder, const struct kt_kernel_row *kernel)
+{
+    const struct kt_tree *scopes = &builder->view->profile->scopes;
+    struct kt_stats sum = {0};
+
+    for (size_t i = 0; i < kernel->site_count; i++) {
+        const struct kt_site_row *site = &kernel->sites[i];
+        sum.calls += site->calls;
+        sum.total_ns += site->total_ns;
+        if (i + 1 < kernel->site_count && site[1].site.scope == site->site.scope)
+            continue;
+        if (!add_to_group(builder, kernel, kt_scope_path(scopes, site->site.scope), &sum))
+            return false;
+        sum = (struct kt_stats){0};
+    }
+    return true;
+}
+
+static bool add_kernel(struct builder *builder, const struct kt_kernel_row *kernel)
+{
+    struct kt_view *view = builder->view;
+
+    switch (view->options.grouping) {
+    case KT_BY_FAMILY:
+        return add_to_group(builder, kernel, kt_name_family(kernel->name), &kernel->stats);
+    case KT_BY_DEVICE:
+        return add_to_group(builder, kernel, strdup(view->profile->devices[kernel->device].name),
+                            &kernel->stats);
+    case KT_BY_SCOPE:
+        return add_to_scopes(builder, kernel);
+    case KT_BY_SHAPE:
+        for (size_t i = 0; i < kernel->shape_count; i++)
+            add_own_row(view, kernel, &kernel->shapes[i]);
+        return true;
+    default:
+        add_own_row(view, kernel, NULL);
+        return true;
+    }
+}
+
+/* Marks the kernels whose matching the pattern is not as wanted. */
+static bool mark_dropped(const struct kt_profile *profile, const char *pattern, bool wanted,
+                         bool *dropped)
+{
+    regex_t compiled;
+    if (!pattern)
+        return true;
+    int error = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    if (error) {
+        errno = error == REG_ESPACE ? ENOMEM : EINVAL;
+        return false;
+    }
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        dropped[i] |= wanted != (!regexec(&compiled, profile->kernels[i].name, 0, NULL, 0) ||
+                                 !regexec(&compiled, profile->kernels[i].symbol, 0, NULL, 0));
+    regfree(&compiled);
+    return true;
+}
+
+static size_t most_rows(const struct kt_profile *profile, enum kt_grouping grouping)
+{
+    size_t rows = 0;
+    if (grouping == KT_BY_SCOPE)
+        return 2 * (profile->scopes.count + 1);
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        rows += grouping == KT_BY_SHAPE ? profile->kernels[i].shape_count : 1;
+    return rows;
+}
+
+static bool gather(struct kt_view *view)
+{
+    const struct kt_profile *profile = view->profile;
+    struct builder builder = {view};
+    bool *dropped = calloc(profile->kernel_count + 1, sizeof *dropped);
+
+    view->rows = calloc(most_rows(profile, view->options.grouping) + 1, sizeof *view->rows);
+    bool added = dropped && view->rows &&
+                 mark_dropped(profile, view->options.include, true, dropped) &&
+                 mark_dropped(profile, view->options.exclude, false, dropped);
+    for (size_t i = 0; added && i < profile->kernel_count; i++)
+        added = dropped[i] || add_kernel(&builder, &profile->kernels[i]);
+    kt_map_free(&builder.groups);
+    free(dropped);
+    return added;
+}
+
+/* Unknown values sort last. */
+static double sort_value(const struct kt_row *row, enum kt_sort sort)
+{
+    const struct kt_stats *stats = &row->stats;
+
+    switch (sort) {
+    case KT_SORT_CALLS:
+        return (double)stats->calls;
+    case KT_SORT_MEAN:
+        return row->has_total ? kt_stats_mean_ns(stats) : -1;
+    case KT_SORT_MIN:
+        return stats->timed ? (double)stats->min_ns : -1;
+    case KT_SORT_MAX:
+        return stats->timed ? (double)stats->max_ns : -1;
+    case KT_SORT_P50:
+    case KT_SORT_P99:
+        return stats->timed ? kt_stats_quantile_ns(stats, sort == KT_SORT_P50 ? 0.5 : 0.99) : -1;
+    default:
+        return row->has_total ? stats->total_ns : -1;
+    }
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct kt_row *a = left, *b = right;
+    enum kt_sort sort = *(const enum kt_sort *)context;
+    int order = (a->api == KT_API_CPU) - (b->api == KT_API_CPU);
+
+    if (!order && sort == KT_SORT_NAME)
+        order = strcmp(a->name, b->name);
+    if (!order)
+        order = kt_descending(sort_value(a, sort), sort_value(b, sort));
+    if (!order)
+        order = kt_descending((double)a->stats.calls, (double)b->stats.calls);
+    if (!order && a->kernel != b->kernel)
+        order = a->kernel < b->kernel ? -1 : 1;
+    if (!order && a->shape != b->shape)
+        order = a->shape < b->shape ? -1 : 1;
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void keep_top(struct kt_view *view)
+{
+    size_t kept = 0, top = view->options.top ? view->options.top : SIZE_MAX;
+
+    for (size_t i = 0; i < view->row_count; i++) {
+        struct kt_row *row = &view->rows[i];
+        bool on_gpu = row->api != KT_API_CPU;
+        if ((on_gpu ? kept : kept - view->gpu_row_count) < top) {
+            view->gpu_row_count += on_gpu;
+            view->rows[kept++] = *row;
+            continue;
+        }
+        view->hidden_count += on_gpu;
+        view->hidden_ns += on_gpu ? row->stats.total_ns : 0;
+        free_row(row);
+    }
+    view->row_count = kept;
+}
+
+static void set_shares(struct kt_view *view)
+{
+    double gpu_ns = kt_profile_gpu_ns(view->profile), cpu_ns = 0;
+
+    for (size_t i = 0; i < view->profile->kernel_count; i++)
+        if (view->profile->kernels[i].api == KT_API_CPU)
+            cpu_ns += view->profile->kernels[i].stats.total_ns;
+    for (struct kt_row *row = view->rows; row < view->rows + view->row_count; row++) {
+        double whole_ns = row->api == KT_API_CPU ? cpu_ns : gpu_ns;
+        row->share = !row->has_total ? NAN : whole_ns > 0 ? row->stats.total_ns / whole_ns : 0;
+        row->estimated &= row->has_total;
+    }
+}
+
+bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
+                  const struct kt_view_options *options)
+{
+    *view = (struct kt_view){.profile = profile};
+    if (options)
+        view->options = *options;
+    if (!gather(view)) {
+        kt_view_free(view);
+        return false;
+    }
+    qsort_r(view->rows, view->row_count, sizeof *view->rows, compare_rows, &view->options.sort);
+    keep_top(view);
+    set_shares(view);
+    return true;
+}
+
+void kt_view_free(struct kt_view *view)
+{
+    for (size_t i = 0; i < view->row_count; i++)
+        free_row(&view->rows[i]);
+    free(view->rows);
+    *view = (struct kt_view){0};
+}
