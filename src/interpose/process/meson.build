@@ -1,1 +1,1 @@
-preload_sources += files()
+preload_sources += files('writer.c')
