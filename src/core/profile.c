@@ -9,6 +9,7 @@ const char *const kt_api_names[KT_API_COUNT] = {"cuda", "vulkan", "cpu"};
 const char *const kt_kind_names[KT_KIND_COUNT] = {"kernel", "graph", "group", "other"};
 const char *const kt_level_names[KT_LEVEL_COUNT] = {"undeclared", "whole", "macro", "midi",
                                                     "micro"};
+const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT] = {"indirect", "grouped", "other"};
 
 void kt_work_add(struct kt_work *sum, const struct kt_work *work)
 {

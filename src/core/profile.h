@@ -45,6 +45,10 @@ enum kt_shape_flag {
     KT_SHAPE_OTHER = 1 << 2,    /* Every shape past the limit. */
 };
 
+enum { KT_SHAPE_FLAG_COUNT = 3 };
+/* By bit. */
+extern const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT];
+
 /* Hashed as bytes, so it has no padding. A direct dispatch with 0 in its grid is empty. */
 struct kt_dims {
     uint32_t grid[3];

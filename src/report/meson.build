@@ -1,7 +1,13 @@
 report_sources = files(
   'derive.c',
   'json/emit.c',
+  'json/fields.c',
+  'json/read.c',
+  'json/read_kernel.c',
+  'json/scan.c',
   'json/write.c',
+  'merge.c',
+  'merge_rows.c',
   'report.c',
   'safe.c',
   'save.c',

@@ -62,12 +62,9 @@ static void write_flags(struct kt_emitter *json, const struct kt_dims *dims,
                         const struct kt_device *device)
 {
     kt_emit_open(json, "flags", '[');
-    if (dims->flags & KT_SHAPE_INDIRECT)
-        kt_emit_text(json, NULL, "indirect");
-    if (dims->flags & KT_SHAPE_GROUPED)
-        kt_emit_text(json, NULL, "grouped");
-    if (dims->flags & KT_SHAPE_OTHER)
-        kt_emit_text(json, NULL, "other");
+    for (size_t bit = 0; bit < KT_SHAPE_FLAG_COUNT; bit++)
+        if (dims->flags & 1U << bit)
+            kt_emit_text(json, NULL, kt_shape_flag_names[bit]);
     if (kt_shape_is_empty(dims))
         kt_emit_text(json, NULL, "empty");
     if (kt_shape_underfills(dims, device))

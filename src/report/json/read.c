@@ -1,0 +1,301 @@
+#include "report/read.h"
+
+#include "core/bounds.h"
+#include "report/formats.h"
+#include "report/grow.h"
+#include "report/json/read_kernel.h"
+#include "report/json/scan.h"
+#include "report/units.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+struct reader {
+    struct kt_profile *profile;
+    struct kt_error *error; /* What rules the file out at once. */
+    /* A fault in the content waits, since a later "format" may be what explains it. */
+    struct kt_error fault;
+    uint32_t seen; /* A bit for each section. */
+};
+
+static int64_t as_identifier(struct kt_place place, int64_t fallback)
+{
+    return place.value ? (int64_t)kt_as_number(place, -1, 0x1p53) : fallback;
+}
+
+static void read_identity(const struct kt_place *object, struct kt_rank *rank)
+{
+    struct kt_place finished = kt_field(object, "finished");
+
+    rank->host = kt_as_text(kt_field(object, "host"));
+    rank->pid = as_identifier(kt_field(object, "pid"), 0);
+    rank->rank = as_identifier(kt_field(object, "rank"), -1);
+    rank->started_unix = as_identifier(kt_field(object, "started_unix"), 0);
+    rank->finished = !finished.value || kt_as_bool(finished);
+}
+
+static void read_process(const struct kt_place *object, struct kt_profile *profile)
+{
+    struct kt_rank identity;
+    read_identity(object, &identity);
+    profile->process = (struct kt_process){
+        .program = kt_as_text(kt_field(object, "program")),
+        .host = identity.host,
+        .budget = kt_as_text(kt_field(object, "budget")),
+        .pid = identity.pid,
+        .rank = identity.rank,
+        .started_unix = identity.started_unix,
+        .elapsed_ns = kt_as_ns(kt_field(object, "elapsed_ns")),
+        .finished = identity.finished,
+    };
+}
+
+static void read_host(const struct kt_place *object, struct kt_profile *profile)
+{
+    profile->host = (struct kt_host){
+        .wall_ns = kt_as_amount(kt_field(object, "wall_ns")),
+        .wait_ns = kt_as_amount(kt_field(object, "wait_ns")),
+        .added_ns = kt_as_amount(kt_field(object, "added_ns")),
+        .launching_wall_ns = kt_as_amount(kt_field(object, "launching_wall_ns")),
+        .launching_gpu_ns = kt_as_amount(kt_field(object, "launching_gpu_ns")),
+    };
+}
+
+static void read_frames(const struct kt_place *object, struct kt_profile *profile)
+{
+    kt_read_stats(object, &profile->frames);
+}
+
+static void read_device(const struct kt_place *object, struct kt_profile *profile)
+{
+    struct kt_device *device = KT_APPEND(profile->devices, profile->device_count);
+    if (kt_allocated(object, device))
+        *device = (struct kt_device){
+            .api = kt_as_choice(kt_field(object, "api"), kt_api_names, KT_API_COUNT),
+            .name = kt_as_text(kt_required(kt_field(object, "name"))),
+            .driver = kt_as_text(kt_field(object, "driver")),
+            .method = kt_as_text(kt_field(object, "method")),
+            .offset_ns = kt_as_ns(kt_field(object, "offset_ns")),
+            .multiprocessors = kt_as_u32(kt_field(object, "multiprocessors")),
+            .peak_gflops = kt_as_amount(kt_field(object, "peak_gflops")),
+            .peak_gbps = kt_as_amount(kt_field(object, "peak_gbps")),
+        };
+}
+
+static void read_kernel(const struct kt_place *object, struct kt_profile *profile)
+{
+    struct kt_kernel_row *kernel = KT_APPEND(profile->kernels, profile->kernel_count);
+    if (kt_allocated(object, kernel))
+        kt_read_kernel(object, kernel);
+}
+
+static void read_node(const struct kt_place *object, struct kt_tree *tree)
+{
+    struct kt_node *node = KT_APPEND(tree->nodes, tree->count);
+    struct kt_place parent = kt_field(object, "parent");
+    size_t depth = 0;
+    if (!kt_allocated(object, node))
+        return;
+
+    *node = (struct kt_node){kt_as_text(kt_required(kt_field(object, "name"))), kt_as_u32(parent),
+                             kt_as_count(kt_field(object, "entries"))};
+    if (node->parent && node->parent >= object->index) {
+        kt_fault(parent, "%u is not an earlier entry", node->parent);
+        return;
+    }
+    for (uint32_t at = node->parent; at; at = tree->nodes[at].parent)
+        depth++;
+    if (depth >= KT_MAX_REPORT_TREE_DEPTH)
+        kt_fault(*object, "nested deeper than the limit of %d", KT_MAX_REPORT_TREE_DEPTH);
+}
+
+static void read_scope(const struct kt_place *object, struct kt_profile *profile)
+{
+    read_node(object, &profile->scopes);
+}
+
+static void read_stack_frame(const struct kt_place *object, struct kt_profile *profile)
+{
+    read_node(object, &profile->stacks);
+}
+
+static void read_note(const struct kt_place *object, struct kt_profile *profile)
+{
+    struct kt_note *note = KT_APPEND(profile->notes, profile->note_count);
+    if (kt_allocated(object, note))
+        *note = (struct kt_note){kt_as_text(kt_required(kt_field(object, "code"))),
+                                 kt_as_text(kt_required(kt_field(object, "message")))};
+}
+
+static void read_event(const struct kt_place *object, struct kt_profile *profile)
+{
+    struct kt_event *event = KT_APPEND(profile->events, profile->event_count);
+    if (kt_allocated(object, event))
+        *event = (struct kt_event){kt_as_u32(kt_required(kt_field(object, "kernel"))),
+                                   kt_as_u32(kt_field(object, "lane")),
+                                   kt_as_count(kt_required(kt_field(object, "start_ns"))),
+                                   kt_as_count(kt_required(kt_field(object, "duration_ns")))};
+}
+
+static void read_rank(const struct kt_place *object, struct kt_profile *profile)
+{
+    struct kt_rank *rank = KT_APPEND(profile->ranks, profile->rank_count);
+    if (!kt_allocated(object, rank))
+        return;
+    read_identity(object, rank);
+    rank->calls = kt_as_count(kt_field(object, "calls"));
+    rank->gpu_ns = kt_as_ns(kt_field(object, "gpu_ns"));
+    rank->wall_ns = kt_as_amount(kt_field(object, "wall_ns"));
+    rank->wait_ns = kt_as_amount(kt_field(object, "wait_ns"));
+}
+
+enum { FORMAT_SECTION, KERNELS_SECTION };
+
+static const struct section {
+    const char *key;
+    void (*read)(const struct kt_place *object, struct kt_profile *profile);
+    size_t most_elements; /* 0 when it is not an array. */
+} sections[] = {
+    [FORMAT_SECTION] = {"format"},
+    [KERNELS_SECTION] = {"kernels", read_kernel, KT_MAX_REPORT_KERNELS},
+    {"timeline", read_event, SIZE_MAX},
+    {"scopes", read_scope, KT_MAX_REPORT_NODES},
+    {"stacks", read_stack_frame, KT_MAX_REPORT_NODES},
+    {"ranks", read_rank, KT_MAX_REPORT_RANKS},
+    {"devices", read_device, KT_MAX_DEVICES},
+    {"notes", read_note, KT_MAX_REPORT_NOTES},
+    {"process", read_process},
+    {"host", read_host},
+    {"frames", read_frames},
+};
+
+static bool read_format(struct kt_place place)
+{
+    uint64_t format = json_object_is_type(place.value, json_type_string) ? 0 : kt_as_count(place);
+    if (format > KT_JSON_FORMAT)
+        return kt_fail(place.error,
+                       "format %.0f is newer than this ktrace, which reads format %d: upgrade it",
+                       (double)format, KT_JSON_FORMAT);
+    return (format == KT_JSON_FORMAT && !place.error->message[0]) ||
+           kt_fail(place.error, "not a ktrace report: \"format\" is not the number %d",
+                   KT_JSON_FORMAT);
+}
+
+static void read_section(struct reader *reader, const struct section *section,
+                         const struct kt_member *member)
+{
+    bool is_element = member->kind == KT_MEMBER_ELEMENT;
+    struct kt_place place = {member->value, &reader->fault, NULL, section->key,
+                             is_element ? member->index : KT_NO_INDEX};
+
+    if (member->kind == KT_MEMBER_VALUE && !member->value)
+        return;
+    if ((member->kind == KT_MEMBER_VALUE) != !section->most_elements)
+        kt_fault(place, "expected an %s", section->most_elements ? "array" : "object");
+    else if (is_element && member->index >= section->most_elements)
+        kt_fail(place.error, "more %s than the limit of %zu", section->key, section->most_elements);
+    else if (member->kind != KT_MEMBER_ARRAY && kt_is_object(kt_required(place)))
+        section->read(&place, reader->profile);
+}
+
+static bool take_member(void *context, const struct kt_member *member)
+{
+    struct reader *reader = context;
+    size_t index = 0;
+
+    while (index < KT_LENGTH(sections) && strcmp(sections[index].key, member->key) != 0)
+        index++;
+    if (index == KT_LENGTH(sections))
+        return true;
+    if (member->kind != KT_MEMBER_ELEMENT && reader->seen & 1U << index)
+        return kt_fail(reader->error, "\"%s\" is given twice", sections[index].key);
+    if (member->kind != KT_MEMBER_VALUE || member->value)
+        reader->seen |= 1U << index;
+
+    if (index == FORMAT_SECTION &&
+        !read_format((struct kt_place){member->value, reader->error, NULL, "format", KT_NO_INDEX}))
+        return false;
+    if (index != FORMAT_SECTION && !reader->fault.message[0])
+        read_section(reader, &sections[index], member);
+    if (reader->fault.message[0] && reader->seen & 1U << FORMAT_SECTION)
+        return kt_fail(reader->error, "%s", reader->fault.message);
+    return true;
+}
+
+static bool check_kernel(const struct kt_profile *profile, size_t index, struct kt_error *error)
+{
+    const struct kt_kernel_row *kernel = &profile->kernels[index];
+    const struct kt_spread *spread = &kernel->spread;
+
+    if (kernel->device >= profile->device_count)
+        return kt_fail(error, "kernels[%zu].device: there is no device %u", index, kernel->device);
+    if (spread->totals.weight > 0 &&
+        (spread->fastest >= profile->rank_count || spread->slowest >= profile->rank_count))
+        return kt_fail(error, "kernels[%zu].spread: names a rank that \"ranks\" lacks", index);
+    for (size_t i = 0; i < kernel->site_count; i++) {
+        struct kt_site site = kernel->sites[i].site;
+        if (site.scope && site.scope >= profile->scopes.count)
+            return kt_fail(error, "kernels[%zu].sites: there is no scope %u", index, site.scope);
+        if (site.stack && site.stack >= profile->stacks.count)
+            return kt_fail(error, "kernels[%zu].sites: there is no stack %u", index, site.stack);
+    }
+    return true;
+}
+
+static bool check_whole(const struct reader *reader)
+{
+    const struct kt_profile *profile = reader->profile;
+    double calls = 0, total_ns = 0;
+
+    for (size_t i = FORMAT_SECTION; i <= KERNELS_SECTION; i++)
+        if (!(reader->seen & 1U << i))
+            return kt_fail(reader->error, "not a ktrace report: it has no \"%s\"", sections[i].key);
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        if (!check_kernel(profile, i, reader->error))
+            return false;
+        calls += (double)profile->kernels[i].stats.calls;
+        total_ns += profile->kernels[i].stats.total_ns;
+    }
+    for (size_t i = 0; i < profile->event_count; i++)
+        if (profile->events[i].kernel >= profile->kernel_count)
+            return kt_fail(reader->error, "timeline[%zu].kernel: there is no kernel %u", i,
+                           profile->events[i].kernel);
+    return (calls <= KT_MAX_REPORT_SUM && total_ns <= KT_MAX_REPORT_SUM) ||
+           kt_fail(reader->error, "calls or nanoseconds add up to more than the limit of %g",
+                   KT_MAX_REPORT_SUM);
+}
+
+/* Takes the stream, which is NULL with errno set when it did not open. */
+static bool read_stream(FILE *in, struct kt_profile *profile, struct kt_error *error)
+{
+    struct reader reader = {profile, error};
+    struct stat status;
+
+    *profile = (struct kt_profile){0};
+    *error = (struct kt_error){0};
+    if (!in)
+        return kt_fail(error, "%s", strerror(errno));
+    if (fstat(fileno(in), &status) == 0 && status.st_size > KT_MAX_REPORT_BYTES)
+        kt_fail(error, "larger than the limit of %d MiB", KT_MAX_REPORT_BYTES >> 20);
+
+    locale_t previous = uselocale(kt_c_locale());
+    profile->process = (struct kt_process){.rank = -1, .finished = true};
+    bool read =
+        !error->message[0] && kt_json_scan(in, take_member, &reader, error) && check_whole(&reader);
+    uselocale(previous);
+    fclose(in);
+    if (!read)
+        kt_profile_free(profile);
+    return read;
+}
+
+bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_error *error)
+{
+    return read_stream(fopen(path, "re"), profile, error);
+}
+
+bool kt_report_parse(const char *text, size_t bytes, struct kt_profile *profile,
+                     struct kt_error *error)
+{
+    return read_stream(fmemopen((void *)(bytes ? text : ""), bytes, "r"), profile, error);
+}

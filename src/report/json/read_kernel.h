@@ -1,0 +1,9 @@
+/* Each fills a result that starts all zero, and that the caller frees even after a fault. */
+#pragma once
+
+#include "report/json/fields.h"
+
+void kt_read_stats(const struct kt_place *object, struct kt_stats *stats);
+
+/* Leaves its indices unchecked, since what they point to may come later in the file. */
+void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel);

@@ -1,0 +1,191 @@
+#include "report/json/scan.h"
+
+#include <errno.h>
+#include <json-c/json_tokener.h>
+#include <string.h>
+
+enum {
+    CHUNK_BYTES = 16384,
+    MAX_DEPTH = 32,
+    /* json-c needs about 100 bytes for a value and eight times that for an object. */
+    OBJECT_COST = 8,
+    MAX_VALUE_COST = 5000000,
+};
+
+struct scanner {
+    FILE *in;
+    json_tokener *tokener;
+    struct kt_error *error;
+    bool (*take)(void *context, const struct kt_member *member);
+    void *context;
+    size_t bytes_before; /* In earlier chunks. */
+    size_t at, end;
+    char chunk[CHUNK_BYTES];
+};
+
+/* False at the end of the stream, and on an error. */
+static bool fill(struct scanner *scanner)
+{
+    if (scanner->at < scanner->end)
+        return true;
+    scanner->bytes_before += scanner->end;
+    scanner->at = 0;
+    scanner->end = fread(scanner->chunk, 1, CHUNK_BYTES, scanner->in);
+    if (ferror(scanner->in))
+        return kt_fail(scanner->error, "%s", strerror(errno));
+    if (scanner->bytes_before + scanner->end > KT_MAX_REPORT_BYTES)
+        return kt_fail(scanner->error, "larger than the limit of %d MiB",
+                       KT_MAX_REPORT_BYTES >> 20);
+    return scanner->end > 0;
+}
+
+/* The next byte that is not white space, or EOF. */
+static int peek(struct scanner *scanner)
+{
+    for (; fill(scanner); scanner->at++) {
+        unsigned char byte = scanner->chunk[scanner->at];
+        if (byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t')
+            return byte;
+    }
+    return EOF;
+}
+
+static bool accept(struct scanner *scanner, char byte)
+{
+    bool found = peek(scanner) == byte;
+    scanner->at += found;
+    return found;
+}
+
+static bool fail_syntax(struct scanner *scanner, const char *cause)
+{
+    size_t bytes = scanner->bytes_before + scanner->at;
+    if (!scanner->end)
+        return kt_fail(scanner->error, "truncated: the JSON ends early, after %zu bytes", bytes);
+    return kt_fail(scanner->error, "not valid JSON at byte %zu: %s", bytes + 1, cause);
+}
+
+static size_t cost_of(const char *text, size_t bytes)
+{
+    size_t cost = 0;
+    for (size_t i = 0; i < bytes; i++)
+        cost += text[i] == '{' ? OBJECT_COST : text[i] == ',' || text[i] == '[';
+    return cost;
+}
+
+static bool parse_value(struct scanner *scanner, json_object **value)
+{
+    size_t cost = 0;
+
+    json_tokener_reset(scanner->tokener);
+    while (fill(scanner)) {
+        const char *text = scanner->chunk + scanner->at;
+        size_t bytes = scanner->end - scanner->at;
+        *value = json_tokener_parse_ex(scanner->tokener, text, (int)bytes);
+        scanner->at += json_tokener_get_parse_end(scanner->tokener);
+
+        enum json_tokener_error status = json_tokener_get_error(scanner->tokener);
+        if (status == json_tokener_success)
+            return true;
+        if (status == json_tokener_error_depth)
+            return kt_fail(scanner->error, "nested deeper than the limit of %d levels", MAX_DEPTH);
+        if (status != json_tokener_continue)
+            return fail_syntax(scanner, json_tokener_error_desc(status));
+        cost += cost_of(text, bytes);
+        if (cost > MAX_VALUE_COST)
+            return kt_fail(scanner->error, "one entry is larger than the limit of %d values",
+                           MAX_VALUE_COST);
+    }
+    return fail_syntax(scanner, "unreadable");
+}
+
+static bool scan_value(struct scanner *scanner, struct kt_member member)
+{
+    bool taken = parse_value(scanner, &member.value) && scanner->take(scanner->context, &member);
+    json_object_put(member.value);
+    return taken;
+}
+
+static bool scan_array(struct scanner *scanner, const char *key)
+{
+    struct kt_member member = {key, KT_MEMBER_ARRAY};
+    if (!scanner->take(scanner->context, &member))
+        return false;
+    if (accept(scanner, ']'))
+        return true;
+
+    member.kind = KT_MEMBER_ELEMENT;
+    do {
+        if (!scan_value(scanner, member))
+            return false;
+        member.index++;
+    } while (accept(scanner, ','));
+    return accept(scanner, ']') || fail_syntax(scanner, "expected , or ]");
+}
+
+static bool scan_member(struct scanner *scanner)
+{
+    json_object *key = NULL;
+    bool scanned = (peek(scanner) == '"' || fail_syntax(scanner, "expected a quoted key")) &&
+                   parse_value(scanner, &key) &&
+                   (accept(scanner, ':') || fail_syntax(scanner, "expected :"));
+
+    if (scanned && accept(scanner, '['))
+        scanned = scan_array(scanner, json_object_get_string(key));
+    else if (scanned)
+        scanned = scan_value(scanner, (struct kt_member){json_object_get_string(key)});
+    json_object_put(key);
+    return scanned;
+}
+
+static bool starts_with(const struct scanner *scanner, const char *start)
+{
+    return scanner->end - scanner->at >= strlen(start) &&
+           memcmp(scanner->chunk + scanner->at, start, strlen(start)) == 0;
+}
+
+static bool scan_start(struct scanner *scanner)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+    if (fill(scanner) && starts_with(scanner, byte_order_mark))
+        scanner->at += strlen(byte_order_mark);
+    if (peek(scanner) == EOF)
+        return kt_fail(scanner->error, "empty");
+    if (starts_with(scanner, "\xff\xfe") || starts_with(scanner, "\xfe\xff") ||
+        memchr(scanner->chunk, '\0', scanner->end < 2 ? 0 : 2))
+        return kt_fail(scanner->error, "binary or UTF-16, and a report is JSON in UTF-8");
+    if (starts_with(scanner, "ktrace"))
+        return kt_fail(scanner->error, "a text report, not JSON: give the .json file instead");
+    return accept(scanner, '{') ||
+           kt_fail(scanner->error, "not a JSON report: it does not start with {");
+}
+
+static bool scan_object(struct scanner *scanner)
+{
+    if (!accept(scanner, '}')) {
+        do {
+            if (!scan_member(scanner))
+                return false;
+        } while (accept(scanner, ','));
+        if (!accept(scanner, '}'))
+            return fail_syntax(scanner, "expected , or }");
+    }
+    if (peek(scanner) != EOF)
+        return fail_syntax(scanner, "more text after the report");
+    return !scanner->error->message[0];
+}
+
+bool kt_json_scan(FILE *in, bool (*take)(void *context, const struct kt_member *member),
+                  void *context, struct kt_error *error)
+{
+    struct scanner scanner = {in, json_tokener_new_ex(MAX_DEPTH), error, take, context};
+    if (!scanner.tokener)
+        return kt_fail(error, "out of memory");
+
+    json_tokener_set_flags(scanner.tokener,
+                           JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+    bool scanned = scan_start(&scanner) && scan_object(&scanner);
+    json_tokener_free(scanner.tokener);
+    return scanned;
+}

@@ -1,0 +1,20 @@
+/* Walks a JSON object from a stream, and gives json-c one member, or one element of a member that
+ * is an array, at a time. A tree of the whole file would take twenty times its size. */
+#pragma once
+
+#include "report/read.h"
+
+#include <json-c/json_object.h>
+#include <stdio.h>
+
+struct kt_member {
+    const char *key;
+    /* An array comes first as itself, with no value, and then once for each element. */
+    enum { KT_MEMBER_VALUE, KT_MEMBER_ARRAY, KT_MEMBER_ELEMENT } kind;
+    size_t index;       /* Of an element. */
+    json_object *value; /* Borrowed for the call. NULL is null. */
+};
+
+/* Stops when `take` returns false. False then, or when the stream is not one whole JSON object. */
+bool kt_json_scan(FILE *in, bool (*take)(void *context, const struct kt_member *member),
+                  void *context, struct kt_error *error);
