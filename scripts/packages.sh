@@ -10,7 +10,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 BUILD_PACKAGES=(
     gcc libc6-dev meson ninja-build pkg-config
-    libelf-dev libiberty-dev libjson-c-dev libvulkan-dev libxxhash-dev spirv-headers
+    libelf-dev libiberty-dev libjs-chart.js libjson-c-dev libvulkan-dev libxxhash-dev spirv-headers
 )
 # What the Vulkan examples need, to be built and to run with no GPU.
 VULKAN_PACKAGES=(glslang-tools libvulkan1 mesa-vulkan-drivers)

@@ -17,6 +17,8 @@ report_sources = files(
   'view.c',
 )
 
+subdir('html')
+
 report_library = static_library('ktrace_report', report_sources,
   dependencies: [core, json_c],
   gnu_symbol_visibility: 'hidden',

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "report/formats.h"
+#include "report/html/html.h"
 #include "report/save.h"
 #include "report/units.h"
 
@@ -8,8 +9,9 @@
 #include <string.h>
 
 /* Extension, writer of a profile, writer of a view. */
-#define FORMATS(X)                 \
-    X(".txt", NULL, kt_write_text) \
+#define FORMATS(X)                  \
+    X(".txt", NULL, kt_write_text)  \
+    X(".html", kt_html_write, NULL) \
     X(".json", kt_write_json, NULL)
 
 #define FORMAT_ROW(extension, write, write_view) {extension, write, write_view},

@@ -1,0 +1,120 @@
+// Builds elements. Strings become text nodes, so nothing from a report is ever parsed as markup.
+/* exported banner, cards, choice, el, facts, named, notesView, plainText, searchBox, section */
+/* exported shareBar */
+"use strict";
+
+// `spec` is a tag with its classes: "td.number.quiet". An attribute named on… is a listener.
+// Attributes and children that are null, undefined or false are left out.
+function el(spec, attributes, ...children) {
+    const [tag, ...classes] = spec.split(".");
+    const node = document.createElement(tag);
+    const given = (value) => value !== null && value !== undefined && value !== false;
+    node.classList.add(...classes);
+    for (const [name, value] of Object.entries(attributes || {})) {
+        if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+        else if (name === "style") Object.assign(node.style, value);
+        else if (given(value)) node.setAttribute(name, value);
+    }
+    for (const child of children.flat(Infinity).filter(given)) node.append(child);
+    return node;
+}
+
+// Shows what would otherwise be invisible, or would reorder the text around it.
+function plainText(name) {
+    return name.replace(
+        /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+        (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`
+    );
+}
+
+// A list of [label, value]. Pairs with no value are left out.
+function facts(pairs) {
+    const items = pairs
+        .filter(([, value]) => value)
+        .map(([label, value]) => el("div", null, el("dt", null, label), el("dd", null, value)));
+    return items.length ? el("dl.facts", null, items) : null;
+}
+
+// Null when it would be empty.
+function section(title, ...content) {
+    return content.some(Boolean) ? el("section", null, el("h2", null, title), content) : null;
+}
+
+// A menu of [label, value].
+function choice(label, options, onChange) {
+    return el(
+        "select",
+        {
+            "aria-label": label,
+            onchange: (event) => onChange(options[event.target.selectedIndex][1]),
+        },
+        options.map(([text]) => el("option", null, text))
+    );
+}
+
+// Calls back with a test for lower-case text: it must hold every word, and no word led by "-".
+// An empty box gives null.
+function searchBox(label, onChange) {
+    const oninput = (event) => {
+        const words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean);
+        const fits = (text, word) =>
+            /^-./.test(word) ? !text.includes(word.slice(1)) : text.includes(word);
+        onChange(words.length ? (text) => words.every((word) => fits(text, word)) : null);
+    };
+    return el("input", {
+        type: "search",
+        placeholder: `${label}  ( / )`,
+        title: "Every word must match. A word led by a minus sign must not.",
+        "aria-label": label,
+        spellcheck: "false",
+        oninput,
+    });
+}
+
+// A label beside a bar that fills `fraction` of its track.
+function shareBar(fraction, label) {
+    const width = `${100 * Math.min(fraction || 0, 1)}%`;
+    return el(
+        "span.share",
+        null,
+        el("span.track", null, el("span.fill", { style: { width } })),
+        el("span.label", null, label)
+    );
+}
+
+// A name from the program, with short words about it. The tooltip holds the name in full.
+function named(shortName, fullName, ...badges) {
+    return el(
+        "span.named",
+        { title: plainText(fullName) },
+        el("span.mono", null, plainText(shortName)),
+        badges.filter(Boolean).map((badge) => el("span.badge", null, badge))
+    );
+}
+
+// A row of key figures, each [label, value, remark].
+function cards(items) {
+    const card = ([label, value, remark]) =>
+        el(
+            "div",
+            null,
+            el("dt", null, label),
+            el("dd.value", null, value),
+            el("dd.quiet", null, remark)
+        );
+    return el("dl.cards", null, items.filter(Boolean).map(card));
+}
+
+// `tone` is "good", "warn" or "bad".
+function banner(tone, lead, text) {
+    return el(`p.banner.${tone}`, null, el("strong", null, lead), " ", el("span", null, text));
+}
+
+function notesView(notes) {
+    const entry = ({ code, message }) => [
+        el("dt.mono", null, plainText(code)),
+        el("dd", null, plainText(message)),
+    ];
+    const build = () => el("section", null, el("dl.notes", null, notes.map(entry)));
+    return notes.length && { id: "notes", title: "Notes", badge: notes.length, build };
+}

@@ -1,0 +1,87 @@
+// How the run went and how it was measured: the host's time, frames, devices and the process.
+/* global count, deviceLabel, duration, el, facts, figure, histogram, percent, plainText */
+/* global section, sum */
+/* exported runView */
+"use strict";
+
+function hostFacts({ host, kernels }) {
+    const onGpu = kernels.filter(({ api }) => api !== "cpu");
+    const busy = host.launching_gpu_ns / host.launching_wall_ns;
+    return (
+        onGpu.length > 0 &&
+        facts([
+            ["Wall time", duration(host.wall_ns)],
+            ["GPU time", duration(onGpu.some((kernel) => kernel.timed) ? host.gpu_ns : null)],
+            ["In launch calls", duration(sum(onGpu, (kernel) => kernel.launch_ns))],
+            ["Waiting for the GPU", duration(host.wait_ns)],
+            ["Added by ktrace", duration(host.added_ns)],
+            ["Busy while launching", busy && percent(busy)],
+            ["Bound by launches", host.launch_bound ? "yes" : "no"],
+        ])
+    );
+}
+
+function processFacts({ process, ranks }) {
+    const text = (value) => value && plainText(value);
+    return facts([
+        ["Program", text(process.program)],
+        ["Host", text(process.host)],
+        ["Process", !ranks.length && String(process.pid)],
+        ["Rank", process.rank !== null && String(process.rank)],
+        ["Elapsed", duration(process.elapsed_ns)],
+        ["Budget", text(process.budget)],
+        ["Finished", process.finished ? "yes" : "no"],
+    ]);
+}
+
+function deviceSection(devices, index) {
+    const device = devices[index];
+    return section(
+        deviceLabel(devices, index),
+        device.method && el("p.method", null, `Method: ${plainText(device.method)}`),
+        facts([
+            ["Driver", device.driver && plainText(device.driver)],
+            ["Timer cost, subtracted", device.api !== "cpu" && duration(device.offset_ns)],
+            ["Multiprocessors", device.multiprocessors && count(device.multiprocessors)],
+            ["Peak GFLOP/s", device.peak_gflops && figure(device.peak_gflops)],
+            ["Peak GB/s", device.peak_gbps && figure(device.peak_gbps)],
+        ])
+    );
+}
+
+function framesSection(frames) {
+    const times = ["mean", "min", "p50", "p90", "p99", "max"].map((name) => [
+        name.replace(/^m/, "M"),
+        duration(frames[`${name}_ns`]),
+    ]);
+    return (
+        frames.calls > 0 &&
+        section(
+            "GPU time per frame",
+            facts([["Frames", count(frames.calls)], ...times]),
+            histogram([frames.histogram], frames, "frames")
+        )
+    );
+}
+
+function runView(profile) {
+    const { devices, frames } = profile;
+    const build = () =>
+        el(
+            "div.stack",
+            null,
+            el(
+                "div.columns",
+                null,
+                section("Host and GPU", hostFacts(profile)),
+                section("Process", processFacts(profile))
+            ),
+            framesSection(frames),
+            el(
+                "div.columns",
+                null,
+                devices.map((_, index) => deviceSection(devices, index))
+            )
+        );
+    return { id: "run", title: "Run", build };
+}

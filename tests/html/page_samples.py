@@ -1,0 +1,93 @@
+"""Builds JSON reports for the page to show, from lists of durations."""
+
+import random
+import statistics
+from collections import Counter
+from typing import Any, Sequence
+
+Json = dict[str, Any]
+
+GPU = {"name": "Test GPU", "api": "cuda", "driver": "13.0", "method": "gated event pairs",
+       "offset_ns": 2250, "multiprocessors": 132}
+CPU = {"name": "CPU", "api": "cpu"}
+
+
+def stats(readings: Sequence[int], calls: int = 0) -> Json:
+    """With more calls than readings, each reading stands for an equal share of them."""
+    calls = calls or len(readings)
+    if not readings:
+        return {"calls": calls, "timed": 0, "total_ns": 0}
+    weight, variance = calls / len(readings), statistics.pvariance(readings)
+    return {
+        "calls": calls, "timed": len(readings), "total_ns": round(weight * sum(readings)),
+        "min_ns": min(readings), "max_ns": max(readings),
+        "first_ns": readings[0], "last_ns": readings[-1],
+        "total_variance": calls * (weight - 1) * variance,
+        "readings": [calls, statistics.fmean(readings), calls * variance],
+        "histogram": [number for ns, times in sorted(Counter(readings).items())
+                      for number in (ns, times * weight)],
+    }
+
+
+def shape(readings: Sequence[int], calls: int = 0, **fields: Any) -> Json:
+    return {"grid": [256, 1, 1], "block": [128, 1, 1], **stats(readings, calls), **fields}
+
+
+def kernel(name: str, *shapes: Json, **fields: Any) -> Json:
+    sums = {key: sum(part[key] for part in shapes) for key in ("calls", "timed", "total_ns")}
+    ends = {"first_ns": shapes[0].get("first_ns"), "last_ns": shapes[-1].get("last_ns")}
+    return {"name": name, "api": "cuda", "device": 0, "shapes": shapes, **sums, **ends, **fields}
+
+
+def steady(name: str, ns: int, calls: int = 10, **fields: Any) -> Json:
+    """A kernel whose every call takes `ns`."""
+    return kernel(name, shape([ns] * calls), **fields)
+
+
+def from_sites(row: Json, *sites: Json) -> Json:
+    """The kernel, with its calls and its total shared equally among the sites."""
+    parts = [
+        {**site, **{key: (row[key] + index) // len(sites) for key in ("calls", "total_ns")}}
+        for index, site in enumerate(sites)
+    ]
+    return {**row, "sites": parts}
+
+
+def tree(*nodes: tuple[str, int]) -> list[Json]:
+    """Scopes or stack frames from (name, parent). The first has index 1, and 0 is the root."""
+    return [{"name": name, "parent": parent, "entries": 5} for name, parent in [("", 0), *nodes]]
+
+
+def report(*kernels: Json, **fields: Any) -> Json:
+    gpu_ns = sum(row["total_ns"] for row in kernels)
+    return {
+        "format": 1,
+        "process": {"program": "train", "host": "node1", "pid": 4242, "budget": "1s+1%",
+                    "started_unix": 1_700_000_000, "elapsed_ns": 3 * gpu_ns},
+        "host": {"wall_ns": 1.25 * gpu_ns, "wait_ns": gpu_ns / 2, "added_ns": gpu_ns / 100},
+        "devices": [GPU],
+        "kernels": kernels,
+        **fields,
+    }
+
+
+def large_report(kernel_count: int) -> Json:
+    """Kernels with long template names, three shapes of 40 readings each, and 220 scopes."""
+    chance = random.Random(1)
+    layers = [(f"layer{index}", 0) for index in range(20)]
+    scopes = tree(*layers, *((f"op{index}", 1 + index % 20) for index in range(200)))
+
+    def row(index: int) -> Json:
+        functor = f"at::native::(anonymous namespace)::Functor{index}<c10::BFloat16, float, true>"
+        name = (f"void at::native::kernel_{index % 97}<4, {functor}, std::array<char*, 3ul> >"
+                f"(int, {functor}, std::array<char*, 3ul>)")
+        ns = chance.lognormvariate(10, 1.5)
+        shapes = [
+            shape([round(size * ns * chance.lognormvariate(0, 0.15)) for _ in range(40)], 4000,
+                  grid=[64 * size, 1, 1])
+            for size in (1, 2, 4)
+        ]
+        sites = [{"scope": scope} for scope in chance.sample(range(21, 221), 3)]
+        return from_sites(kernel(name, *shapes), *sites)
+
+    return report(*map(row, range(kernel_count)), scopes=scopes)
