@@ -18,6 +18,7 @@ report_sources = files(
 )
 
 subdir('html')
+subdir('diff')
 
 report_library = static_library('ktrace_report', report_sources,
   dependencies: [core, json_c],

@@ -70,5 +70,11 @@ static inline bool kt_diff_row_compared(const struct kt_diff_row *row)
     return row->verdict <= KT_VERDICT_SAME;
 }
 
+static inline size_t kt_diff_compared_count(const struct kt_diff *diff)
+{
+    const size_t *counts = diff->verdict_counts;
+    return counts[KT_VERDICT_SLOWER] + counts[KT_VERDICT_FASTER] + counts[KT_VERDICT_SAME];
+}
+
 /* Frees what the diff holds, and leaves it all zero. */
 void kt_diff_free(struct kt_diff *diff);

@@ -1,0 +1,122 @@
+#include "report/diff/pairing.h"
+
+#include "core/hash.h"
+#include "report/derive.h"
+
+#include <stdlib.h>
+
+enum { HASH_DIGITS = 8, SHORT_HASH_DIGITS = 4 };
+
+/* A template argument such as <16777216> is no hash. */
+static bool is_hash(const char *digits, size_t count, char previous)
+{
+    if (previous == '#')
+        return count >= SHORT_HASH_DIGITS;
+    return count >= HASH_DIGITS && (previous == '_' || strspn(digits, "0123456789") < count);
+}
+
+/* "main #1a2b3c4d" and "_GLOBAL__N__5e6f7a8b_6_add_cu" count as "main #" and
+ * "_GLOBAL__N___6_add_cu". */
+static uint64_t hash_without_hashes(const char *text, uint64_t seed)
+{
+    const char *kept = text;
+    for (const char *at = text; *at;) {
+        size_t digits = strspn(at, "0123456789abcdefABCDEF");
+        if (is_hash(at, digits, at > text ? at[-1] : '\0')) {
+            seed = kt_hash(kept, (size_t)(at - kept), seed);
+            kept = at + digits;
+        }
+        at += digits ? digits : 1;
+    }
+    return kt_hash_text(kept, seed);
+}
+
+struct kt_identity kt_identity_of(const struct kt_kernel_row *row)
+{
+    uint64_t sort = kt_hash_text(row->backend ? row->backend : "",
+                                 (uint64_t)row->api * KT_KIND_COUNT + row->kind);
+    uint64_t name = hash_without_hashes(row->name, sort), shapes = 0;
+    const uint64_t *calls = &row->stats.calls;
+
+    for (size_t i = 0; i < row->shape_count; i++)
+        shapes += kt_hash(&row->shapes[i].dims, sizeof row->shapes[i].dims, name);
+    return (struct kt_identity){
+        .keys = {kt_hash_text(row->id, sort), kt_hash_text(row->name, sort),
+                 hash_without_hashes(row->symbol, name),
+                 kt_hash(calls, sizeof *calls, shapes ^ name), shapes ^ name,
+                 kt_hash(calls, sizeof *calls, name), name},
+        .total_ns = row->stats.total_ns,
+    };
+}
+
+struct candidate {
+    const struct kt_identity *identity;
+    uint64_t key;
+    size_t index;
+    bool is_fresh, is_paired;
+};
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    if (a->is_fresh != b->is_fresh)
+        return a->is_fresh - b->is_fresh;
+    return kt_descending(a->identity->total_ns, b->identity->total_ns);
+}
+
+/* Pairs the candidates that share the first one's key, if that leaves no doubt. As a last resort,
+ * equal numbers of them pair in order of their time. Returns how many there are. */
+static size_t pair_group(struct candidate *group, size_t most, bool is_last_resort,
+                         size_t *partners)
+{
+    size_t count = 0, known = 0;
+    for (; count < most && group[count].key == group->key; count++)
+        known += !group[count].is_fresh;
+    if (2 * known != count || (known > 1 && !is_last_resort))
+        return count;
+    for (size_t i = 0; i < known; i++) {
+        partners[group[known + i].index] = group[i].index;
+        group[i].is_paired = group[known + i].is_paired = true;
+    }
+    return count;
+}
+
+/* Returns how many candidates are left. */
+static size_t pair_by(size_t likeness, bool is_last_resort, struct candidate *candidates,
+                      size_t count, size_t *partners)
+{
+    size_t left = 0;
+
+    for (size_t i = 0; i < count; i++)
+        candidates[i].key = candidates[i].identity->keys[likeness];
+    qsort(candidates, count, sizeof *candidates, compare_candidates);
+    for (size_t at = 0; at < count;)
+        at += pair_group(candidates + at, count - at, is_last_resort, partners);
+    for (size_t i = 0; i < count; i++)
+        if (!candidates[i].is_paired)
+            candidates[left++] = candidates[i];
+    return left;
+}
+
+bool kt_pair(const struct kt_identity *known, size_t known_count, const struct kt_identity *fresh,
+             size_t fresh_count, size_t *partners)
+{
+    struct candidate *candidates = calloc(known_count + fresh_count + 1, sizeof *candidates);
+    size_t count = 0;
+    if (!candidates)
+        return false;
+
+    for (size_t i = 0; i < known_count; i++)
+        candidates[count++] = (struct candidate){&known[i], .index = i};
+    for (size_t i = 0; i < fresh_count; i++) {
+        candidates[count++] = (struct candidate){&fresh[i], .index = i, .is_fresh = true};
+        partners[i] = KT_UNPAIRED;
+    }
+    for (int is_last_resort = 0; is_last_resort < 2; is_last_resort++)
+        for (size_t likeness = 0; likeness < KT_LIKENESS_COUNT; likeness++)
+            count = pair_by(likeness, is_last_resort, candidates, count, partners);
+    free(candidates);
+    return true;
+}

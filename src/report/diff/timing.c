@@ -1,0 +1,283 @@
+#include "report/diff/timing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Standard deviations in the noise band. 99% rather than 95%, since a diff has many rows. */
+#define BAND 2.6
+/* Assumed until readings show otherwise: how much one call differs from the next. */
+#define CALL_SPREAD 0.10
+/* Assumed until repeated runs show otherwise: how much clocks, heat and memory placement move a
+ * whole run, and how far off the timer's offset is, which each run measures anew. */
+#define RUN_SPREAD 0.0125
+#define OFFSET_SPREAD 0.04
+/* How many repeated runs those two assumptions count for. */
+#define ASSUMED_RUNS 2.0
+/* With fewer readings than this, deciles say little. */
+#define DECILE_READINGS 40
+
+static double square(double value)
+{
+    return value * value;
+}
+
+/* Few samples understate a spread. This widens their variance about as Student's t does. */
+static double widened(double squares, double degrees_of_freedom)
+{
+    return squares * square(1 + 2.4 / fmax(degrees_of_freedom, 1));
+}
+
+static double middle_ns(const struct kt_stats *stats, uint32_t index)
+{
+    double ns = ((double)kt_bucket_floor_ns(index) + (double)kt_bucket_floor_ns(index + 1) - 1) / 2;
+    return fmin(fmax(ns, (double)stats->min_ns), (double)stats->max_ns);
+}
+
+/* Lowers the `slowest` readings to the one below them. */
+static struct kt_moments winsorize(const struct kt_stats *stats, double slowest)
+{
+    const struct kt_histogram *histogram = &stats->histogram;
+    double kept = 1 - (slowest + 0.5) / (double)stats->timed;
+    double ceiling_ns = kt_stats_quantile_ns(stats, kept);
+    struct kt_moments moments = {0};
+
+    for (uint32_t i = 0; i < histogram->count; i++) {
+        double ns = fmin(middle_ns(stats, histogram->buckets[i].index), ceiling_ns);
+        kt_moments_merge(&moments, (struct kt_moments){histogram->buckets[i].weight, ns});
+    }
+    return moments.weight > 0 ? moments : (struct kt_moments){1, kt_stats_mean_ns(stats)};
+}
+
+bool kt_timing_of(struct kt_timing *timing, const struct kt_profile *profile,
+                  const struct kt_kernel_row *row, const struct kt_shape_row *shape)
+{
+    const struct kt_stats *stats = &shape->stats;
+    bool is_only_first_call = stats->timed == 1 && stats->first_ns == row->stats.first_ns;
+    if (!stats->timed || (is_only_first_call && row->stats.timed > 1))
+        return false;
+
+    /* Compiling, cold caches and preemption hit a few calls. A slow path that recurs stays in. */
+    double timed = (double)stats->timed;
+    double one_offs = stats->timed > 1 ? 1 + floor(sqrt(timed) / 8) : 0;
+    struct kt_moments moments = winsorize(stats, one_offs);
+
+    *timing = (struct kt_timing){
+        .dims = shape->dims,
+        .calls = (double)stats->calls,
+        .readings = timed - one_offs,
+        .mean_ns = moments.mean,
+        .offset_ns = profile->devices[row->device].offset_ns,
+    };
+    double seen = widened(moments.squares / moments.weight * timed, timing->readings - 1);
+    double call_variance = (seen + square(CALL_SPREAD * moments.mean)) / timing->readings;
+    timing->mean_variance =
+        fmax(call_variance / timing->readings, stats->total_variance / square(timing->calls));
+    for (int i = 0; i < KT_DECILES; i++)
+        timing->deciles_ns[i] = kt_stats_quantile_ns(stats, (i + 1) / 10.0);
+    return true;
+}
+
+static int compare_timings(const void *left, const void *right)
+{
+    const struct kt_timing *a = left, *b = right;
+    int order = memcmp(&a->dims, &b->dims, sizeof a->dims);
+    return order ? order : (a->run > b->run) - (a->run < b->run);
+}
+
+/* Two shapes of one run, or one shape on two devices. Which calls fall where may be chance. */
+static void pool(struct kt_timing *into, const struct kt_timing *from)
+{
+    double share = from->calls / (into->calls + from->calls);
+    double gap_ns = from->mean_ns - into->mean_ns;
+
+    into->calls += from->calls;
+    into->readings += from->readings;
+    into->mean_ns += share * gap_ns;
+    into->mean_variance = square(1 - share) * into->mean_variance +
+                          square(share) * from->mean_variance +
+                          share * (1 - share) * square(gap_ns) / into->calls;
+    for (int i = 0; i < KT_DECILES; i++)
+        into->deciles_ns[i] += share * (from->deciles_ns[i] - into->deciles_ns[i]);
+}
+
+/* Leaves one timing for each shape and run, sorted. Returns their number. */
+static size_t pool_equals(struct kt_timing *timings, size_t count)
+{
+    size_t last = 0;
+    qsort(timings, count, sizeof *timings, compare_timings);
+    for (size_t i = 1; i < count; i++) {
+        if (compare_timings(&timings[last], &timings[i]) == 0)
+            pool(&timings[last], &timings[i]);
+        else
+            timings[++last] = timings[i];
+    }
+    return last + 1;
+}
+
+/* One shape: its timings, and their means over each side's runs. */
+struct stratum {
+    struct kt_timing *timings;
+    size_t count;
+    struct kt_timing means[KT_SIDE_COUNT];
+    double runs[KT_SIDE_COUNT];
+};
+
+static void approach(double *mean, double value, double count)
+{
+    *mean += (value - *mean) / count;
+}
+
+static struct stratum stratum_at(struct kt_timing *first, const struct kt_timing *end)
+{
+    struct stratum stratum = {first};
+    for (const struct kt_timing *timing = first; timing < end; timing++, stratum.count++) {
+        if (memcmp(&timing->dims, &first->dims, sizeof first->dims) != 0)
+            break;
+        struct kt_timing *mean = &stratum.means[timing->side];
+        double runs = ++stratum.runs[timing->side];
+        approach(&mean->calls, timing->calls, runs);
+        approach(&mean->readings, timing->readings, runs);
+        approach(&mean->mean_ns, timing->mean_ns, runs);
+        approach(&mean->mean_variance, timing->mean_variance, runs);
+        approach(&mean->offset_ns, timing->offset_ns, runs);
+        for (int i = 0; i < KT_DECILES; i++)
+            approach(&mean->deciles_ns[i], timing->deciles_ns[i], runs);
+    }
+    return stratum;
+}
+
+static bool is_on_both_sides(const struct stratum *stratum)
+{
+    return stratum->runs[KT_BEFORE] > 0 && stratum->runs[KT_AFTER] > 0;
+}
+
+/* A retuned launch does the same work in a new shape, so the shapes that only one side has are
+ * compared as one. True when both sides have some. */
+static bool join_unshared_shapes(struct kt_timing *timings, size_t count)
+{
+    bool has_some[KT_SIDE_COUNT] = {0};
+    for (size_t at = 0; at < count;) {
+        struct stratum stratum = stratum_at(timings + at, timings + count);
+        for (size_t i = 0; i < stratum.count && !is_on_both_sides(&stratum); i++) {
+            stratum.timings[i].dims = (struct kt_dims){.flags = KT_SHAPE_OTHER};
+            has_some[stratum.timings[i].side] = true;
+        }
+        at += stratum.count;
+    }
+    return has_some[KT_BEFORE] && has_some[KT_AFTER];
+}
+
+/* One shape often serves several problem sizes. That spread is not noise: when every decile moved
+ * by the same factor, the factor is known about as well as they agree. */
+static double variance_from_deciles(const struct stratum *stratum)
+{
+    const struct kt_timing *before = &stratum->means[KT_BEFORE], *after = &stratum->means[KT_AFTER];
+    double factor = after->mean_ns / fmax(before->mean_ns, 1), squares = 0;
+
+    if (fmin(before->readings, after->readings) < DECILE_READINGS)
+        return INFINITY;
+    for (int i = 0; i < KT_DECILES; i++)
+        squares += square(after->deciles_ns[i] - factor * before->deciles_ns[i]);
+    return 4 * squares / KT_DECILES;
+}
+
+/* Sums over the shared shapes, each weighted by the calls that both sides have. */
+struct sums {
+    double calls;
+    struct side_sums {
+        double ns, variance, offset_ns;
+    } sides[KT_SIDE_COUNT];
+    struct run_sums {
+        enum kt_side side;
+        double ns, expected_ns; /* By the side's means, for the shapes that this run has. */
+    } * runs;
+};
+
+static void add_stratum(struct sums *sums, const struct stratum *stratum)
+{
+    double calls = fmin(stratum->means[KT_BEFORE].calls, stratum->means[KT_AFTER].calls);
+    double most_variance = variance_from_deciles(stratum);
+
+    sums->calls += calls;
+    for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
+        const struct kt_timing *mean = &stratum->means[side];
+        sums->sides[side].ns += calls * mean->mean_ns;
+        sums->sides[side].variance += square(calls) * fmin(mean->mean_variance, most_variance);
+        sums->sides[side].offset_ns += calls * mean->offset_ns;
+    }
+    for (size_t i = 0; i < stratum->count; i++) {
+        const struct kt_timing *timing = &stratum->timings[i];
+        struct run_sums *run = &sums->runs[timing->run];
+        run->side = timing->side;
+        run->ns += calls * timing->mean_ns;
+        run->expected_ns += calls * stratum->means[timing->side].mean_ns;
+    }
+}
+
+/* The variance of the difference between the sides' sums. */
+static double variance_of(const struct sums *sums, size_t run_count)
+{
+    double runs[KT_SIDE_COUNT] = {0}, squares = 0, variance = 0;
+
+    for (size_t i = 0; i < run_count; i++) {
+        const struct run_sums *run = &sums->runs[i];
+        if (run->expected_ns > 0) {
+            runs[run->side]++;
+            squares += square(run->ns / run->expected_ns - 1);
+        }
+    }
+    double repeats = fmax(runs[KT_BEFORE] - 1, 0) + fmax(runs[KT_AFTER] - 1, 0);
+    for (size_t i = 0; i < KT_SIDE_COUNT; i++) {
+        const struct side_sums *side = &sums->sides[i];
+        double assumed = side->variance + square(RUN_SPREAD * side->ns) +
+                         square(OFFSET_SPREAD * side->offset_ns);
+        double seen = widened(squares * square(side->ns), repeats + ASSUMED_RUNS);
+        double of_one_run = (ASSUMED_RUNS * assumed + seen) / (ASSUMED_RUNS + repeats);
+        variance += runs[i] > 1 ? of_one_run / runs[i] : fmax(of_one_run, assumed);
+    }
+    return variance;
+}
+
+static void set_means_apart(const struct kt_timing *timings, size_t count, struct kt_diff_row *row)
+{
+    struct kt_moments means[KT_SIDE_COUNT] = {0};
+    for (size_t i = 0; i < count; i++)
+        kt_moments_merge(&means[timings[i].side],
+                         (struct kt_moments){timings[i].calls, timings[i].mean_ns});
+    for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
+        row->sides[side].timed = means[side].weight > 0;
+        row->sides[side].call_ns = means[side].mean;
+    }
+}
+
+bool kt_timings_compare(struct kt_timing *timings, size_t count, size_t run_count,
+                        struct kt_diff_row *row)
+{
+    struct kt_diff_cell *before = &row->sides[KT_BEFORE], *after = &row->sides[KT_AFTER];
+
+    set_means_apart(timings, count, row);
+    if (!before->timed || !after->timed)
+        return true;
+    struct sums sums = {.runs = calloc(run_count, sizeof *sums.runs)};
+    if (!sums.runs)
+        return false;
+
+    count = pool_equals(timings, count);
+    row->shapes_differ = join_unshared_shapes(timings, count);
+    count = pool_equals(timings, count);
+    for (size_t at = 0; at < count;) {
+        struct stratum stratum = stratum_at(timings + at, timings + count);
+        if (is_on_both_sides(&stratum))
+            add_stratum(&sums, &stratum);
+        at += stratum.count;
+    }
+    before->call_ns = sums.sides[KT_BEFORE].ns / sums.calls;
+    after->call_ns = sums.sides[KT_AFTER].ns / sums.calls;
+
+    double base_ns = fmax(before->call_ns, 1);
+    row->change = (after->call_ns - before->call_ns) / base_ns;
+    row->noise = BAND * sqrt(variance_of(&sums, run_count)) / sums.calls / base_ns;
+    free(sums.runs);
+    return true;
+}
