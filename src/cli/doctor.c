@@ -1,0 +1,174 @@
+#include "cli/checks/checks.h"
+#include "cli/files.h"
+#include "cli/library.h"
+#include "report/diff/colour.h"
+#include "report/safe.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Shared with the child processes. */
+static struct tally {
+    unsigned findings[KT_FINDING_COUNT];
+    bool check_returned;
+} * tally;
+
+static char *library;
+
+void kt_found(enum kt_finding finding, const char *format, ...)
+{
+    static const struct {
+        const char *label;
+        enum kt_colour colour;
+    } marks[KT_FINDING_COUNT] = {
+        [KT_FOUND_FACT] = {"", KT_PLAIN},
+        [KT_FOUND_WARNING] = {"warning", KT_YELLOW},
+        [KT_FOUND_PROBLEM] = {"problem", KT_RED},
+        [KT_FOUND_DEVICE] = {"ok", KT_GREEN},
+    };
+    bool colour = kt_stdout_has_colour();
+    char line[2048];
+    va_list values;
+
+    va_start(values, format);
+    vsnprintf(line, sizeof line, format, values);
+    va_end(values);
+    tally->findings[finding]++;
+    printf("  %s%-7s%s  ", kt_colour_on(colour, marks[finding].colour), marks[finding].label,
+           kt_colour_off(colour, marks[finding].colour));
+    kt_safe_put(line, stdout);
+    putchar('\n');
+    fflush(stdout); /* The driver may crash next. */
+}
+
+/* A driver that crashes, hangs or calls exit takes only the child with it. */
+static void check_apart(void (*check)(void), unsigned timeout_s)
+{
+    int status = 0;
+
+    fflush(stdout);
+    tally->check_returned = false;
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(timeout_s);
+        check();
+        tally->check_returned = true;
+        exit(0);
+    }
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        kt_found(KT_FOUND_PROBLEM, "cannot run the check: %s", strerror(errno));
+    else if (tally->check_returned)
+        return;
+    else if (WIFEXITED(status))
+        kt_found(KT_FOUND_PROBLEM, "it ended the process with status %d", WEXITSTATUS(status));
+    else if (WTERMSIG(status) == SIGALRM)
+        kt_found(KT_FOUND_PROBLEM, "it gave no answer within %u s", timeout_s);
+    else
+        kt_found(KT_FOUND_PROBLEM, "it crashed: %s", strsignal(WTERMSIG(status)));
+}
+
+static bool load_library(void)
+{
+    /* The settings have their own section, so the library need not warn of them again. */
+    char **kept = environ;
+    for (char **entry = environ; *entry; entry++)
+        if (strncasecmp(*entry, "KTRACE_", strlen("KTRACE_")) != 0)
+            *kept++ = *entry;
+    *kept = NULL;
+    return library && dlopen(library, RTLD_NOW);
+}
+
+static void check_library(void)
+{
+    if (!library)
+        kt_found(KT_FOUND_PROBLEM, KT_LIBRARY_NAME " is missing");
+    else if (!load_library())
+        kt_found(KT_FOUND_PROBLEM, "the library does not load: %s", dlerror());
+    else
+        kt_found(KT_FOUND_FACT, "library %s", library);
+}
+
+static void check_vulkan(void)
+{
+    load_library();
+    kt_check_vulkan();
+}
+
+static int conclude(void)
+{
+    unsigned devices = tally->findings[KT_FOUND_DEVICE];
+    unsigned problems = tally->findings[KT_FOUND_PROBLEM];
+
+    if (!devices)
+        puts("\nNo device can be profiled, so a run would report no GPU kernel.");
+    else if (problems)
+        printf("\nA run may report nothing: see the problem%s above.\n", problems > 1 ? "s" : "");
+    else
+        printf("\nReady to profile on %u device%s. Only a process that launches CUDA kernels or "
+               "Vulkan\ncompute dispatches writes a report: copies, draws, OpenGL and OpenCL are "
+               "not timed.\n",
+               devices, devices > 1 ? "s" : "");
+    return devices && !problems ? KT_EXIT_OK : KT_EXIT_FINDING;
+}
+
+static int run(const struct kt_arguments *arguments)
+{
+    uint64_t timeout_ns = 0;
+
+    if (!kt_duration_of(arguments, "timeout", &timeout_ns))
+        return KT_EXIT_USAGE;
+    unsigned timeout_s = (unsigned)((timeout_ns + KT_SECOND - 1) / KT_SECOND);
+    tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    kt_require_memory(tally != MAP_FAILED);
+    /* A parent that ignores these passes that on. */
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGALRM, SIG_DFL);
+
+    library = kt_find_library();
+    printf("ktrace " KT_VERSION ", glibc %s\n", gnu_get_libc_version());
+    check_apart(check_library, timeout_s);
+    puts("Settings");
+    kt_check_settings();
+    if (arguments->operand_count) {
+        puts("Program");
+        kt_check_program(arguments->operands[0]);
+    }
+    puts("CUDA");
+    check_apart(kt_check_cuda, timeout_s);
+    puts("Vulkan");
+    check_apart(check_vulkan, timeout_s);
+    return conclude();
+}
+
+static const struct kt_flag *flags(void)
+{
+    static const struct kt_flag table[] = {
+        {"timeout", 0, "TIME", "how long to wait for each driver; 0 is without end", "60s"},
+        {0},
+    };
+    return table;
+}
+
+const struct kt_command kt_doctor_command = {
+    .name = "doctor",
+    .summary = "list drivers, devices and timers, and say why a run might report nothing",
+    .usage = "[OPTIONS] [[--] PROGRAM]",
+    .about = "Checks the library, the KTRACE_ variables, the report's folder, the CUDA driver and "
+             "the Vulkan loader. Run it in the same shell, container or job as the program.\n"
+             "Given a program, it also says whether LD_PRELOAD can reach it. It does not run it.",
+    .statuses = "The exit status is 0 when a device can be profiled and there is no problem, 1 "
+                "otherwise, and 2 for a usage error.",
+    .examples = "ktrace doctor\n"
+                "ktrace doctor ffmpeg",
+    .operands = KT_WORD_PROGRAM,
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,40 @@
+/* A running job, as its periodic reports show it. */
+#pragma once
+
+#include "core/map.h"
+#include "core/profile.h"
+#include "report/read.h"
+
+/* A kernel over all processes and devices. */
+struct kt_job_row {
+    const char *name;
+    uint64_t calls;
+    double total_ns;
+    bool timed, is_cpu;
+    /* Between each process's last two reports, or over its whole run until there are two. */
+    double calls_per_s, ns_per_s;
+};
+
+struct kt_job_source;
+
+/* All zero has seen nothing. What it points to is valid until the next refresh. */
+struct kt_job {
+    struct kt_job_row *rows;
+    size_t row_count;
+    const char *program, *device; /* Of the first process; NULL when unknown. */
+    size_t processes, running, unfinished;
+    double elapsed_ns, gpu_ns, gpu_ns_per_s;
+    time_t written; /* When the newest report was. */
+    /* The last file that could not be read, and why; NULL for none. */
+    const char *refused;
+    const struct kt_error *error;
+
+    struct kt_job_source *sources;
+    struct kt_map sources_by_path;
+};
+
+/* Reads the reports that changed. The words are as kt_paths_expand() takes them, and end with
+ * NULL. A file counts when it is named, or was seen running; failing that, the newest does. */
+void kt_job_refresh(struct kt_job *job, char *const *words);
+
+void kt_job_free(struct kt_job *job);

@@ -1,0 +1,57 @@
+#include "cli/files.h"
+#include "report/report.h"
+
+static const struct kt_flag *flags(void)
+{
+    static const struct kt_flag table[] = {
+        {"output", 'o', "FILE", "write this file, in its extension's format; may be repeated",
+         .word = KT_WORD_FILE},
+        {"top", 'n', "N", "print only the N largest kernels; 0 is all", "10"},
+        {"quiet", 'q', NULL, "print no table"},
+        {0},
+    };
+    return table;
+}
+
+static bool save_all(const struct kt_profile *profile, const struct kt_paths *outputs)
+{
+    bool saved = true;
+    for (size_t i = 0; i < outputs->count; i++)
+        saved &= kt_check_saved(outputs->items[i], kt_report_save(profile, outputs->items[i]));
+    return saved;
+}
+
+static int run(const struct kt_arguments *arguments)
+{
+    struct kt_paths inputs = {0}, outputs = kt_outputs_of(arguments);
+    struct kt_view_options options = {0};
+    struct kt_profile sum = {0};
+
+    bool merged = kt_count_of(arguments, "top", &options.top) &&
+                  kt_check_formats(arguments->command, &outputs) &&
+                  kt_inputs_of(arguments, &inputs) && kt_check_apart(&inputs, &outputs) &&
+                  kt_load_merged(&inputs, &sum);
+    bool saved = merged && save_all(&sum, &outputs);
+    if (merged && !kt_has_flag(arguments, "quiet"))
+        kt_require_memory(kt_report_write(kt_format_of(".txt"), &sum, &options, stdout));
+    kt_profile_free(&sum);
+    kt_paths_free(&outputs);
+    kt_paths_free(&inputs);
+    return saved ? KT_EXIT_OK : KT_EXIT_USAGE;
+}
+
+const struct kt_command kt_merge_command = {
+    .name = "merge",
+    .summary = "add up the reports of several ranks or runs",
+    .usage = "[OPTIONS] REPORT.json... -o OUT.json",
+    .about = "Adds up calls, totals and histograms exactly, and prints each kernel's spread over "
+             "the ranks and the slowest rank. The result is a report like any other, and can be "
+             "merged again.\n"
+             "A folder stands for the .json reports in it. A merge that takes long shows its "
+             "progress on stderr.",
+    .statuses = "The exit status is 0, or 2 for a usage or input error.",
+    .examples = "ktrace merge ranks/ -o job.json -o job.html",
+    .operands = KT_WORD_FILE,
+    .flags = flags,
+    .run = run,
+};

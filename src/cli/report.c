@@ -1,0 +1,140 @@
+#include "report/report.h"
+
+#include "cli/files.h"
+#include "core/options.h"
+
+#include <string.h>
+
+static const struct kt_flag *flags(void)
+{
+    /* The choices are in the order of enum kt_sort and enum kt_grouping. */
+    static const struct kt_flag table[] = {
+        {"output", 'o', "FILE", "write this file, in its extension's format; may be repeated",
+         .word = KT_WORD_FILE},
+        {"format", 'f', "txt|md|csv|json|html|prom|folded|trace.json",
+         "the format for standard output", "txt"},
+        {"sort", 's', "total|calls|mean|min|max|p50|p99|name", "the order of the rows", "total"},
+        {"top", 'n', "N", "show only the first N rows; 0 is all", "0"},
+        {"group", 'g', "kernel|family|shape|scope|device",
+         "what a row stands for; a family is all instances of one template", "kernel"},
+        {"filter", 0, "REGEX", "keep only kernels whose name or symbol matches"},
+        {"exclude", 0, "REGEX", "leave out kernels whose name or symbol matches"},
+        {0},
+    };
+    return table;
+}
+
+/* Held to the same limits as KTRACE_INCLUDE. */
+static bool pattern_of(const struct kt_arguments *arguments, const char *flag, const char **pattern)
+{
+    const struct kt_option *option = kt_options;
+    while (option->offset != offsetof(struct kt_settings, include))
+        option++;
+
+    *pattern = kt_value_of(arguments, flag);
+    if (!*pattern || kt_option_accepts(option, *pattern))
+        return true;
+    kt_usage_error(arguments->command, "--%s=%.200s: expected %s", flag, *pattern,
+                   option->type->expected);
+    return false;
+}
+
+static bool view_options_of(const struct kt_arguments *arguments, struct kt_view_options *options)
+{
+    int sort = 0, grouping = 0;
+    if (!kt_choice_of(arguments, "sort", &sort) || !kt_choice_of(arguments, "group", &grouping))
+        return false;
+    *options = (struct kt_view_options){.sort = sort, .grouping = grouping};
+    return kt_count_of(arguments, "top", &options->top) &&
+           pattern_of(arguments, "filter", &options->include) &&
+           pattern_of(arguments, "exclude", &options->exclude);
+}
+
+static bool stdout_format_of(const struct kt_arguments *arguments, const struct kt_format **format)
+{
+    char extension[32];
+    int choice = 0;
+    if (!kt_choice_of(arguments, "format", &choice))
+        return false;
+
+    const char *name = flags()[1].placeholder;
+    while (choice--)
+        name = strchr(name, '|') + 1;
+    snprintf(extension, sizeof extension, ".%.*s", (int)strcspn(name, "|"), name);
+    *format = kt_format_of(extension);
+    return kt_check_format(arguments->command, extension);
+}
+
+static bool is_table(const struct kt_format *format)
+{
+    return format->write_view;
+}
+
+static bool write_each(bool tables, const struct kt_profile *profile,
+                       const struct kt_view_options *options, const struct kt_paths *outputs,
+                       const struct kt_format *stdout_format)
+{
+    bool saved = true;
+
+    if (stdout_format && is_table(stdout_format) == tables)
+        kt_require_memory(kt_report_write(stdout_format, profile, options, stdout));
+    for (size_t i = 0; i < outputs->count; i++) {
+        const char *path = outputs->items[i];
+        if (is_table(kt_format_of(path)) == tables)
+            saved &= kt_check_saved(path, kt_report_save_view(profile, options, path));
+    }
+    return saved;
+}
+
+/* A table gives each row's share of the whole run, so tables go before any row is dropped. */
+static bool write_all(struct kt_profile *profile, const struct kt_view_options *options,
+                      const struct kt_paths *outputs, const struct kt_format *stdout_format)
+{
+    bool saved = write_each(true, profile, options, outputs, stdout_format);
+    size_t rows = profile->kernel_count;
+
+    kt_require_memory(kt_profile_filter(profile, options->include, true) &&
+                      kt_profile_filter(profile, options->exclude, false));
+    if (profile->kernel_count < rows)
+        kt_require_memory(kt_profile_note(profile, "filtered",
+                                          "Kernels that --filter or --exclude leaves out: %zu.",
+                                          rows - profile->kernel_count));
+    return write_each(false, profile, options, outputs, stdout_format) && saved;
+}
+
+static int run(const struct kt_arguments *arguments)
+{
+    struct kt_paths inputs = {0}, outputs = kt_outputs_of(arguments);
+    struct kt_profile profile = {0};
+    struct kt_view_options options;
+    const struct kt_format *format;
+
+    bool done = view_options_of(arguments, &options) && stdout_format_of(arguments, &format) &&
+                kt_check_formats(arguments->command, &outputs) &&
+                kt_inputs_of(arguments, &inputs) && kt_check_apart(&inputs, &outputs) &&
+                (inputs.count > 1 ? kt_load_merged(&inputs, &profile)
+                                  : kt_load(inputs.items[0], &profile)) &&
+                write_all(&profile, &options, &outputs,
+                          !outputs.count || kt_has_flag(arguments, "format") ? format : NULL);
+    kt_profile_free(&profile);
+    kt_paths_free(&outputs);
+    kt_paths_free(&inputs);
+    return done ? KT_EXIT_OK : KT_EXIT_USAGE;
+}
+
+const struct kt_command kt_report_command = {
+    .name = "report",
+    .summary = "sort, filter and group a report, or convert it to another format",
+    .usage = "[OPTIONS] REPORT.json...",
+    .about = "Prints a JSON report as a table, or writes it in other formats. Several reports, or "
+             "a folder of them, are added up first. - is standard input.\n"
+             "--sort, --top and --group shape the tables: .txt, .md and .csv. The filters apply "
+             "to every format, and take POSIX extended regular expressions.",
+    .statuses = "The exit status is 0, or 2 for a usage or input error.",
+    .examples = "ktrace report profile.json --sort p99 --top 20\n"
+                "ktrace report profile.json --group family --filter 'gemm|conv'\n"
+                "ktrace report profile.json -o profile.html",
+    .operands = KT_WORD_FILE,
+    .flags = flags,
+    .run = run,
+};
