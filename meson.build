@@ -27,6 +27,7 @@ endif
 
 # Built here so that they land at the top of the build folder.
 libktrace = shared_library('ktrace', preload_sources,
+  objects: preload_objects,
   dependencies: preload_dependencies,
   link_args: preload_link_args,
   gnu_symbol_visibility: 'hidden',

@@ -23,7 +23,7 @@ static struct {
 
 static struct {
     _Alignas(64) _Atomic uint64_t host_ns;
-    _Atomic uint64_t gpu_ns;
+    _Atomic uint64_t gpu_ns, start_up_ns;
     _Atomic uint64_t advanced_at_ns, spent_at_advance_ns;
     _Atomic double credit; /* In units of RESPONSE_NS's earnings. */
     _Atomic double allowance_ns, share;
@@ -81,7 +81,7 @@ static void set_credit(double credit)
 
 void kt_budget_start(const struct kt_budget *budget, uint64_t now_ns)
 {
-    account.host_ns = account.gpu_ns = account.spent_at_advance_ns = 0;
+    account.host_ns = account.gpu_ns = account.start_up_ns = account.spent_at_advance_ns = 0;
     account.advanced_at_ns = now_ns;
     account.allowance_ns = budget->all ? INFINITY : (double)budget->allowance_ns;
     account.share = budget->share;
@@ -123,6 +123,11 @@ void kt_budget_charge(double host_ns, double gpu_ns)
     account.gpu_ns += (uint64_t)fmax(gpu_ns, 0);
 }
 
+void kt_budget_charge_start_up(double host_ns)
+{
+    account.start_up_ns += (uint64_t)host_ns;
+}
+
 bool kt_budget_is_generous(void)
 {
     return odds.generous;
@@ -138,7 +143,7 @@ bool kt_budget_affords(double cost_ns)
 
 double kt_budget_spent_ns(void)
 {
-    return (double)(account.host_ns + account.gpu_ns);
+    return (double)(account.host_ns + account.gpu_ns + account.start_up_ns);
 }
 
 double kt_budget_host_spent_ns(void)

@@ -89,6 +89,7 @@ static struct kt_kernel *make_kernel(const struct kt_kernel_key *key, uint64_t h
         kernel->key.symbol = symbol;
         kernel->key.id = id ? id : symbol;
         kernel->key.backend = backend;
+        kernel->fingerprint = kt_hash_text(kernel->key.id, 0);
         if (kt_map_put(&kernels, hash, kernel)) {
             append_kernel(kernel);
             return kernel;
@@ -203,6 +204,11 @@ struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site)
         cell = make_cell(shape, site, hash);
     kt_core_unlock();
     return cell;
+}
+
+uint64_t kt_kernel_fingerprint(const struct kt_kernel *kernel)
+{
+    return kernel->fingerprint;
 }
 
 struct kt_sampler *kt_shape_sampler(struct kt_shape *shape)

@@ -38,6 +38,9 @@ struct kt_kernel *kt_kernel_get(const struct kt_kernel_key *key);
 struct kt_shape *kt_shape_get(struct kt_kernel *kernel, const struct kt_dims *dims);
 struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site);
 
+/* A hash of its id, and so the same in every run. */
+uint64_t kt_kernel_fingerprint(const struct kt_kernel *kernel);
+
 struct kt_sampler *kt_shape_sampler(struct kt_shape *shape);
 
 /* True once for each shape, to the caller that should now work out its occupancy. */

@@ -40,6 +40,7 @@ struct kt_shape {
 
 struct kt_kernel {
     struct kt_kernel_key key;
+    uint64_t fingerprint;
     struct kt_kernel *next;
     struct kt_shape *shapes;
     uint32_t shape_count;

@@ -1,1 +1,17 @@
-preload_sources += files()
+preload_sources += files(
+  'calibrate.c',
+  'context.c',
+  'driver.c',
+  'function.c',
+  'gate.c',
+  'graph.c',
+  'launch.c',
+  'plan.c',
+  'replay.c',
+  'source.c',
+  'span.c',
+  'summary.c',
+  'teardown.c',
+  'turn.c',
+  'twin.c',
+)

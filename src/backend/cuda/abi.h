@@ -1,0 +1,264 @@
+/* The part of the CUDA driver's ABI that ktrace uses, so that it builds with no toolkit. Functions
+ * go by their symbols in libcuda.so.1, which cuda.h renames by macro. A test checks it all. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef int CUresult;
+typedef int CUdevice;
+typedef unsigned long long CUdeviceptr;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUgreenCtx_st *CUgreenCtx;
+typedef struct CUmod_st *CUmodule;
+typedef struct CUlib_st *CUlibrary;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUkern_st *CUkernel;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphNode_st *CUgraphNode;
+typedef struct CUgraphExec_st *CUgraphExec;
+
+#define CU_STREAM_LEGACY ((CUstream)0x1)
+#define CU_STREAM_PER_THREAD ((CUstream)0x2)
+
+enum {
+    CUDA_SUCCESS = 0,
+    CUDA_ERROR_NOT_INITIALIZED = 3,
+    CUDA_ERROR_NOT_READY = 600,
+    CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED = 712,
+
+    CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE = 36,
+    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH = 37,
+    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
+
+    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+    CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
+
+    CU_EVENT_DEFAULT = 0,
+    CU_EVENT_DISABLE_TIMING = 2,
+    CU_MEMHOSTREGISTER_DEVICEMAP = 2,
+    CU_STREAM_NON_BLOCKING = 1,
+    CU_STREAM_WAIT_VALUE_GEQ = 0,
+    CU_STREAM_CAPTURE_STATUS_NONE = 0,
+    CU_STREAM_CAPTURE_MODE_RELAXED = 2,
+
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+    CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE = 13,
+
+    CU_GRAPH_NODE_TYPE_KERNEL = 0,
+    CU_GRAPH_NODE_TYPE_GRAPH = 4,
+    CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
+    CU_GRAPH_NODE_TYPE_MEM_FREE = 11,
+    CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12,
+    CU_GRAPH_NODE_TYPE_CONDITIONAL = 13,
+
+    CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH = 4,
+    CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8,
+};
+
+typedef union {
+    char pad[64];
+    uint64_t alignment;
+    int programmaticStreamSerializationAllowed;
+    struct {
+        int deviceUpdatable;
+    } deviceUpdatableKernelNode;
+} CUlaunchAttributeValue;
+
+typedef struct {
+    int id;
+    CUlaunchAttributeValue value;
+} CUlaunchAttribute;
+
+typedef struct {
+    unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+    CUstream hStream;
+    CUlaunchAttribute *attrs;
+    unsigned numAttrs;
+} CUlaunchConfig;
+
+typedef struct {
+    CUfunction function;
+    unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+    CUstream hStream;
+    void **kernelParams;
+} CUDA_LAUNCH_PARAMS;
+
+/* The functions with no _v2 in their name use only the fields before `kern`. */
+typedef struct {
+    CUfunction func;
+    unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+    void **kernelParams;
+    void **extra;
+    CUkernel kern;
+    CUcontext ctx;
+} CUDA_KERNEL_NODE_PARAMS;
+
+typedef struct {
+    int type;
+    int reserved0[3];
+    union {
+        long long reserved1[29];
+        CUDA_KERNEL_NODE_PARAMS kernel;
+        struct {
+            CUgraph graph;
+        } graph;
+    };
+    long long reserved2;
+} CUgraphNodeParams;
+
+typedef struct {
+    unsigned char from_port, to_port, type, reserved[5];
+} CUgraphEdgeData;
+
+typedef struct {
+    uint64_t flags;
+    CUstream hUploadStream;
+    CUgraphNode hErrNode_out;
+    int result_out;
+} CUDA_GRAPH_INSTANTIATE_PARAMS;
+
+/* Each entry is X(symbol, parameters), and returns a CUresult. What ktrace only passes on is void.
+ */
+/* clang-format off */
+#define KT_GRID_AND_BLOCK unsigned, unsigned, unsigned, unsigned, unsigned, unsigned
+
+#define KT_DRIVER_FUNCTIONS(X)                                                                     \
+    X(cuGetProcAddress, (const char *, void **, int, uint64_t))                                    \
+    X(cuGetProcAddress_v2, (const char *, void **, int, uint64_t, void *))                         \
+    X(cuDriverGetVersion, (int *))                                                                 \
+    X(cuProfilerStart, (void))                                                                     \
+    X(cuProfilerStop, (void))                                                                      \
+                                                                                                   \
+    X(cuDeviceGetName, (char *, int, CUdevice))                                                    \
+    X(cuDeviceGetAttribute, (int *, int, CUdevice))                                                \
+    X(cuDevicePrimaryCtxGetState, (CUdevice, unsigned *, int *))                                   \
+    X(cuDevicePrimaryCtxRetain, (CUcontext *, CUdevice))                                           \
+    X(cuDevicePrimaryCtxRelease, (CUdevice))                                                       \
+    X(cuDevicePrimaryCtxRelease_v2, (CUdevice))                                                    \
+    X(cuDevicePrimaryCtxReset, (CUdevice))                                                         \
+    X(cuDevicePrimaryCtxReset_v2, (CUdevice))                                                      \
+    X(cuCtxGetCurrent, (CUcontext *))                                                              \
+    X(cuCtxPushCurrent_v2, (CUcontext))                                                            \
+    X(cuCtxPopCurrent_v2, (CUcontext *))                                                           \
+    X(cuCtxGetDevice, (CUdevice *))                                                                \
+    X(cuCtxDestroy, (CUcontext))                                                                   \
+    X(cuCtxDestroy_v2, (CUcontext))                                                                \
+    X(cuCtxDetach, (CUcontext))                                                                    \
+    X(cuCtxFromGreenCtx, (CUcontext *, CUgreenCtx))                                                \
+    X(cuGreenCtxDestroy, (CUgreenCtx))                                                             \
+    X(cuThreadExchangeStreamCaptureMode, (int *))                                                  \
+                                                                                                   \
+    X(cuModuleLoadData, (CUmodule *, const void *))                                                \
+    X(cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                                 \
+    X(cuModuleUnload, (CUmodule))                                                                  \
+    X(cuLibraryGetKernel, (CUkernel *, CUlibrary, const char *))                                   \
+    X(cuLibraryUnload, (CUlibrary))                                                                \
+    X(cuKernelGetFunction, (CUfunction *, CUkernel))                                               \
+    X(cuKernelGetName, (const char **, CUkernel))                                                  \
+    X(cuFuncGetName, (const char **, CUfunction))                                                  \
+    X(cuFuncLoad, (CUfunction))                                                                    \
+    X(cuFuncGetAttribute, (int *, int, CUfunction))                                                \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, CUfunction, int, size_t))               \
+                                                                                                   \
+    X(cuMemHostRegister_v2, (void *, size_t, unsigned))                                            \
+    X(cuMemHostGetDevicePointer_v2, (CUdeviceptr *, void *, unsigned))                             \
+    X(cuStreamCreate, (CUstream *, unsigned))                                                      \
+    X(cuStreamDestroy, (CUstream))                                                                 \
+    X(cuStreamDestroy_v2, (CUstream))                                                              \
+    X(cuStreamGetCtx, (CUstream, CUcontext *))                                                     \
+    X(cuStreamIsCapturing, (CUstream, int *))                                                      \
+    X(cuStreamWaitEvent, (CUstream, CUevent, unsigned))                                            \
+    X(cuStreamWaitValue32, (CUstream, CUdeviceptr, uint32_t, unsigned))                            \
+    X(cuStreamWaitValue32_v2, (CUstream, CUdeviceptr, uint32_t, unsigned))                         \
+    X(cuEventCreate, (CUevent *, unsigned))                                                        \
+    X(cuEventDestroy_v2, (CUevent))                                                                \
+    X(cuEventRecord, (CUevent, CUstream))                                                          \
+    X(cuEventQuery, (CUevent))                                                                     \
+    X(cuEventElapsedTime, (float *, CUevent, CUevent))                                             \
+                                                                                                   \
+    X(cuCtxSynchronize, (void))                                                                    \
+    X(cuCtxSynchronize_v2, (CUcontext))                                                            \
+    X(cuEventSynchronize, (CUevent))                                                               \
+    X(cuStreamSynchronize, (CUstream))                                                             \
+    X(cuStreamSynchronize_ptsz, (CUstream))                                                        \
+    X(cuMemcpy, (CUdeviceptr, CUdeviceptr, size_t))                                                \
+    X(cuMemcpy_ptds, (CUdeviceptr, CUdeviceptr, size_t))                                           \
+    X(cuMemcpyDtoH_v2, (void *, CUdeviceptr, size_t))                                              \
+    X(cuMemcpyDtoH_v2_ptds, (void *, CUdeviceptr, size_t))                                         \
+    X(cuMemcpyDtoHAsync_v2, (void *, CUdeviceptr, size_t, CUstream))                               \
+    X(cuMemcpyDtoHAsync_v2_ptsz, (void *, CUdeviceptr, size_t, CUstream))                          \
+                                                                                                   \
+    X(cuLaunchKernel, (CUfunction, KT_GRID_AND_BLOCK, unsigned, CUstream, void **, void **))       \
+    X(cuLaunchKernel_ptsz, (CUfunction, KT_GRID_AND_BLOCK, unsigned, CUstream, void **, void **))  \
+    X(cuLaunchKernelEx, (const CUlaunchConfig *, CUfunction, void **, void **))                    \
+    X(cuLaunchKernelEx_ptsz, (const CUlaunchConfig *, CUfunction, void **, void **))               \
+    X(cuLaunchCooperativeKernel, (CUfunction, KT_GRID_AND_BLOCK, unsigned, CUstream, void **))     \
+    X(cuLaunchCooperativeKernel_ptsz, (CUfunction, KT_GRID_AND_BLOCK, unsigned, CUstream, void **))\
+    X(cuLaunchCooperativeKernelMultiDevice, (CUDA_LAUNCH_PARAMS *, unsigned, unsigned))            \
+    X(cuLaunch, (CUfunction))                                                                      \
+    X(cuLaunchGrid, (CUfunction, int, int))                                                        \
+    X(cuLaunchGridAsync, (CUfunction, int, int, CUstream))                                         \
+    X(cuGraphLaunch, (CUgraphExec, CUstream))                                                      \
+    X(cuGraphLaunch_ptsz, (CUgraphExec, CUstream))                                                 \
+                                                                                                   \
+    X(cuGraphCreate, (CUgraph *, unsigned))                                                        \
+    X(cuGraphClone, (CUgraph *, CUgraph))                                                          \
+    X(cuGraphDestroy, (CUgraph))                                                                   \
+    X(cuGraphGetNodes, (CUgraph, CUgraphNode *, size_t *))                                         \
+    X(cuGraphGetEdges, (CUgraph, CUgraphNode *, CUgraphNode *, size_t *))                          \
+    X(cuGraphGetEdges_v2, (CUgraph, CUgraphNode *, CUgraphNode *, CUgraphEdgeData *, size_t *))    \
+    X(cuGraphAddDependencies, (CUgraph, const CUgraphNode *, const CUgraphNode *, size_t))         \
+    X(cuGraphRemoveDependencies, (CUgraph, const CUgraphNode *, const CUgraphNode *, size_t))      \
+    X(cuGraphRemoveDependencies_v2,                                                                \
+      (CUgraph, const CUgraphNode *, const CUgraphNode *, const CUgraphEdgeData *, size_t))        \
+    X(cuGraphAddKernelNode,                                                                        \
+      (CUgraphNode *, CUgraph, const CUgraphNode *, size_t, const CUDA_KERNEL_NODE_PARAMS *))      \
+    X(cuGraphAddEventRecordNode, (CUgraphNode *, CUgraph, const CUgraphNode *, size_t, CUevent))   \
+    X(cuGraphNodeGetType, (CUgraphNode, int *))                                                    \
+    X(cuGraphKernelNodeGetParams, (CUgraphNode, CUDA_KERNEL_NODE_PARAMS *))                        \
+    X(cuGraphKernelNodeGetParams_v2, (CUgraphNode, CUDA_KERNEL_NODE_PARAMS *))                     \
+    X(cuGraphKernelNodeGetAttribute, (CUgraphNode, int, CUlaunchAttributeValue *))                 \
+    X(cuGraphChildGraphNodeGetGraph, (CUgraphNode, CUgraph *))                                     \
+                                                                                                   \
+    X(cuGraphInstantiate, (CUgraphExec *, CUgraph, CUgraphNode *, char *, size_t))                 \
+    X(cuGraphInstantiate_v2, (CUgraphExec *, CUgraph, CUgraphNode *, char *, size_t))              \
+    X(cuGraphInstantiateWithFlags, (CUgraphExec *, CUgraph, unsigned long long))                   \
+    X(cuGraphInstantiateWithParams, (CUgraphExec *, CUgraph, CUDA_GRAPH_INSTANTIATE_PARAMS *))     \
+    X(cuGraphInstantiateWithParams_ptsz, (CUgraphExec *, CUgraph, CUDA_GRAPH_INSTANTIATE_PARAMS *))\
+    X(cuGraphExecDestroy, (CUgraphExec))                                                           \
+    X(cuGraphExecUpdate, (CUgraphExec, CUgraph, CUgraphNode *, void *))                            \
+    X(cuGraphExecUpdate_v2, (CUgraphExec, CUgraph, void *))                                        \
+    X(cuGraphNodeSetEnabled, (CUgraphExec, CUgraphNode, unsigned))                                 \
+    X(cuGraphExecChildGraphNodeSetParams, (CUgraphExec, CUgraphNode, CUgraph))                     \
+                                                                                                   \
+    /* Each setter for an executable, then the one that makes the same change to a graph. */       \
+    X(cuGraphExecNodeSetParams, (CUgraphExec, CUgraphNode, CUgraphNodeParams *))                   \
+    X(cuGraphNodeSetParams, (CUgraphNode, CUgraphNodeParams *))                                    \
+    X(cuGraphExecKernelNodeSetParams, (CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *)) \
+    X(cuGraphKernelNodeSetParams, (CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *))                  \
+    X(cuGraphExecKernelNodeSetParams_v2,                                                           \
+      (CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *))                                 \
+    X(cuGraphKernelNodeSetParams_v2, (CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *))               \
+    X(cuGraphExecMemcpyNodeSetParams, (CUgraphExec, CUgraphNode, const void *, CUcontext))         \
+    X(cuGraphMemcpyNodeSetParams, (CUgraphNode, const void *))                                     \
+    X(cuGraphExecMemsetNodeSetParams, (CUgraphExec, CUgraphNode, const void *, CUcontext))         \
+    X(cuGraphMemsetNodeSetParams, (CUgraphNode, const void *))                                     \
+    X(cuGraphExecHostNodeSetParams, (CUgraphExec, CUgraphNode, const void *))                      \
+    X(cuGraphHostNodeSetParams, (CUgraphNode, const void *))                                       \
+    X(cuGraphExecEventRecordNodeSetEvent, (CUgraphExec, CUgraphNode, CUevent))                     \
+    X(cuGraphEventRecordNodeSetEvent, (CUgraphNode, CUevent))                                      \
+    X(cuGraphExecEventWaitNodeSetEvent, (CUgraphExec, CUgraphNode, CUevent))                       \
+    X(cuGraphEventWaitNodeSetEvent, (CUgraphNode, CUevent))                                        \
+    X(cuGraphExecExternalSemaphoresSignalNodeSetParams, (CUgraphExec, CUgraphNode, const void *))  \
+    X(cuGraphExternalSemaphoresSignalNodeSetParams, (CUgraphNode, const void *))                   \
+    X(cuGraphExecExternalSemaphoresWaitNodeSetParams, (CUgraphExec, CUgraphNode, const void *))    \
+    X(cuGraphExternalSemaphoresWaitNodeSetParams, (CUgraphNode, const void *))                     \
+    X(cuGraphExecBatchMemOpNodeSetParams, (CUgraphExec, CUgraphNode, const void *))                \
+    X(cuGraphBatchMemOpNodeSetParams, (CUgraphNode, const void *))
+/* clang-format on */

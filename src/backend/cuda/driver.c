@@ -1,0 +1,67 @@
+#include "backend/cuda/driver.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct kt_driver kt_driver;
+
+bool kt_driver_load(void *(*lookup)(void *library, const char *symbol))
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static atomic_bool loaded;
+    if (loaded)
+        return true;
+
+    /* Outside the lock: a library's constructor may call a hook with the dynamic linker's held. */
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    struct kt_driver found = {0};
+#define LOOK_UP(name, parameters) found.name = (__typeof__(found.name))lookup(library, #name);
+    if (library) {
+        KT_DRIVER_FUNCTIONS(LOOK_UP)
+    }
+    dlerror(); /* What was not found is no error of the program's. */
+    if (!library)
+        return false;
+
+    /* The reference is kept, so that these pointers outlive the program's dlclose. */
+    pthread_mutex_lock(&lock);
+    if (!loaded)
+        kt_driver = found;
+    loaded = true;
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+bool kt_visit_begin(struct kt_visit *visit, CUcontext context)
+{
+    CUcontext current;
+
+    *visit = (struct kt_visit){.capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
+    visit->relaxed = KT_CALL(cuThreadExchangeStreamCaptureMode, &visit->capture_mode);
+    if (!visit->relaxed)
+        return false;
+    if (!context || (KT_CALL(cuCtxGetCurrent, &current) && current == context))
+        return true;
+    visit->pushed = KT_CALL(cuCtxPushCurrent_v2, context);
+    if (!visit->pushed)
+        kt_visit_end(visit);
+    return visit->pushed;
+}
+
+void kt_visit_end(struct kt_visit *visit)
+{
+    CUcontext popped;
+    if (visit->pushed)
+        kt_driver.cuCtxPopCurrent_v2(&popped);
+    if (visit->relaxed)
+        kt_driver.cuThreadExchangeStreamCaptureMode(&visit->capture_mode);
+}
+
+CUresult kt_elapsed_ns(double *ns, CUevent start, CUevent end)
+{
+    float ms = 0;
+    CUresult result = kt_driver.cuEventElapsedTime(&ms, start, end);
+    *ns = ms * 1e6;
+    return result;
+}

@@ -1,0 +1,33 @@
+/* The driver's own entry points. Calls through them do not pass ktrace's hooks. */
+#pragma once
+
+#include "backend/cuda/abi.h"
+#include "core/base.h"
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration. */
+#define KT_POINTER(name, parameters) CUresult(*name) parameters;
+struct kt_driver {
+    KT_DRIVER_FUNCTIONS(KT_POINTER)
+};
+
+/* Constant once kt_driver_load() has returned true. What an old driver lacks is NULL. */
+extern struct kt_driver kt_driver;
+
+/* Any thread. False while the program has not loaded the driver: ktrace never loads it first. */
+bool kt_driver_load(void *(*lookup)(void *library, const char *symbol));
+
+/* Whether the driver has the function, and the call succeeded. */
+#define KT_CALL(name, ...) (kt_driver.name && kt_driver.name(__VA_ARGS__) == CUDA_SUCCESS)
+
+/* Between these two the context is current, and no call can spoil another thread's capture. */
+struct kt_visit {
+    int capture_mode;
+    bool relaxed, pushed;
+};
+
+/* The context may be NULL. After false there is nothing to end. */
+bool kt_visit_begin(struct kt_visit *visit, CUcontext context);
+void kt_visit_end(struct kt_visit *visit);
+
+/* CUDA_ERROR_NOT_READY until both events have fired. */
+CUresult kt_elapsed_ns(double *ns, CUevent start, CUevent end);

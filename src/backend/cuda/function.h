@@ -1,0 +1,37 @@
+/* What a CUfunction or CUkernel handle stands for in one context. Any thread. */
+#pragma once
+
+#include "backend/cuda/context.h"
+#include "core/kernels.h"
+
+#define KT_UNNAMED_KERNEL "<unnamed>"
+
+/* For the driver's several structs that give a launch the same seven fields. */
+#define KT_DIMS_OF(launch)                                                             \
+    ((struct kt_dims){{(launch)->gridDimX, (launch)->gridDimY, (launch)->gridDimZ},    \
+                      {(launch)->blockDimX, (launch)->blockDimY, (launch)->blockDimZ}, \
+                      (launch)->sharedMemBytes})
+
+struct kt_function {
+    struct kt_kernel *kernel;
+    CUfunction loaded; /* The handle as a CUfunction; NULL when the driver would not say. */
+    bool is_new;       /* This is the first sight of the handle. */
+};
+
+/* Takes no lock after the first sight, which also loads the code, so that no gate waits for that.
+ */
+struct kt_function kt_function_get(struct kt_cuda_context *context, CUfunction handle);
+
+/* The function's shape, with its occupancy worked out at first sight. */
+struct kt_shape *kt_function_shape(struct kt_cuda_context *context, struct kt_function function,
+                                   const struct kt_dims *dims);
+
+/* Call it before code is unloaded: the driver may then give its handles to other kernels. */
+void kt_functions_expire(void);
+
+/* Drivers before 12.3 cannot be asked for a name, so it is taken from the program's look-up. */
+void kt_function_was_named(const void *handle, const char *name);
+void kt_function_was_derived(CUfunction handle, CUkernel from);
+
+/* For a forked child. */
+void kt_functions_forget(void);

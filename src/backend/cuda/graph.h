@@ -1,0 +1,30 @@
+/* Follows the program's executable graphs, so that each replay counts what really ran.
+ * Any thread, after the driver has accepted the program's call. They may change errno. */
+#pragma once
+
+#include "backend/cuda/driver.h"
+
+void kt_graph_instantiated(CUgraphExec executable, CUgraph source, unsigned long long flags);
+void kt_graph_updated(CUgraphExec executable, CUgraph source);
+void kt_graph_node_enabled(CUgraphExec executable, CUgraphNode node, bool enabled);
+
+struct kt_node_change {
+    /* Makes the same change to a node of a plain graph. */
+    bool (*repeat)(CUgraphNode node, const void *argument);
+    const void *argument;
+    const CUDA_KERNEL_NODE_PARAMS *kernel; /* When a kernel node changes. */
+    CUgraph child;                         /* When a child graph does. */
+    CUcontext context;                     /* When `repeat` needs one to be current. */
+};
+
+void kt_graph_node_changed(CUgraphExec executable, CUgraphNode node,
+                           const struct kt_node_change *change);
+
+/* Before the driver's call, which frees the handle for other threads. Keeps errno. */
+void kt_graph_destroying(CUgraphExec executable);
+
+/* Call it when the program can change executables in a way that ktrace does not see. */
+void kt_graphs_distrust(void);
+
+/* For a forked child. */
+void kt_graphs_forget(void);

@@ -1,0 +1,224 @@
+#include "backend/cuda/launch.h"
+
+#include "backend/cpu/context.h"
+#include "backend/cuda/function.h"
+#include "core/notes.h"
+
+#include <errno.h>
+
+/* A launch that the host was preempted in must not stop all sampling. */
+#define MOST_COST_TO_LEARN_NS 50e3
+
+static void note_contention(void)
+{
+    kt_note_count("cuda-shared-stream", 1,
+                  "Readings dropped because another thread launched into the same stream");
+}
+
+static bool start_timer(struct kt_launch *launch)
+{
+    const struct kt_target *target = &launch->target;
+    struct kt_gates *gates = &target->context->gates;
+    struct kt_span *span = launch->span;
+
+    if (!kt_turn_take(&target->lane->turn, target->key)) {
+        note_contention();
+        return false;
+    }
+    span->queued_ns = kt_now_ns();
+    launch->gate = launch->backlog || launch->is_graph
+                       ? NULL
+                       : kt_gate_shut(gates, target->stream, span->queued_ns);
+    if (KT_CALL(cuEventRecord, span->start, target->stream))
+        return true;
+
+    if (launch->gate)
+        kt_gate_open(gates, launch->gate);
+    kt_turn_release(&target->lane->turn);
+    kt_note_driver_error(1);
+    return false;
+}
+
+static __attribute__((noinline)) void begin_timing(struct kt_launch *launch, struct kt_shape *shape)
+{
+    struct kt_cuda_context *context = launch->target.context;
+
+    launch->began_ns = kt_now_ns();
+    if (!kt_visit_begin(&launch->visit, context->handle)) {
+        kt_note_driver_error(1);
+        return;
+    }
+    launch->span = kt_span_take(&launch->target, &launch->backlog);
+    if (launch->span && !start_timer(launch)) {
+        kt_span_return(context, launch->span);
+        launch->span = NULL;
+    }
+    /* The program's own call must meet its own context and capture mode. */
+    kt_visit_end(&launch->visit);
+    if (launch->span)
+        launch->span->expected_ns = kt_shape_sampler(shape)->duration_ns +
+                                    (float)context->timers.gpu_cost_ns[KT_TIMER_QUEUED];
+    launch->called_ns = kt_now_ns();
+}
+
+static inline void begin(struct kt_launch *launch, struct kt_shape *shape, struct kt_site site,
+                         bool may_time)
+{
+    launch->cell = kt_cell_get(shape, site);
+    launch->has_work = site.level != KT_LEVEL_UNDECLARED;
+    launch->span = NULL;
+    launch->weight =
+        may_time ? kt_budget_draw(kt_shape_sampler(shape), launch->target.context->timing_cost_ns)
+                 : 0;
+    if (launch->weight > 0)
+        begin_timing(launch, shape);
+    if (!launch->span)
+        kt_turn_pass_begin(&launch->target.lane->turn, launch->target.key);
+}
+
+void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request)
+{
+    int saved_errno = errno;
+    bool recording = kt_recording();
+
+    launch->cell = NULL;
+    /* Even when paused, set up at a context's first launch. Loading ktrace's kernel may wait for
+     * the device, and later on that could be waiting for this very thread. */
+    if (kt_target_find(&launch->target, request->stream) && recording) {
+        struct kt_cuda_context *context = launch->target.context;
+        struct kt_function function = kt_function_get(context, request->function);
+
+        launch->is_graph = false;
+        begin(launch, kt_function_shape(context, function, &request->dims),
+              kt_context_take(&launch->work), !request->count_only);
+        if (launch->span)
+            launch->span->reading.warm_up = function.is_new;
+        if (launch->span && request->overlaps_previous)
+            kt_note_dependent_launch();
+    }
+    errno = saved_errno;
+}
+
+void kt_launch_begin_graph(struct kt_launch *launch, const struct kt_target *target,
+                           struct kt_shape *shape, struct kt_site site, const struct kt_work *work)
+{
+    int saved_errno = errno;
+    *launch = (struct kt_launch){.target = *target, .work = *work, .is_graph = true};
+    begin(launch, shape, site, true);
+    errno = saved_errno;
+}
+
+/* Picks the span's timer. False when its reading would mean nothing. */
+static bool judge_reading(struct kt_launch *launch, bool gate_held)
+{
+    struct kt_span *span = launch->span;
+
+    span->timer = launch->gate ? KT_TIMER_GATED : KT_TIMER_QUEUED;
+    /* If the start event has yet to fire, the work ahead of it did what a gate does. */
+    if (gate_held || launch->is_graph ||
+        kt_driver.cuEventQuery(span->start) == CUDA_ERROR_NOT_READY)
+        return true;
+
+    if (launch->gate) {
+        kt_gates_back_off(&launch->target.context->gates, kt_now_ns());
+        kt_note_count("cuda-stall", 1,
+                      "Launches that waited for the device, so that their gate had to be opened, "
+                      "their reading dropped and the next ones timed with no gate");
+        return false;
+    }
+    if (launch->backlog) {
+        kt_note_count("cuda-backlog-ended", 1,
+                      "Readings dropped because the stream ran dry during the launch call");
+        return false;
+    }
+    span->timer = KT_TIMER_OPEN;
+    kt_note_count("cuda-ungated", 1,
+                  "Launches timed with no gate on an idle stream, which can read some "
+                  "microseconds high");
+    return true;
+}
+
+/* Returns whether there is a reading to come. */
+static bool stop_timer(struct kt_launch *launch, bool launched)
+{
+    const struct kt_target *target = &launch->target;
+    struct kt_span *span = launch->span;
+
+    bool visiting = kt_visit_begin(&launch->visit, target->context->handle);
+    bool recorded = launched && visiting && KT_CALL(cuEventRecord, span->end, target->stream);
+    if (launch->gate)
+        span->queued_ns = kt_now_ns();
+    bool gate_held = launch->gate && kt_gate_open(&target->context->gates, launch->gate);
+    bool alone = kt_turn_release(&target->lane->turn);
+    bool usable = recorded && judge_reading(launch, gate_held);
+    if (visiting)
+        kt_visit_end(&launch->visit);
+
+    if (launched && !recorded)
+        kt_note_driver_error(1);
+    if (usable && !alone)
+        note_contention();
+    return usable && alone;
+}
+
+static void pay(const struct kt_launch *launch, uint64_t returned_ns, enum kt_timer timer)
+{
+    struct kt_cuda_context *context = launch->target.context;
+    double host_ns = (double)(launch->called_ns - launch->began_ns + kt_now_ns() - returned_ns);
+    double gpu_ns = context->timers.gpu_cost_ns[timer];
+
+    kt_budget_charge(host_ns, gpu_ns);
+    if (host_ns < MOST_COST_TO_LEARN_NS) {
+        float before_ns = context->timing_cost_ns;
+        context->timing_cost_ns = before_ns + ((float)(host_ns + gpu_ns) - before_ns) / 16;
+    }
+}
+
+static inline struct kt_ticket count(const struct kt_launch *launch)
+{
+    struct kt_ticket ticket = kt_record_calls(launch->cell, 1);
+    kt_record_launches(1);
+    if (launch->has_work)
+        kt_record_work(ticket, &launch->work);
+    return ticket;
+}
+
+static __attribute__((noinline)) void end_timing(struct kt_launch *launch, bool launched)
+{
+    struct kt_span *span = launch->span;
+    uint64_t returned_ns = kt_now_ns();
+    bool usable = stop_timer(launch, launched);
+    enum kt_timer timer = span->timer;
+
+    if (launched)
+        span->ticket = count(launch);
+    if (usable) {
+        span->reading.weight = launch->weight;
+        span->reading.launch_ns = (double)(returned_ns - launch->called_ns);
+        kt_span_queue(&launch->target, span);
+    } else {
+        if (launched)
+            kt_record_lost(span->ticket);
+        kt_span_return(launch->target.context, span);
+    }
+    pay(launch, returned_ns, timer);
+}
+
+void kt_launch_end(struct kt_launch *launch, CUresult result)
+{
+    if (!launch->cell)
+        return;
+
+    int saved_errno = errno;
+    if (launch->span) {
+        end_timing(launch, result == CUDA_SUCCESS);
+    } else {
+        kt_turn_pass_end();
+        if (result == CUDA_SUCCESS) {
+            struct kt_ticket ticket = count(launch);
+            if (launch->weight > 0)
+                kt_record_lost(ticket);
+        }
+    }
+    errno = saved_errno;
+}

@@ -1,0 +1,78 @@
+/* Defines a hook once for all three routes in: by linking, by dlsym and by cuGetProcAddress. */
+#pragma once
+
+#include "backend/cuda/driver.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+struct kt_hook {
+    const char *symbol;
+    void *const *driver_function; /* In kt_driver. */
+    void *exported;   /* For programs that link the driver. It calls the next definition. */
+    void *handed_out; /* For programs that look it up. It calls the driver's. */
+    _Atomic(void *) next;
+};
+
+/* Set inside a hook, since another library's may lead back into ours. */
+extern KT_THREAD_LOCAL bool kt_inside_cuda_hook;
+
+/* What the program would call without ktrace; NULL when there is no driver. */
+void *kt_hook_next(struct kt_hook *hook);
+
+struct kt_hook *kt_hook_named(const char *symbol);
+
+/* The hook to hand out for a function of the driver's, or else that function. */
+void *kt_hook_instead_of(void *function);
+
+#define KT_UNPACK(...) __VA_ARGS__
+
+/* Gives the result of the driver's call, and its errno, after telling the backend of a success. */
+#define KT_THEN(call, on_success)   \
+    __extension__({                 \
+        CUresult result = call;     \
+        int driver_errno = errno;   \
+        if (result == CUDA_SUCCESS) \
+            (on_success);           \
+        errno = driver_errno;       \
+        result;                     \
+    })
+
+/* `shell` is an expression that calls `real` with the parameters, and gives the result. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations. */
+#define KT_HOOK(name, parameters, arguments, shell)                                               \
+    static inline CUresult through_##name(__typeof__(kt_driver.name) real, KT_UNPACK parameters){ \
+        KT_HOOK_BODY(real arguments, shell)} KT_HOOK_ROUTES(name, parameters,                     \
+                                                            through_##name(real,                  \
+                                                                           KT_UNPACK arguments))
+
+#define KT_HOOK_WITHOUT_PARAMETERS(name, shell)                             \
+    static inline CUresult through_##name(__typeof__(kt_driver.name) real){ \
+        KT_HOOK_BODY(real(), shell)} KT_HOOK_ROUTES(name, (void), through_##name(real))
+
+#define KT_HOOK_BODY(plain_call, shell) \
+    if (kt_inside_cuda_hook)            \
+        return plain_call;              \
+    kt_inside_cuda_hook = true;         \
+    CUresult hook_result = shell;       \
+    kt_inside_cuda_hook = false;        \
+    return hook_result;
+
+/* The linker gathers the section into one table, so that no list has to repeat the names. */
+#define KT_HOOK_ROUTES(name, parameters, call)                                                \
+    KT_EXPORT CUresult name parameters;                                                       \
+    static CUresult handed_out_##name parameters                                              \
+    {                                                                                         \
+        __typeof__(kt_driver.name) real = kt_driver.name;                                     \
+        return call;                                                                          \
+    }                                                                                         \
+    static struct kt_hook hook_##name = {#name, (void *const *)&kt_driver.name, (void *)name, \
+                                         (void *)handed_out_##name};                          \
+    __attribute__((used, section("kt_cuda_hooks"))) static struct kt_hook *entry_##name =     \
+        &hook_##name;                                                                         \
+    CUresult name parameters                                                                  \
+    {                                                                                         \
+        __typeof__(kt_driver.name) real = (__typeof__(real))kt_hook_next(&hook_##name);       \
+        return real ? call : CUDA_ERROR_NOT_INITIALIZED;                                      \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */

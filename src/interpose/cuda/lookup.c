@@ -1,0 +1,136 @@
+/* Hands out hooks to programs that look the driver's functions up. */
+#include "backend/cuda/graph.h"
+#include "core/notes.h"
+#include "interpose/cuda/dlsym.h"
+#include "interpose/cuda/hook.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+KT_THREAD_LOCAL bool kt_inside_cuda_hook;
+
+#define HIDDEN __attribute__((visibility("hidden")))
+extern HIDDEN struct kt_hook *first_hook[] __asm__("__start_kt_cuda_hooks");
+extern HIDDEN struct kt_hook *end_of_hooks[] __asm__("__stop_kt_cuda_hooks");
+
+static bool load_driver(void)
+{
+    int saved_errno = errno;
+    bool loaded = kt_driver_load(kt_next_dlsym());
+    errno = saved_errno;
+    return loaded;
+}
+
+struct kt_hook *kt_hook_named(const char *symbol)
+{
+    for (struct kt_hook **hook = first_hook; hook != end_of_hooks; hook++)
+        if (strcmp((*hook)->symbol, symbol) == 0)
+            return *hook;
+    return NULL;
+}
+
+void *kt_hook_instead_of(void *function)
+{
+    for (struct kt_hook **hook = first_hook; function && hook != end_of_hooks; hook++)
+        if (*(*hook)->driver_function == function)
+            return (*hook)->handed_out;
+    return function;
+}
+
+void *kt_hook_next(struct kt_hook *hook)
+{
+    void *next = hook->next;
+    if (next || !load_driver())
+        return next;
+
+    /* Another preloaded library may hook it too. A driver opened RTLD_LOCAL is not found so. */
+    next = kt_next_dlsym()(RTLD_NEXT, hook->symbol);
+    if (!next) {
+        dlerror();
+        next = *hook->driver_function;
+    }
+    hook->next = next;
+    return next;
+}
+
+/* A newer driver may have ways to launch or to change a graph that ktrace does not know. */
+static void saw_unhooked(const char *name)
+{
+    if (strncmp(name, "cuGraphExec", strlen("cuGraphExec")) == 0 &&
+        (strstr(name, "Set") || strstr(name, "Update")))
+        kt_graphs_distrust();
+    if (strncmp(name, "cuLaunchKernel", strlen("cuLaunchKernel")) == 0 ||
+        strncmp(name, "cuGraphLaunch", strlen("cuGraphLaunch")) == 0)
+        kt_note_lasting("cuda-new-driver",
+                        "The program looked up a launch function that this ktrace "
+                        "does not know. Launches through it are not counted.");
+}
+
+static CUresult swap_in_hook(CUresult result, const char *name, void **function)
+{
+    if (result != CUDA_SUCCESS || !function || !*function)
+        return result;
+    /* One name stands for several functions, by version and flags, so the pointer decides. */
+    void *hook = kt_hook_instead_of(*function);
+    if (hook == *function)
+        saw_unhooked(name);
+    *function = hook;
+    return result;
+}
+
+KT_HOOK(cuGetProcAddress, (const char *name, void **function, int version, uint64_t flags),
+        (name, function, version, flags),
+        swap_in_hook(real(name, function, version, flags), name, function))
+KT_HOOK(cuGetProcAddress_v2,
+        (const char *name, void **function, int version, uint64_t flags, void *status),
+        (name, function, version, flags, status),
+        swap_in_hook(real(name, function, version, flags, status), name, function))
+
+/* Looks past ktrace's own export, and leaves dlerror as that search does. */
+static void *find_past_ktrace(void *library, const char *symbol)
+{
+    (void)library;
+    /* volatile rules out a tail call, after which RTLD_NEXT would be relative to the caller. */
+    void *volatile found = kt_next_dlsym()(RTLD_NEXT, symbol);
+    return found;
+}
+
+static void *find_in_library(void *library, const char *symbol)
+{
+    struct kt_hook *hook = kt_hook_named(symbol);
+    bool loaded = load_driver();
+    void *found = kt_next_dlsym()(library, symbol);
+
+    if (found == hook->exported)
+        return find_past_ktrace(library, symbol) ? found : NULL;
+    return loaded ? kt_hook_instead_of(found) : found;
+}
+
+/* A library opened RTLD_LOCAL also searches what it was linked with. */
+static bool caller_has_driver(const void *caller, const struct kt_hook *hook)
+{
+    Dl_info where;
+    void *library =
+        dladdr(caller, &where) ? dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library)
+        return false;
+    void *found = kt_next_dlsym()(library, hook->symbol);
+    dlclose(library);
+    return found && found != hook->exported;
+}
+
+kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller)
+{
+    const struct kt_hook *hook = kt_hook_named(symbol);
+    if (!hook)
+        return kt_next_dlsym();
+    if (library != RTLD_DEFAULT && library != RTLD_NEXT)
+        return find_in_library;
+
+    /* The usual search would find ktrace's export even where the program alone finds nothing. */
+    int saved_errno = errno;
+    bool exists = find_past_ktrace(library, symbol) || caller_has_driver(caller, hook);
+    errno = saved_errno;
+    return exists ? kt_next_dlsym() : find_past_ktrace;
+}
