@@ -53,6 +53,8 @@ extern const struct kt_command kt_run_command, kt_report_command, kt_diff_comman
 
 /* Ends with NULL. */
 extern const struct kt_command *const kt_commands[];
+/* Every command has it, besides those in its table. */
+extern const struct kt_flag kt_help_flag;
 extern const char kt_summary[], kt_about[];
 
 /* argv[0] is the command's name. Returns the exit status. */

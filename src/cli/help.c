@@ -5,6 +5,7 @@
 
 enum { PAGE_COLUMNS = 80, HELP_COLUMN = 28 };
 
+const struct kt_flag kt_help_flag = {"help", 'h', .help = "show this help"};
 const char kt_summary[] = "find out which GPU kernels take the time";
 const char kt_about[] = "ktrace times the CUDA launches and Vulkan dispatches of a program that "
                         "nobody rebuilt, and reports statistics for each kernel.";
@@ -72,7 +73,7 @@ void kt_print_help(const struct kt_command *command)
     puts("\nOptions:");
     for (const struct kt_flag *flag = command->flags(); flag->name; flag++)
         print_flag(flag);
-    print_flag(&(struct kt_flag){"help", 'h', .help = "show this help"});
+    print_flag(&kt_help_flag);
     puts("\nExamples:");
     print_lines("  ", "  ", command->examples);
     print_paragraphs(command->statuses);

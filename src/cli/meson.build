@@ -1,8 +1,6 @@
-libdir_from_bindir = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
-  '--relative-to', get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / get_option('libdir'),
-  check: true,
-).stdout().strip()
+relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
+libdir_from_bindir = run_command(relative_path, get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
 
 # A library, since the writer of the man pages and completions reads the same tables.
 commands_library = static_library('ktrace_commands',
