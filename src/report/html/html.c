@@ -1,6 +1,7 @@
 #include "report/html/html.h"
 
 #include "page_text.h"
+#include "report/diff/write.h"
 #include "report/formats.h"
 #include "report/json/emit.h"
 #include "report/shorten.h"
@@ -85,6 +86,23 @@ bool kt_html_write(const struct kt_profile *profile, FILE *out)
     for (size_t i = 0; page.names && i < view.row_count; i++)
         page.names[i] = view.rows[i].name;
     kt_view_free(&view);
+
+    bool written = write_page(&page, out);
+    free(page.names);
+    return written;
+}
+
+static bool write_diff_json(const void *diff, FILE *out)
+{
+    return kt_diff_write_json(diff, out);
+}
+
+bool kt_html_write_diff(const struct kt_diff *diff, FILE *out)
+{
+    struct page page = {"diff", diff, write_diff_json,
+                        calloc(diff->row_count + 1, sizeof *page.names), diff->row_count};
+    for (size_t i = 0; page.names && i < diff->row_count; i++)
+        page.names[i] = diff->rows[i].name;
 
     bool written = write_page(&page, out);
     free(page.names);

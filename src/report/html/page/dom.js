@@ -1,6 +1,5 @@
 // Builds elements. Strings become text nodes, so nothing from a report is ever parsed as markup.
-/* exported banner, cards, choice, el, facts, named, notesView, plainText, searchBox, section */
-/* exported shareBar */
+/* exported banner, cards, el, facts, named, notesView, plainText, section, shareBar */
 "use strict";
 
 // `spec` is a tag with its classes: "td.number.quiet". An attribute named on… is a listener.
@@ -38,37 +37,6 @@ function facts(pairs) {
 // Null when it would be empty.
 function section(title, ...content) {
     return content.some(Boolean) ? el("section", null, el("h2", null, title), content) : null;
-}
-
-// A menu of [label, value].
-function choice(label, options, onChange) {
-    return el(
-        "select",
-        {
-            "aria-label": label,
-            onchange: (event) => onChange(options[event.target.selectedIndex][1]),
-        },
-        options.map(([text]) => el("option", null, text))
-    );
-}
-
-// Calls back with a test for lower-case text: it must hold every word, and no word led by "-".
-// An empty box gives null.
-function searchBox(label, onChange) {
-    const oninput = (event) => {
-        const words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean);
-        const fits = (text, word) =>
-            /^-./.test(word) ? !text.includes(word.slice(1)) : text.includes(word);
-        onChange(words.length ? (text) => words.every((word) => fits(text, word)) : null);
-    };
-    return el("input", {
-        type: "search",
-        placeholder: `${label}  ( / )`,
-        title: "Every word must match. A word led by a minus sign must not.",
-        "aria-label": label,
-        spellcheck: "false",
-        oninput,
-    });
 }
 
 // A label beside a bar that fills `fraction` of its track.

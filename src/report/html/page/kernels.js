@@ -1,6 +1,6 @@
 // The searchable table of kernels, or of CPU tasks.
-/* global DataTable, choice, count, counted, duration, el, estimate, kernelDetail, largest */
-/* global named, numberColumn, percent, plainText, searchBox, shareBar, sum */
+/* global DataTable, count, counted, duration, el, estimate, filterBar, kernelDetail, largest */
+/* global named, numberColumn, percent, plainText, shareBar, sum */
 /* exported deviceLabel, kernelColumn, kernelsView, searchText, shareColumn */
 "use strict";
 
@@ -70,6 +70,12 @@ function kernelColumns(profile, kernels, noun) {
     ];
 }
 
+function timeAndShare(kernels) {
+    const total = sum(kernels, (kernel) => kernel.total_ns);
+    const isEstimated = kernels.some((kernel) => kernel.estimated);
+    return `${estimate(total, isEstimated)}, ${percent(sum(kernels, (kernel) => kernel.share))}`;
+}
+
 function kernelsPanel(profile, kernels, noun) {
     const table = new DataTable({
         label: `${noun}s`,
@@ -78,35 +84,15 @@ function kernelsPanel(profile, kernels, noun) {
         sortBy: "Total",
         detail: (kernel) => kernelDetail(profile, kernel),
     });
-    const status = el("span.status", { role: "status" }, counted(kernels.length, noun));
-    const wanted = { matches: null, device: null };
-
-    function narrow(change) {
-        const { matches, device } = Object.assign(wanted, change);
-        const kept = table.filter(
-            (row) =>
-                (device === null || row.device === device) && (!matches || matches(searchText(row)))
-        );
-        const total = estimate(
-            sum(kept, (row) => row.total_ns),
-            kept.some((row) => row.estimated)
-        );
-        const time = `${total}, ${percent(sum(kept, (row) => row.share))}`;
-        const all = counted(kernels.length, noun);
-        status.textContent =
-            kept.length < kernels.length ? `${count(kept.length)} of ${all}: ${time}` : all;
-    }
-
     const used = [...new Set(kernels.map(({ device }) => device))].sort((a, b) => a - b);
-    const devices = used.map((index) => [deviceLabel(profile.devices, index), index]);
-    const toolbar = el(
-        "div.toolbar",
-        null,
-        searchBox("Search names and tags", (matches) => narrow({ matches })),
-        used.length > 1 &&
-            choice("Device", [["All devices", null], ...devices], (device) => narrow({ device })),
-        status
-    );
+    const options = used.map((index) => [deviceLabel(profile.devices, index), index]);
+    const toolbar = filterBar(table, {
+        label: "Search names and tags",
+        text: searchText,
+        menu: { label: "Device", all: "All devices", field: "device", options },
+        noun,
+        addUp: timeAndShare,
+    });
     return el("div.stack", null, toolbar, table.node);
 }
 

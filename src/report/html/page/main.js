@@ -1,5 +1,5 @@
 // Starts the page: the theme, the heading, and the views of a profile or of a diff.
-/* global el, profilePage, redrawCharts, tabs */
+/* global diffPage, el, profilePage, redrawCharts, tabs */
 "use strict";
 
 function readData() {

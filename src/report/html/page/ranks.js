@@ -1,6 +1,6 @@
 // A merge: each rank's GPU time, and how each kernel's total is spread over the ranks.
-/* global DataTable, chart, colour, count, duration, el, kernelColumn, named, numberColumn */
-/* global percent, plainText, processLabel, searchBox, searchText, section, shareColumn */
+/* global DataTable, chart, colour, count, duration, el, filterBar, kernelColumn, named */
+/* global numberColumn, percent, plainText, processLabel, searchText, section, shareColumn */
 /* global signed, sum */
 /* exported ranksView */
 "use strict";
@@ -76,7 +76,7 @@ function spreadTable(kernels, ranks) {
     const excess = ({ spread }) => spread.max_ns - spread.mean_ns;
     const slowest = (row) => processLabel(ranks[row.spread.slowest]);
     const columns = [
-        kernelColumn("Kernel", kernels),
+        kernelColumn("Kernel, total per rank", kernels),
         {
             ...shareColumn(kernels, excess, duration),
             title: "Over the mean",
@@ -103,19 +103,13 @@ function ranksPanel({ ranks, kernels }) {
         kernels.filter((kernel) => kernel.spread && kernel.api !== "cpu"),
         ranks
     );
-    const search = (matches) => spread.filter((row) => !matches || matches(searchText(row)));
     const excess = percent(slowest.gpu_ns / mean - 1);
     const verdict = `The slowest is ${processLabel(slowest)}, ${excess} over the mean`;
     return el(
         "div.stack",
         null,
         section(mean ? verdict : "GPU time", ranksChart(order, slowest), ranksTable(order, mean)),
-        el(
-            "div.toolbar",
-            null,
-            searchBox("Search kernels", search),
-            el("span.status", null, "Each kernel's total per rank")
-        ),
+        filterBar(spread, { label: "Search kernels", text: searchText, noun: "kernel" }),
         spread.node
     );
 }
