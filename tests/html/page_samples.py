@@ -91,3 +91,20 @@ def large_report(kernel_count: int) -> Json:
         return from_sites(kernel(name, *shapes), *sites)
 
     return report(*map(row, range(kernel_count)), scopes=scopes)
+
+
+def full_report(name: str) -> Json:
+    """A report that has every view but the ranks', with `name` wherever a program gives a text."""
+    site = {"scope": 1, "stack": 1, "level": "macro", "work": {"flops": 1e9, "bytes": 1e8}}
+    resources = {"registers": 32, "static_shared_bytes": 0, "local_bytes": 0}
+    sampled = shape([90_000, 100_000, 110_000], 3_000_000_000, occupancy=0.5, grid=[2, 1, 1])
+    base = report(
+        from_sites(kernel(name, sampled, symbol=f"_Z{name}", resources=resources), site),
+        steady(name, 5000, api="cpu", device=1, backend=name),
+        devices=[{**GPU, "name": name, "driver": name, "method": name, "peak_gbps": 900}, CPU],
+        scopes=tree((name, 0)),
+        stacks=tree((name, 0)),
+        frames=stats([1_000_000, 2_000_000]),
+        notes=[{"code": name, "message": name}],
+    )
+    return {**base, "process": {**base["process"], "program": name, "host": name, "budget": name}}

@@ -1,0 +1,106 @@
+"""The page as a whole: one offline file, for any report, screen and theme."""
+
+import re
+
+import pytest
+from selenium.webdriver import Keys
+
+import harness
+from page_samples import from_sites, full_report, kernel, report, shape, steady, tree
+
+MARKUP = "</script><!--<script><img src=x>&amp;\"'@DATA@%n"
+
+
+def show_merge(page, name):
+    files = [page.store(f"{index}.json", full_report(name)) for index in range(2)]
+    page.ktrace("merge", *files, "-o", "page.html")
+    page.load()
+
+
+def show_diff(page, name):
+    files = [page.store(f"<img src={index}>.json", full_report(name)) for index in range(2)]
+    page.ktrace("diff", *files, "-o", "page.html")
+    page.load()
+
+
+def test_the_library_alone_writes_the_page(page):
+    run = harness.run([harness.BUILD / "examples/vulkan/edges"], page.folder,
+                      KTRACE_OUTPUT="page.html,ktrace-0.json")
+    page.load()
+    calls = [int(text.replace(",", "")) for text in page.column("kernels", "Calls")]
+    assert calls == [row["calls"] for row in run.report["kernels"]] != []
+
+
+def test_only_views_with_something_to_show_have_a_tab(page):
+    page.show(report(steady("k", 1000)))
+    assert page.texts("[role=tab]") == ["Kernels", "Run"]
+
+
+@pytest.mark.parametrize("show", [show_merge, show_diff])
+def test_names_stay_text_in_every_view_and_nothing_is_fetched(page, show):
+    show(page, MARKUP)
+    for view in page.visit_everything():
+        assert MARKUP in page.texts(".panel")[0] or show is show_diff and view != "Kernels", view
+    assert page.script("return document.querySelectorAll('[src], [href]').length") == 0
+    assert page.script("return performance.getEntriesByType('resource').length") == 0
+
+
+def test_controls_and_characters_that_reorder_text_are_spelled_out(page):
+    show_merge(page, "a\x1b[31m\u202eb\u0085")
+    for view in page.visit_everything():
+        assert not re.search("[\x1b\u202e\u0085]", page.script("return document.body.innerText"))
+
+
+@pytest.mark.parametrize("sparse", [
+    {"format": 1, "kernels": []},
+    report(from_sites(kernel("untimed", shape([], 3)), {"scope": 1}), scopes=tree(("step", 0))),
+    report(from_sites(steady("instant", 0), {"level": "whole", "work": {"elements": 5}})),
+], ids=["empty", "untimed", "instant"])
+def test_what_a_report_lacks_never_shows_as_a_value(page, sparse):
+    page.show(sparse)
+    for view in page.visit_everything():
+        text = page.texts("body")[0]
+        assert view in text and not re.search("NaN|undefined|null|Infinity|false|∞", text)
+
+
+@pytest.mark.parametrize("show", [show_merge, show_diff])
+@pytest.mark.parametrize("width", [360, 800])
+def test_every_view_fits_a_narrow_screen(page, show, width):
+    page.resize(width)
+    show(page, "long_" * 30)
+    for view in page.visit_everything():
+        spills = "return arguments[0].filter((e) => e.scrollWidth > e.clientWidth + 1).length"
+        assert page.script(spills, page.all("html, .table, section")) == 0, view
+
+
+def test_tabs_follow_the_arrow_keys_and_the_back_button(page):
+    page.show(full_report("k"), "no-such-view")
+    page.press(Keys.TAB * 3, Keys.ARROW_LEFT)
+    assert page.texts("[aria-selected=true]") == ["Notes1"]
+    assert page.facts(".notes") == {"k": "k"}
+    page.browser.back()
+    page.wait(lambda: page.texts("[aria-selected=true]") == ["Kernels"])
+
+
+def test_the_theme_follows_the_system_and_the_button_and_so_do_charts(page):
+    def colours():
+        ink = page.script("return getComputedStyle(document.body).color")
+        return sum(map(int, re.findall(r"\d+", ink))), page.chart()[0]["backgroundColor"]
+
+    page.prefer("dark")
+    page.show(full_report("k"), "roofline")
+    dark_ink, dark_point = colours()
+    page.click("header button", "Light")
+    light_ink, light_point = colours()
+    assert dark_ink > 600 and light_ink < 200 and dark_point != light_point
+
+
+def test_the_saved_json_is_the_report_in_the_page(page):
+    page.show(full_report(MARKUP))
+    page.ktrace("report", "in.json", "-o", "expected.json")
+    downloads = {"behavior": "allow", "downloadPath": str(page.folder)}
+    page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
+    page.click("header button", "Save JSON")
+    saved = page.folder / "page.json"
+    page.wait(lambda: saved.exists() and saved.stat().st_size)
+    assert harness.load_report(saved) == harness.load_report(page.folder / "expected.json")
