@@ -6,7 +6,6 @@
 #include "report/report.h"
 #include "report/save.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,8 +44,7 @@ static bool write_document(const void *context, FILE *out)
         return kt_diff_write_markdown(document->diff, &document->style, out);
     if (document->form == JSON)
         return kt_diff_write_json(document->diff, out);
-    errno = ENOTSUP;
-    return false;
+    return kt_html_write_diff(document->diff, out);
 }
 
 /* FORM_COUNT when a diff has no such form. */

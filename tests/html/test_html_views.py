@@ -144,6 +144,9 @@ def test_a_diff_shows_each_change_with_its_verdict(page):
     assert (page.facts(".cards")["Change"], page.all(".banner")) == ("+20.0%", [])
     page.all("select")[0].send_keys("faster")
     assert page.column("Changes", "Kernel") == ["add"]
+    page.click(".opener", "add")
+    assert page.texts(".detail .facts") == [
+        "Per call 40.0 µs Calls 100 Total 4.00 ms", "Per call 20.0 µs Calls 100 Total 2.00 ms"]
 
 
 @pytest.mark.parametrize("limit, status, result, verdict", [

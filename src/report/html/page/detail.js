@@ -1,6 +1,6 @@
 // What opens under a kernel's row: its histogram, statistics, resources, shapes and tags.
 /* global DataTable, UNKNOWN, count, deviceLabel, duration, el, facts, figure, histogram */
-/* global levelsTable, named, numberColumn, percent, plainText, section, shareColumn, size */
+/* global levelsTable, named, numberColumn, percent, section, shareColumn, size */
 /* exported kernelDetail */
 "use strict";
 
@@ -109,8 +109,8 @@ function kernelDetail(profile, kernel) {
     const identity = el(
         "div.full-name",
         null,
-        el("p.mono", null, plainText(kernel.name)),
-        kernel.symbol !== kernel.name && el("p.mono.quiet", null, plainText(kernel.symbol || ""))
+        el("p.mono", null, kernel.name),
+        kernel.symbol !== kernel.name && el("p.mono.quiet", null, kernel.symbol)
     );
     const buckets = kernel.shapes.map((shape) => shape.histogram);
     return el(

@@ -1,6 +1,6 @@
 // The page of a diff: what changed, by how much, and whether that is more than the noise.
-/* global DataTable, UNKNOWN, banner, cards, count, counted, duration, el, estimate, filterBar */
-/* global largest, named, notesView, numberColumn, percent, plainText, signed */
+/* global DataTable, UNKNOWN, banner, cards, count, counted, duration, el, estimate, facts */
+/* global filterBar, largest, named, notesView, numberColumn, percent, section, signed */
 /* exported diffPage */
 "use strict";
 
@@ -34,10 +34,9 @@ function changeBar(row, reach) {
 }
 
 function diffName(row) {
-    const fullName = row.former_name ? `${row.name}, formerly ${row.former_name}` : row.name;
     return named(
         row.shortName,
-        fullName,
+        row.name,
         row.api === "cpu" && "cpu",
         row.former_name && "renamed",
         row.shapes_differ && "other shapes"
@@ -48,6 +47,11 @@ function diffName(row) {
 function totalChange({ before, after }) {
     const [from, to] = [before, after].map((side) => (side ? side.total_ns : 0));
     return from === null || to === null ? null : to - from;
+}
+
+function totalChangeText(row) {
+    const isEstimated = [row.before, row.after].some((side) => side && side.estimated);
+    return estimate(totalChange(row), isEstimated, (ns) => signed(ns, duration));
 }
 
 function callsChange({ before, after }) {
@@ -92,7 +96,7 @@ function diffColumns(rows) {
         ),
         perCall("Before", "before"),
         perCall("After", "after"),
-        numberColumn("Total change", totalChange, (ns) => signed(ns, duration), { needs: "large" }),
+        { title: "Total change", needs: "large", value: totalChange, cell: totalChangeText },
         {
             title: "Calls",
             needs: "large",
@@ -106,12 +110,39 @@ function diffColumns(rows) {
     ];
 }
 
+function diffDetail(row) {
+    const side = (title, cell) =>
+        section(
+            title,
+            cell
+                ? facts([
+                      ["Per call", estimate(cell.call_ns, cell.estimated)],
+                      ["Calls", count(cell.calls)],
+                      ["Total", estimate(cell.total_ns, cell.estimated)],
+                  ])
+                : "It did not run."
+        );
+    const names = el(
+        "div.full-name",
+        null,
+        el("p.mono", null, row.name),
+        row.former_name && el("p.mono.quiet", null, `formerly ${row.former_name}`)
+    );
+    return el(
+        "div.stack",
+        null,
+        el("section", null, names),
+        el("div.columns", null, side("Before", row.before), side("After", row.after))
+    );
+}
+
 function diffPanel(rows) {
     const table = new DataTable({
         label: "Changes",
         columns: diffColumns(rows),
         rows,
         sortBy: "Verdict",
+        detail: diffDetail,
     });
     const verdicts = Object.keys(VERDICT_TONES).filter((verdict) =>
         rows.some((row) => row.verdict === verdict)
@@ -155,8 +186,8 @@ function diffFigures({ before, after, kernels }) {
             signed(after.gpu_ns / before.gpu_ns - 1, percent),
             signed(after.gpu_ns - before.gpu_ns, duration),
         ],
-        ["Slower", having("slower"), "by more than the noise"],
-        ["Faster", having("faster"), "by more than the noise"],
+        ["Slower", having("slower"), "beyond the noise"],
+        ["Faster", having("faster"), "beyond the noise"],
         ["New", having("new"), `${having("vanished")} vanished`],
     ]);
 }
@@ -169,7 +200,7 @@ function diffPage(diff, shortNames) {
     }));
     return {
         title: "diff",
-        subtitle: plainText(`${diff.before.label} → ${diff.after.label}`),
+        subtitle: `${diff.before.label} → ${diff.after.label}`,
         summary: [diffFigures(diff), gateBanner(diff)],
         views: [
             { id: "kernels", title: "Kernels", build: () => diffPanel(rows) },

@@ -12,9 +12,11 @@ function el(spec, attributes, ...children) {
     for (const [name, value] of Object.entries(attributes || {})) {
         if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
         else if (name === "style") Object.assign(node.style, value);
-        else if (given(value)) node.setAttribute(name, value);
+        else if (given(value)) node.setAttribute(name, plainText(String(value)));
     }
-    for (const child of children.flat(Infinity).filter(given)) node.append(child);
+    for (const child of children.flat(Infinity).filter(given)) {
+        node.append(typeof child === "string" ? plainText(child) : child);
+    }
     return node;
 }
 
@@ -54,8 +56,8 @@ function shareBar(fraction, label) {
 function named(shortName, fullName, ...badges) {
     return el(
         "span.named",
-        { title: plainText(fullName) },
-        el("span.mono", null, plainText(shortName)),
+        { title: fullName },
+        el("span.mono", null, shortName),
         badges.filter(Boolean).map((badge) => el("span.badge", null, badge))
     );
 }
@@ -79,10 +81,7 @@ function banner(tone, lead, text) {
 }
 
 function notesView(notes) {
-    const entry = ({ code, message }) => [
-        el("dt.mono", null, plainText(code)),
-        el("dd", null, plainText(message)),
-    ];
+    const entry = ({ code, message }) => [el("dt.mono", null, code), el("dd", null, message)];
     const build = () => el("section", null, el("dl.notes", null, notes.map(entry)));
     return notes.length && { id: "notes", title: "Notes", badge: notes.length, build };
 }

@@ -1,13 +1,13 @@
 // The searchable table of kernels, or of CPU tasks.
 /* global DataTable, count, counted, duration, el, estimate, filterBar, kernelDetail, largest */
-/* global named, numberColumn, percent, plainText, shareBar, sum */
+/* global named, numberColumn, percent, shareBar, sum */
 /* exported deviceLabel, kernelColumn, kernelsView, searchText, shareColumn */
 "use strict";
 
 const KIND_BADGES = { graph: "whole graph", group: "group", other: "past the limit" };
 
 function deviceLabel(devices, index) {
-    return plainText(`${devices[index].api} ${index}: ${devices[index].name}`);
+    return `${devices[index].api} ${index}: ${devices[index].name}`;
 }
 
 function searchText(kernel) {
@@ -28,7 +28,7 @@ function kernelColumn(title, kernels) {
             kernel.shortName,
             kernel.name,
             KIND_BADGES[kernel.kind],
-            kernel.backend && plainText(kernel.backend),
+            kernel.backend,
             manyDevices && `${kernel.api} ${kernel.device}`
         );
     return { title, kind: "name", value: (kernel) => kernel.shortName, cell };

@@ -1,6 +1,6 @@
 // The page of a profile: its key figures, and which views it has.
 /* global banner, cards, count, counted, duration, estimate, kernelsView, notesView, percent */
-/* global plainText, ranksView, rooflineView, runView, sum, treeView */
+/* global ranksView, rooflineView, runView, sum, treeView */
 /* exported processLabel, profilePage */
 "use strict";
 
@@ -18,7 +18,7 @@ function profileSubtitle({ process, devices, ranks }) {
             : [process.host, processLabel(process)]),
         process.started_unix && started.toLocaleString(undefined, when),
     ];
-    return plainText(parts.filter(Boolean).join(" · "));
+    return parts.filter(Boolean).join(" · ");
 }
 
 function keyFigures({ host, frames, process, ranks }, kernels) {
@@ -30,7 +30,7 @@ function keyFigures({ host, frames, process, ranks }, kernels) {
     const launching = sum(kernels, (kernel) => kernel.launch_ns);
     const gpu = estimate(timed ? host.gpu_ns : null, estimated);
     const busy =
-        timed > 0 && host.wall_ns > 0 && `GPU time is ${percent(host.gpu_ns / host.wall_ns)} of it`;
+        timed > 0 && host.wall_ns > 0 && `GPU time is ${percent(host.gpu_ns / host.wall_ns)}`;
     return cards([
         [
             "GPU time",
@@ -73,7 +73,7 @@ function profilePage(profile, shortNames) {
     const onGpu = profile.kernels.filter(({ api }) => api !== "cpu");
     const onCpu = profile.kernels.filter(({ api }) => api === "cpu");
     return {
-        title: plainText(profile.process.program || ""),
+        title: profile.process.program || "",
         subtitle: profileSubtitle(profile),
         summary: [onGpu.length > 0 && keyFigures(profile, onGpu), warnings(profile)],
         views: [

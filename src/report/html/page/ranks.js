@@ -43,12 +43,7 @@ function ranksChart(ranks, slowest) {
 
 function ranksTable(ranks, mean) {
     const cell = (rank) =>
-        named(
-            processLabel(rank),
-            `pid ${rank.pid}`,
-            plainText(rank.host || ""),
-            !rank.finished && "unfinished"
-        );
+        named(processLabel(rank), `pid ${rank.pid}`, rank.host, !rank.finished && "unfinished");
     const columns = [
         {
             title: "Rank",

@@ -88,7 +88,7 @@ function pointNames(rows) {
             const left = x + 11 + width < chartArea.right ? x + 11 : x - 11 - width;
             const hits = (box) =>
                 Math.abs(box.y - y) < 14 && box.left < left + width && left < box.left + box.width;
-            if (taken.some(hits)) continue;
+            if (left < chartArea.left || taken.some(hits)) continue;
             taken.push({ left, width, y });
             ctx.fillText(name, left, y);
         }

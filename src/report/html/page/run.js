@@ -1,6 +1,5 @@
 // How the run went and how it was measured: the host's time, frames, devices and the process.
-/* global count, deviceLabel, duration, el, facts, figure, histogram, percent, plainText */
-/* global section, sum */
+/* global count, deviceLabel, duration, el, facts, figure, histogram, percent, section, sum */
 /* exported runView */
 "use strict";
 
@@ -22,14 +21,13 @@ function hostFacts({ host, kernels }) {
 }
 
 function processFacts({ process, ranks }) {
-    const text = (value) => value && plainText(value);
     return facts([
-        ["Program", text(process.program)],
-        ["Host", text(process.host)],
+        ["Program", process.program],
+        ["Host", process.host],
         ["Process", !ranks.length && String(process.pid)],
         ["Rank", process.rank !== null && String(process.rank)],
         ["Elapsed", duration(process.elapsed_ns)],
-        ["Budget", text(process.budget)],
+        ["Budget", process.budget],
         ["Finished", process.finished ? "yes" : "no"],
     ]);
 }
@@ -38,9 +36,9 @@ function deviceSection(devices, index) {
     const device = devices[index];
     return section(
         deviceLabel(devices, index),
-        device.method && el("p.method", null, `Method: ${plainText(device.method)}`),
+        device.method && el("p.method", null, `Method: ${device.method}`),
         facts([
-            ["Driver", device.driver && plainText(device.driver)],
+            ["Driver", device.driver],
             ["Timer cost, subtracted", device.api !== "cpu" && duration(device.offset_ns)],
             ["Multiprocessors", device.multiprocessors && count(device.multiprocessors)],
             ["Peak GFLOP/s", device.peak_gflops && figure(device.peak_gflops)],

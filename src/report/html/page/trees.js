@@ -1,6 +1,6 @@
 // GPU time by scope or by call stack: a flame graph, and for scopes a table.
 /* global DataTable, FlameGraph, count, duration, el, estimate, numberColumn, percent */
-/* global plainText, searchBox, section, shareColumn */
+/* global searchBox, section, shareColumn */
 /* exported treeView */
 "use strict";
 
@@ -14,7 +14,7 @@ function addChild(parent, name, more) {
 function flameNodes(stored, kernels, field) {
     const nodes = [];
     for (const { name, parent, total_ns: total, calls } of stored) {
-        const text = nodes.length ? plainText(name) : "all";
+        const text = nodes.length ? name : "all";
         nodes.push(addChild(nodes[parent], text, { total: total || 0, calls }));
     }
     for (const kernel of kernels) {

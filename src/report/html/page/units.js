@@ -27,7 +27,9 @@ function inUnits(value, units, step) {
 }
 
 const duration = known((ns) => inUnits(ns, ["ns", "µs", "ms", "s"], 1000));
-const estimate = (ns, isEstimated) => (isEstimated && ns !== null ? "≈\u00a0" : "") + duration(ns);
+const estimate = known(
+    (ns, isEstimated, format = duration) => (isEstimated ? "≈\u00a0" : "") + format(ns)
+);
 const size = known((bytes) => inUnits(bytes, ["B", "KiB", "MiB", "GiB", "TiB"], 1024));
 const scaled = known((value) => inUnits(value, ["", "k", "M", "G", "T", "P"], 1000));
 
