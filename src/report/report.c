@@ -9,10 +9,15 @@
 #include <string.h>
 
 /* Extension, writer of a profile, writer of a view. */
-#define FORMATS(X)                  \
-    X(".txt", NULL, kt_write_text)  \
-    X(".html", kt_html_write, NULL) \
-    X(".json", kt_write_json, NULL)
+#define FORMATS(X)                        \
+    X(".txt", NULL, kt_write_text)        \
+    X(".html", kt_html_write, NULL)       \
+    X(".json", kt_write_json, NULL)       \
+    X(".csv", NULL, kt_write_csv)         \
+    X(".md", NULL, kt_write_markdown)     \
+    X(".prom", kt_write_prometheus, NULL) \
+    X(".folded", kt_write_folded, NULL)   \
+    X(".trace.json", kt_write_trace, NULL)
 
 #define FORMAT_ROW(extension, write, write_view) {extension, write, write_view},
 #define FORMAT_LISTED(extension, write, write_view) ", " extension

@@ -95,7 +95,7 @@ void kt_safe_put(const char *text, FILE *out)
 
 static void escape_markdown(char character, FILE *out)
 {
-    /* Forges turn @name, #12 and :word: into mentions, links and emoji even when escaped. */
+    /* Forges make links of @name and #12 even when escaped. A word joiner stops them. */
     if (character == '@' || character == '#')
         fprintf(out, "%c&#8288;", character);
     else if (character == '<' || character == '>' || character == '&')
@@ -109,16 +109,20 @@ void kt_markdown_put(const char *text, FILE *out)
     kt_safe_put_escaped(text, "\\`*_[]<>&|~$@#", escape_markdown, out);
 }
 
-static void double_quote(char character, FILE *out)
-{
-    fprintf(out, "%c%c", character, character);
-}
-
 void kt_csv_put(const char *text, FILE *out)
 {
-    char first = text[strspn(text, " ")];
-    fputs(first && strchr("=+-@", first) ? "\"'" : "\"", out);
-    kt_safe_put_escaped(text, "\"", double_quote, out);
+    putc('"', out);
+    for (bool starts_cell = true; *text;) {
+        char piece[PIECE_BYTES];
+        const char *first = starts_cell ? text + strspn(text, " \"") : "";
+        if (*first && strchr("=+-@", *first))
+            putc('\'', out);
+        if (*text == '"')
+            putc('"', out);
+        /* Where the comma is the decimal mark, spreadsheets split at semicolons. */
+        starts_cell = *text == ';';
+        fwrite(piece, 1, take_piece(&text, piece), out);
+    }
     putc('"', out);
 }
 

@@ -266,7 +266,20 @@ bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
     qsort_r(view->rows, view->row_count, sizeof *view->rows, compare_rows, &view->options.sort);
     keep_top(view);
     set_shares(view);
+    for (size_t i = 1; i < view->gpu_row_count; i++)
+        if (view->rows[i].kernel || view->options.grouping == KT_BY_DEVICE)
+            view->spans_devices |= view->rows[i].device != view->rows[0].device;
     return true;
+}
+
+char **kt_view_labels(const struct kt_view *view, size_t count, size_t columns)
+{
+    const char **names = calloc(count + 1, sizeof *names);
+    for (size_t i = 0; names && i < count; i++)
+        names[i] = view->rows[i].name;
+    char **labels = names ? kt_shorten_names(names, count, columns) : NULL;
+    free(names);
+    return labels;
 }
 
 void kt_view_free(struct kt_view *view)

@@ -58,6 +58,7 @@ struct kt_view {
     /* GPU rows that the filter kept and `top` left out. */
     size_t hidden_count;
     double hidden_ns;
+    bool spans_devices; /* Each GPU row has one device, and they are not all the same. */
 };
 
 /* NULL options are the defaults. False with errno ENOMEM, or EINVAL for a bad expression. */
@@ -66,6 +67,9 @@ bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
 
 /* Accepts a view that is all zero, or that kt_view_make() failed on. */
 void kt_view_free(struct kt_view *view);
+
+/* The names of the first rows, shortened together. Free the result with kt_names_free(). */
+char **kt_view_labels(const struct kt_view *view, size_t count, size_t columns);
 
 /* What a row shows. NAN stands for whatever no reading gives. */
 struct kt_times {
