@@ -140,3 +140,12 @@ void kt_map_free(struct kt_map *map)
     map->table = NULL;
     map->count = 0;
 }
+
+void kt_map_free_all(struct kt_map *map, void (*free_value)(void *value))
+{
+    struct kt_map_table *table = map->table;
+    for (size_t i = 0; table && i <= table->mask; i++)
+        if (table->slots[i].value)
+            free_value(table->slots[i].value);
+    kt_map_free(map);
+}

@@ -27,6 +27,9 @@ void *kt_map_remove(struct kt_map *map, uint64_t key);
 /* Frees the table but no value. No other thread may be using the map. */
 void kt_map_free(struct kt_map *map);
 
+/* The same, after passing each value to free_value. */
+void kt_map_free_all(struct kt_map *map, void (*free_value)(void *value));
+
 /* Held across fork by the session, so that the child inherits no half-made change. */
 void kt_map_lock_writers(void);
 void kt_map_unlock_writers(void);
