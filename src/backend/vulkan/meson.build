@@ -1,1 +1,20 @@
-preload_sources += files()
+preload_dependencies += dependency('vulkan').partial_dependency(compile_args: true, includes: true)
+preload_sources += files(
+  'blocks.c',
+  'buffers.c',
+  'clock.c',
+  'commands.c',
+  'device.c',
+  'gpu.c',
+  'groups.c',
+  'labels.c',
+  'pipelines.c',
+  'readings.c',
+  'recording.c',
+  'relay.c',
+  'runs.c',
+  'stamps.c',
+  'submit.c',
+  'support.c',
+  'waits.c',
+)

@@ -1,1 +1,8 @@
-preload_sources += files()
+preload_sources += files(
+  'command_hooks.c',
+  'device_hooks.c',
+  'layer.c',
+  'manifest.c',
+  'queue_hooks.c',
+  'work_hooks.c',
+)

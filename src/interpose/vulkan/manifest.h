@@ -1,0 +1,12 @@
+/* Makes the Vulkan loader load this library as an implicit layer. A constructor does it all. */
+#pragma once
+
+/* The function that the manifest names. */
+#define KT_VK_ENTRY_POINT "ktrace_vulkan_negotiate"
+
+/* The loader did load the layer. */
+void kt_vk_manifest_worked(void);
+
+/* For each name that the process looks up with dlsym, to tell whether it uses Vulkan at all.
+ * Calls nothing but strcmp. */
+void kt_vk_saw_symbol(const char *name);

@@ -1,0 +1,122 @@
+/* Submits, presents, queue labels, waits and polls. */
+#include "backend/vulkan/labels.h"
+#include "backend/vulkan/submit.h"
+#include "backend/vulkan/waits.h"
+#include "interpose/vulkan/hooks.h"
+
+static VkResult hook_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches,
+                                 VkFence fence)
+{
+    struct kt_vk_submit submit;
+    size_t buffers = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        buffers += batches[i].commandBufferCount;
+    kt_vk_submit_begin(&submit, queue, buffers);
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t j = 0; j < batches[i].commandBufferCount; j++)
+            kt_vk_submit_add(&submit, batches[i].pCommandBuffers[j]);
+
+    VkResult result = submit.device->next.QueueSubmit(queue, count, batches, fence);
+    kt_vk_submit_end(&submit, result);
+    return result;
+}
+
+static VkResult hook_QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *batches,
+                                  VkFence fence)
+{
+    struct kt_vk_submit submit;
+    size_t buffers = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        buffers += batches[i].commandBufferInfoCount;
+    kt_vk_submit_begin(&submit, queue, buffers);
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t j = 0; j < batches[i].commandBufferInfoCount; j++)
+            kt_vk_submit_add(&submit, batches[i].pCommandBufferInfos[j].commandBuffer);
+
+    VkResult result = submit.device->next.QueueSubmit2(queue, count, batches, fence);
+    kt_vk_submit_end(&submit, result);
+    return result;
+}
+
+static VkResult hook_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info)
+{
+    struct kt_vk_device *device = kt_vk_device_of(queue);
+    VkResult result = device->next.QueuePresentKHR(queue, info);
+    kt_vk_after_present(device, result);
+    return result;
+}
+
+static void hook_QueueBeginDebugUtilsLabelEXT(VkQueue queue, const VkDebugUtilsLabelEXT *label)
+{
+    struct kt_vk_device *device = kt_vk_device_of(queue);
+    kt_vk_queue_label_begin(device, queue, label->pLabelName);
+    if (device->next.QueueBeginDebugUtilsLabelEXT)
+        device->next.QueueBeginDebugUtilsLabelEXT(queue, label);
+}
+
+static void hook_QueueEndDebugUtilsLabelEXT(VkQueue queue)
+{
+    struct kt_vk_device *device = kt_vk_device_of(queue);
+    kt_vk_queue_label_end(device, queue);
+    if (device->next.QueueEndDebugUtilsLabelEXT)
+        device->next.QueueEndDebugUtilsLabelEXT(queue);
+}
+
+static VkResult hook_QueueWaitIdle(VkQueue queue)
+{
+    struct kt_vk_device *device = kt_vk_device_of(queue);
+    uint64_t began_ns = kt_vk_before_wait(UINT64_MAX);
+    VkResult result = device->next.QueueWaitIdle(queue);
+    kt_vk_after_wait(device, began_ns, result);
+    return result;
+}
+
+static VkResult hook_DeviceWaitIdle(VkDevice handle)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    uint64_t began_ns = kt_vk_before_wait(UINT64_MAX);
+    VkResult result = device->next.DeviceWaitIdle(handle);
+    kt_vk_after_wait(device, began_ns, result);
+    return result;
+}
+
+static VkResult hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fences,
+                                   VkBool32 all, uint64_t timeout_ns)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    uint64_t began_ns = kt_vk_before_wait(timeout_ns);
+    VkResult result = device->next.WaitForFences(handle, count, fences, all, timeout_ns);
+    kt_vk_after_wait(device, began_ns, result);
+    return result;
+}
+
+static VkResult hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info,
+                                    uint64_t timeout_ns)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    uint64_t began_ns = kt_vk_before_wait(timeout_ns);
+    VkResult result = device->next.WaitSemaphores(handle, info, timeout_ns);
+    kt_vk_after_wait(device, began_ns, result);
+    return result;
+}
+
+static VkResult hook_GetFenceStatus(VkDevice handle, VkFence fence)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    VkResult result = device->next.GetFenceStatus(handle, fence);
+    kt_vk_after_poll(device, result);
+    return result;
+}
+
+static VkResult hook_GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore,
+                                              uint64_t *value)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    VkResult result = device->next.GetSemaphoreCounterValue(handle, semaphore, value);
+    kt_vk_after_counter_poll(device, result, semaphore, value);
+    return result;
+}
+
+const struct kt_vk_hook kt_vk_queue_hooks[] = KT_VK_HOOK_TABLE(KT_VK_QUEUE_HOOKS);
