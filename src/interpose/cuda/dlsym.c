@@ -2,6 +2,8 @@
  * and not call it. Sanitizers call it before they are ready, so this file is built without them. */
 #include "interpose/cuda/dlsym.h"
 
+#include "interpose/vulkan/manifest.h"
+
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -23,6 +25,8 @@ __attribute__((used)) kt_dlsym_function *kt_choose_dlsym(void *library, const ch
 {
     if (symbol && symbol[0] == 'c' && symbol[1] == 'u' && symbol[2] >= 'A' && symbol[2] <= 'Z')
         return kt_dlsym_for_cuda(library, symbol, caller);
+    if (symbol && symbol[0] == 'v' && symbol[1] == 'k' && symbol[2] == '_')
+        kt_vk_saw_symbol(symbol);
     return kt_next_dlsym();
 }
 

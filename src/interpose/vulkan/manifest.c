@@ -191,7 +191,7 @@ void kt_vk_manifest_worked(void)
 void kt_vk_saw_symbol(const char *name)
 {
     /* The loader asks this of each driver. */
-    if (name[0] == 'v' && strcmp(name, "vk_icdNegotiateLoaderICDInterfaceVersion") == 0)
+    if (strcmp(name, "vk_icdNegotiateLoaderICDInterfaceVersion") == 0)
         uses_vulkan = true;
 }
 

@@ -7,6 +7,5 @@
 /* The loader did load the layer. */
 void kt_vk_manifest_worked(void);
 
-/* For each name that the process looks up with dlsym, to tell whether it uses Vulkan at all.
- * Calls nothing but strcmp. */
+/* For each name starting with "vk_" that dlsym is asked for: it tells whether Vulkan is in use. */
 void kt_vk_saw_symbol(const char *name);
