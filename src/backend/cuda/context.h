@@ -19,6 +19,8 @@ struct kt_lane {
 
 /* Never freed: when its context dies it waits to serve another. */
 struct kt_cuda_context {
+    struct kt_lane lanes[KT_LANES];
+
     /* Constant while the context lives. */
     _Atomic(CUcontext) handle; /* NULL once it is dead. */
     _Atomic uint32_t life;     /* Goes up at each death. */
@@ -29,7 +31,6 @@ struct kt_cuda_context {
 
     _Atomic float timing_cost_ns; /* What timing a launch has lately cost, host and GPU. */
     struct kt_gates gates;
-    struct kt_lane lanes[KT_LANES];
 
     pthread_mutex_t lock;           /* Never taken while a gate is shut. It guards the rest. */
     _Atomic uint64_t waiting_lanes; /* A bit for each lane that has a span. */

@@ -66,7 +66,6 @@ static bool append_nodes(struct kt_plan *plan, CUgraph graph)
 }
 
 /* A graph's own nodes come first, then each child's in turn, so a child's stay together. */
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the driver's own walk of the graph. */
 static bool append_graph(struct kt_plan *plan, CUgraph graph)
 {
     uint32_t first = plan->node_count;
