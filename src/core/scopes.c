@@ -109,6 +109,11 @@ uint32_t kt_scope_get(uint32_t parent, const char *name)
     return add_node(&scopes, parent, name, hash);
 }
 
+const char *kt_scope_name(uint32_t scope)
+{
+    return scope ? scopes.nodes[scope]->name : "";
+}
+
 void kt_scope_enter(uint32_t scope)
 {
     if (scope)

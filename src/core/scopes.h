@@ -7,6 +7,9 @@
 /* Copies the name. Past the depth limit it returns the parent. */
 uint32_t kt_scope_get(uint32_t parent, const char *name);
 
+/* Valid until exit. The root's is empty. */
+const char *kt_scope_name(uint32_t scope);
+
 /* Counts one opening of the scope. */
 void kt_scope_enter(uint32_t scope);
 
