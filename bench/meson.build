@@ -1,1 +1,3 @@
 subdir('mix')
+subdir('referee')
+subdir('workers')

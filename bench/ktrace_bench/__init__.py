@@ -1,0 +1,1 @@
+"""Measures ktrace against independent referees. scripts/bench runs it."""

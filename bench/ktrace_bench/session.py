@@ -1,0 +1,168 @@
+"""One run of the benchmark: its settings, its children and its results."""
+
+import contextlib
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from . import tools
+from .programs import Program
+from .tools import BARE, Tool
+from .worker import Child, Failure, Worker
+
+WARM_UP_STEPS = 5
+MEASURING_CORES = 4
+
+# A program's workers, by their tools' names.
+Crew = dict[str, tuple[Tool, Worker]]
+
+
+@dataclass
+class Session:
+    build: Path
+    out: Path
+    scratch: Path
+    workloads: Sequence[str] = ()  # Empty for each part's own choice.
+    tools: Sequence[str] = tools.NAMES
+    seconds: float | None = None
+    limit_s: float = 300
+    nsys: str | None = None
+    same_process: bool = False
+    whole_run: bool = False
+    part: str = "bench"
+    results: list[dict[str, Any]] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    children: list[Child] = field(default_factory=list)
+
+    def wants(self, workload: str) -> bool:
+        return not self.workloads or workload in self.workloads
+
+    def budgets(self) -> list[Tool]:
+        return [tools.ktrace(self.build, name) for name in ("1%", "all") if name in self.tools]
+
+    def stem(self, program: Program, tool: Tool) -> Path:
+        """Where that run's files go. Those of an earlier benchmark are removed."""
+        stem = self.out / self.part / f"{program.name}-{tool.name.replace('%', 'pct')}"
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        for old in stem.parent.glob(f"{stem.name}.*"):
+            old.unlink()
+        return stem
+
+    def start(self, program: Program, tool: Tool) -> Child:
+        stem = self.stem(program, tool)
+        self.children.append(Child(program.command(tool, stem), stem, self.limit_s))
+        return self.children[-1]
+
+    def hire(self, program: Program, kit: Sequence[Tool]) -> Crew:
+        """Starts a bare worker, and one under each tool."""
+        crew = {}
+        for tool in (BARE, *kit):
+            stem = self.stem(program, tool)
+            worker = Worker(program.command(tool, stem), stem, self.limit_s)
+            self.children.append(worker)
+            crew[tool.name] = (tool, worker)
+        return crew
+
+    def wind_up(self) -> None:
+        """Lets the workers end, side by side, and checks that they end well."""
+        workers = [child for child in self.children if isinstance(child, Worker)]
+        for worker in workers:
+            worker.dismiss()
+        for worker in workers:
+            # Nsight Systems would spend minutes on a report that nobody reads.
+            if worker.channel and not worker.failure and not worker.stem.name.endswith("-nsys"):
+                with self.attempt():
+                    worker.wait()
+        self.kill_children()
+
+    def kill_children(self) -> None:
+        while self.children:
+            self.children.pop().kill()
+
+    @contextlib.contextmanager
+    def attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except (Failure, OSError) as failure:
+            self.fail(str(failure))
+
+    def fail(self, message: str) -> None:
+        if message not in self.failures:
+            self.failures.append(message)
+            print(f"FAILED: {message}")
+            self.save()
+
+    def record(self, measure: str, **figures: Any) -> None:
+        self.results.append({"measure": measure, **figures})
+        self.save()
+
+    def save(self) -> None:
+        saved = {"results": self.results, "failures": self.failures}
+        (self.out / f"{self.part}.json").write_text(json.dumps(saved, indent=1) + "\n")
+
+
+def tell(workers: Iterable[Worker], word: str | int) -> None:
+    for worker in workers:
+        with contextlib.suppress(Failure):
+            worker.send(word)
+
+
+def hear(workers: Iterable[Worker]) -> None:
+    for worker in workers:
+        with contextlib.suppress(Failure):
+            worker.receive()
+
+
+def warm_up(crews: Sequence[tuple[Program, Crew]]) -> None:
+    """Mostly side by side. A worker that fails here says so when it is next used."""
+    started = time.monotonic()
+    teams = [(program, [worker for _, worker in crew.values()]) for program, crew in crews]
+
+    on_cuda = [worker for program, team in teams for worker in team if program.api == "cuda"]
+    tell(on_cuda, "open_cuda")
+    hear(on_cuda)
+    for worker in on_cuda:
+        tell([worker], "launch_once")
+        hear([worker])
+
+    for program, team in teams:
+        tell(team[:1] if program.autotunes else team, WARM_UP_STEPS)
+    for program, team in teams:
+        hear(team[:1])
+        tell(team[1:] if program.autotunes else [], WARM_UP_STEPS)
+    hear(worker for _, team in teams for worker in team[1:])
+    print(f"\nWarmed up in {time.monotonic() - started:.0f} s.")
+
+
+@contextlib.contextmanager
+def turn(worker: Worker) -> Iterator[None]:
+    """Every worker is measured on the same few cores, and waits on the others."""
+    cores = sorted(os.sched_getaffinity(0))
+    worker.pin(cores[-MEASURING_CORES:])
+    yield
+    worker.pin(cores[:-MEASURING_CORES] or cores)
+
+
+class Table:
+    """Prints each row as it comes. A heading's length is its column's width, and one that starts
+    with a space is aligned to the right."""
+
+    def __init__(self, title: str, *headings: str) -> None:
+        self.headings = headings
+        print(f"\n{title}")
+        self.row(*headings)
+
+    def row(self, *cells: object) -> None:
+        padded = (
+            str(cell).rjust(len(heading)) if heading[0] == " " else str(cell).ljust(len(heading))
+            for heading, cell in zip(self.headings, cells)
+        )
+        print("  ".join(padded).rstrip())
+
+
+def shown(value: float | None, style: str) -> str:
+    return "-" if value is None else format(value, style)
