@@ -1,7 +1,31 @@
 #include "backend/cpu/context.h"
 
+#include "backend/cpu/ranges.h"
+#include "backend/cpu/stacks.h"
+
+static KT_THREAD_LOCAL struct {
+    enum kt_level level;
+    struct kt_work work;
+} declared;
+
+struct kt_site kt_context_site(void)
+{
+    return (struct kt_site){kt_ranges_scope(), kt_stacks_take()};
+}
+
 struct kt_site kt_context_take(struct kt_work *work)
 {
-    (void)work;
-    return (struct kt_site){0};
+    struct kt_site site = kt_context_site();
+    if (declared.level != KT_LEVEL_UNDECLARED) {
+        site.level = declared.level;
+        *work = declared.work;
+        declared.level = KT_LEVEL_UNDECLARED;
+    }
+    return site;
+}
+
+void kt_context_declare(const struct kt_work *work, enum kt_level level)
+{
+    declared.level = level;
+    declared.work = *work;
 }

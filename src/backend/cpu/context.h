@@ -4,6 +4,13 @@
 
 #include "core/profile.h"
 
-/* For one launch or recorded dispatch. Takes no lock and allocates nothing unless stacks are on.
+/* For one launch or recorded dispatch. Unless stacks are on, it takes no lock and allocates nothing
+ * but when a tag or a library's range has a new parent. It may change errno.
  * If work was declared, the site has a level, *work is filled and the declaration is used up. */
 struct kt_site kt_context_take(struct kt_work *work);
+
+/* The same with no level, for a call that brings its own work. */
+struct kt_site kt_context_site(void);
+
+/* For this thread's next launch. KT_LEVEL_UNDECLARED takes a declaration back. */
+void kt_context_declare(const struct kt_work *work, enum kt_level level);

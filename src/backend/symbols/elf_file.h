@@ -1,0 +1,30 @@
+/* Reads an object's symbols and data from its file, with libelf. Any thread. */
+#pragma once
+
+#include "backend/symbols/objects.h"
+
+struct kt_elf_file;
+
+struct kt_symbol {
+    const char *name;
+    uint64_t address, bytes;
+    bool is_function;
+    struct kt_elf_file *file; /* For kt_elf_read(). */
+};
+
+/* Loads libelf, the first time. objects.c does so on the program's threads. */
+void kt_elf_prepare(void);
+
+/* Calls `visit` for each function and variable in .dynsym and .symtab, and in the separate debug
+ * file if there is one, so some come twice. The symbol is valid only during the call. Visits
+ * nothing when the file is unreadable or no longer the one that was loaded. */
+void kt_elf_symbols(const struct kt_object *object,
+                    void (*visit)(const struct kt_symbol *symbol, void *context), void *context);
+
+/* False unless the file holds all of these bytes. */
+bool kt_elf_read(struct kt_elf_file *file, uint64_t address, void *data, size_t bytes);
+
+/* Held by a report while it names things. It guards every cache of names, and is taken before the
+ * locks of shader naming and of core. */
+void kt_symbols_lock(void);
+void kt_symbols_unlock(void);
