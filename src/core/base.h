@@ -1,6 +1,7 @@
 /* Small definitions that every part of ktrace uses. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,3 +24,12 @@ static inline uint64_t kt_now_ns(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * KT_SECOND + (uint64_t)now.tv_nsec;
 }
+
+static inline void kt_restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+
+/* Puts errno back when the enclosing block ends. */
+#define KT_KEEP_ERRNO \
+    const int kept_errno __attribute__((cleanup(kt_restore_errno), unused)) = errno

@@ -8,7 +8,6 @@
 #include "core/notes.h"
 #include "core/record.h"
 #include "core/session.h"
-#include "interpose/annotate/errno_guard.h"
 #include "interpose/process/writer.h"
 
 #include <stdlib.h>

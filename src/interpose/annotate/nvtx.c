@@ -4,7 +4,6 @@
 #include "core/hash.h"
 #include "core/map.h"
 #include "core/notes.h"
-#include "interpose/annotate/errno_guard.h"
 #include "interpose/annotate/nvtx_abi.h"
 
 #include <dlfcn.h>
