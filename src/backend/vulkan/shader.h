@@ -11,6 +11,10 @@ struct kt_shader; /* A module's entry point with its specialization constants. *
 struct kt_module *kt_module_create(const void *code, size_t bytes);
 void kt_module_release(struct kt_module *module);
 
+/* `created` sees the code of each compute module, on the thread that creates it. The hash starts
+ * the id of the module's rows. Call this from a constructor. */
+void kt_module_on_create(void (*created)(uint64_t hash, const void *code, size_t bytes));
+
 struct kt_constant {
     uint32_t id, offset;
     size_t bytes;

@@ -1,25 +1,117 @@
+/* Puts the labels into a snapshot, and joins the rows that turn out to be one kernel. */
+#include "backend/symbols/elf_file.h"
 #include "backend/vulkan/naming/naming.h"
+#include "core/hash.h"
+#include "core/map.h"
+#include "core/notes.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
+
+static void replace(char **field, const char *text)
+{
+    char *copy = text ? strdup(text) : NULL;
+    if (copy) {
+        free(*field);
+        *field = copy;
+    } else {
+        kt_note_no_memory();
+    }
+}
+
+/* Returns how many rows have only a hash. */
+static size_t apply_labels(struct kt_profile *profile)
+{
+    uint32_t count;
+    size_t by_hash = 0;
+
+    kt_symbols_lock();
+    const struct kt_label *labels = kt_shader_labels(&count);
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        struct kt_kernel_row *kernel = &profile->kernels[i];
+        const struct kt_shader_row *row =
+            kernel->api == KT_API_VULKAN ? kt_shader_row_of(kernel->id) : NULL;
+        if (!row || row->index >= count || !labels[row->index].id[0])
+            continue;
+        const struct kt_label *label = &labels[row->index];
+        replace(&kernel->name, label->name);
+        replace(&kernel->symbol, label->symbol);
+        replace(&kernel->id, label->id);
+        by_hash += label->by_hash;
+    }
+    kt_symbols_unlock();
+    return by_hash;
+}
+
+static void add_stats(struct kt_stats *into, const struct kt_stats *from)
+{
+    if (!kt_stats_merge(into, from))
+        kt_note_no_memory();
+}
+
+/* Frees `from`. False, with both as they were, when there is no memory. */
+static bool join(struct kt_kernel_row *into, struct kt_kernel_row *from)
+{
+    struct kt_shape_row *shapes =
+        reallocarray(into->shapes, into->shape_count + from->shape_count, sizeof *shapes);
+    into->shapes = shapes ? shapes : into->shapes;
+    struct kt_site_row *sites =
+        reallocarray(into->sites, into->site_count + from->site_count, sizeof *sites);
+    into->sites = sites ? sites : into->sites;
+    if (!shapes || !sites)
+        return false;
+
+    for (size_t i = 0; i < from->shape_count; i++) {
+        const struct kt_shape_row *shape = &from->shapes[i];
+        size_t at = 0;
+        while (at < into->shape_count &&
+               memcmp(&shapes[at].dims, &shape->dims, sizeof shape->dims) != 0)
+            at++;
+        if (at == into->shape_count)
+            shapes[into->shape_count++] = (struct kt_shape_row){.dims = shape->dims};
+        add_stats(&shapes[at].stats, &shape->stats);
+    }
+    memcpy(sites + into->site_count, from->sites, from->site_count * sizeof *sites);
+    into->site_count += from->site_count;
+    kt_kernel_row_join_sites(into);
+    add_stats(&into->stats, &from->stats);
+    into->launch_ns += from->launch_ns;
+    kt_kernel_row_free(from);
+    return true;
+}
+
+static void join_repeats(struct kt_profile *profile)
+{
+    uint32_t *moved_to = calloc(profile->kernel_count + 1, sizeof *moved_to), kept = 0;
+    struct kt_map firsts = {0};
+    if (!moved_to)
+        return;
+
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        struct kt_kernel_row *row = &profile->kernels[i];
+        uint64_t key = kt_hash_text(row->id, row->device);
+        struct kt_kernel_row *first = row->api == KT_API_VULKAN ? kt_map_get(&firsts, key) : NULL;
+        if (first && join(first, row)) {
+            moved_to[i] = (uint32_t)(first - profile->kernels);
+            continue;
+        }
+        if (row->api == KT_API_VULKAN && row->kind != KT_KIND_OTHER)
+            kt_map_put(&firsts, key, &profile->kernels[kept]);
+        moved_to[i] = kept;
+        profile->kernels[kept++] = *row;
+    }
+    profile->kernel_count = kept;
+    for (size_t i = 0; i < profile->event_count; i++)
+        profile->events[i].kernel = moved_to[profile->events[i].kernel];
+    kt_map_free(&firsts);
+    free(moved_to);
+}
 
 void kt_shaders_describe(struct kt_profile *profile)
 {
-    kt_naming_lock();
-    for (size_t i = 0; i < profile->kernel_count; i++) {
-        struct kt_kernel_row *kernel = &profile->kernels[i];
-        const struct kt_shader_row *row = kt_shader_row_of(kernel->id);
-        if (!row || !row->shader)
-            continue;
-        const char *given = row->shared ? row->shared_name : kt_shader_debug_name(row->shader);
-        char *name;
-        if ((given ? asprintf(&name, "%s", given)
-                   : asprintf(&name, "%s #%08" PRIx64, row->shader->entry_point,
-                              row->shader->module->spirv.hashes[KT_SPIRV_WHOLE] >> 32)) < 0)
-            continue;
-        free(kernel->name);
-        kernel->name = name;
-    }
-    kt_naming_unlock();
+    if (apply_labels(profile))
+        kt_profile_note(profile, "unnamed-shaders",
+                        "Some shaders can be told apart only by a hash of their code. Name their "
+                        "pipelines with vkSetDebugUtilsObjectNameEXT, or set "
+                        "KTRACE_SAVE_SHADERS=FOLDER and read the files with spirv-dis.");
+    join_repeats(profile);
 }

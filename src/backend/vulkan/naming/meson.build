@@ -1,1 +1,2 @@
-preload_sources += files('describe.c', 'rows.c', 'shader.c', 'spirv.c')
+preload_sources += files('arrays.c', 'describe.c', 'labels.c', 'rows.c', 'shader.c', 'spirv.c',
+  'variants.c')

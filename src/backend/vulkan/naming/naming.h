@@ -73,7 +73,23 @@ struct kt_shader_row *kt_shader_rows(uint32_t *count);
 /* The row that gave core this id, or NULL. */
 struct kt_shader_row *kt_shader_row_of(const char *id);
 
-void kt_shaders_describe(struct kt_profile *profile);
+/* The symbol of the array that holds the shader's code, or NULL; valid until exit. The first call
+ * for a module reads files. Needs kt_symbols_lock(). */
+const char *kt_shader_array(const struct kt_shader *shader);
 
-/* Does nothing unless KTRACE_SAVE_SHADERS is set. */
-void kt_module_save(const struct kt_spirv *spirv, const void *code, size_t bytes);
+/* What a report says of a row. */
+struct kt_label {
+    char *name, *symbol; /* NULL when memory ran out. */
+    char id[sizeof "0123456789abcdef-0123456789abcdef"];
+    bool by_hash; /* Nothing better told it from the others. */
+};
+
+/* Labels for the first *count rows, by index. They are made again only when a row or a debug name
+ * has changed, and are valid while the caller holds kt_symbols_lock(). */
+const struct kt_label *kt_shader_labels(uint32_t *count);
+
+/* Writes the constants that differ between the shaders, which share a module, as they are in each:
+ * " [BLOCK=32, id2=true]". texts[i] is from malloc, or NULL when there is nothing to write. */
+void kt_shaders_differences(const struct kt_shader *const *shaders, size_t count, char **texts);
+
+void kt_shaders_describe(struct kt_profile *profile);

@@ -1,14 +1,23 @@
 /* Modules and shaders: what is kept of them when the program creates them. */
+#include "backend/symbols/objects.h"
 #include "backend/vulkan/naming/naming.h"
 #include "core/hash.h"
 #include "core/notes.h"
 
+#include <execinfo.h>
 #include <stdlib.h>
 
 atomic_uint kt_naming_renames;
 
 /* For shaders whose code was not given. It is never freed. */
 static struct kt_module no_module = {.references = 1};
+
+static void (*on_create)(uint64_t hash, const void *code, size_t bytes);
+
+void kt_module_on_create(void (*created)(uint64_t hash, const void *code, size_t bytes))
+{
+    on_create = created;
+}
 
 struct kt_module *kt_module_create(const void *code, size_t bytes)
 {
@@ -20,6 +29,11 @@ struct kt_module *kt_module_create(const void *code, size_t bytes)
     module->references = 1;
     if (!kt_spirv_read(&module->spirv, code, code ? bytes : 0))
         kt_note_no_memory();
+    if (module->spirv.entry_count) {
+        module->place = kt_place_of(code);
+        if (on_create)
+            on_create(module->spirv.hashes[KT_SPIRV_WHOLE], code, bytes);
+    }
     return module;
 }
 
@@ -103,6 +117,10 @@ struct kt_shader *kt_shader_create(const struct kt_shader_source *source)
         add_setting(shader, source, &source->constants[i]);
     qsort(shader->settings, shader->setting_count, sizeof(struct kt_setting), compare_settings);
     find_local_size(shader);
+
+    void *returns[KT_CREATOR_FRAMES + KT_SPARE_FRAMES];
+    size_t frames = (size_t)backtrace(returns, KT_LENGTH(returns));
+    kt_places_of_calls(returns, frames, shader->creators, KT_CREATOR_FRAMES);
     return shader;
 }
 

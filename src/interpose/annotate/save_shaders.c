@@ -1,0 +1,58 @@
+/* KTRACE_SAVE_SHADERS. A module is saved when it is created, since its code is not kept. */
+#include "backend/vulkan/shader.h"
+#include "core/message.h"
+#include "core/options.h"
+#include "report/save.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static char starting_folder[PATH_MAX];
+
+struct code {
+    const void *data;
+    size_t bytes;
+};
+
+static bool write_code(const void *context, FILE *out)
+{
+    const struct code *code = context;
+    return fwrite(code->data, 1, code->bytes, out) == code->bytes;
+}
+
+/* Returns 0 or an errno. */
+static int save_in(const char *folder, uint64_t hash, struct code code)
+{
+    char path[PATH_MAX];
+    struct rlimit limit;
+
+    if (snprintf(path, sizeof path, "%s/%s/%016" PRIx64 ".spv",
+                 folder[0] == '/' ? "" : starting_folder, folder, hash) >= PATH_MAX)
+        return ENAMETOOLONG;
+    /* Writing past the limit would kill the program with SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && code.bytes > limit.rlim_cur)
+        return EFBIG;
+    return kt_file_save(path, write_code, &code);
+}
+
+static void save_module(uint64_t hash, const void *code, size_t bytes)
+{
+    static atomic_bool warned;
+    const char *folder = kt_settings()->shader_folder;
+    int error = folder ? save_in(folder, hash, (struct code){code, bytes}) : 0;
+
+    if (error && !atomic_exchange(&warned, true))
+        kt_warn("KTRACE_SAVE_SHADERS: cannot write in %s: %s", folder, strerror(error));
+}
+
+__attribute__((constructor)) static void offer_to_save(void)
+{
+    KT_KEEP_ERRNO;
+    if (!getcwd(starting_folder, sizeof starting_folder))
+        starting_folder[0] = '.';
+    kt_module_on_create(save_module);
+}
