@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ASSUMED_ELEMENT_BYTES = 4 };
+enum { ASSUMED_ELEMENT_BYTES = 4, BRIEF_COLUMNS = 32 };
 
 static int compare_tag_names(const void *left, const void *right)
 {
@@ -192,7 +192,7 @@ static struct kt_figure size_label(const char *before, const uint32_t size[3])
     return kt_figure("%s%u", before, size[0]);
 }
 
-struct kt_shape_label kt_shape_label(const struct kt_dims *dims)
+static struct kt_shape_label label_shape(const struct kt_dims *dims, bool brief)
 {
     struct kt_figure grid = kt_figure("no grid"), block = {0}, shared = {0};
     struct kt_shape_label label;
@@ -202,12 +202,25 @@ struct kt_shape_label kt_shape_label(const struct kt_dims *dims)
     if (dims->flags & KT_SHAPE_INDIRECT)
         grid = kt_figure("indirect");
     else if (has_grid(dims))
-        grid = size_label("grid ", dims->grid);
+        grid = size_label(brief ? "" : "grid ", dims->grid);
     if (dims->block[0])
-        block = size_label(", block ", dims->block);
+        block = size_label(brief ? " / " : ", block ", dims->block);
     if (dims->shared_bytes)
-        shared = kt_figure(", %s shared", kt_bytes(dims->shared_bytes).text);
+        shared = kt_figure(brief ? " / %s" : ", %s shared", kt_bytes(dims->shared_bytes).text);
     snprintf(label.text, sizeof label.text, "%s%s%.30s", grid.text, block.text, shared.text);
+    return label;
+}
+
+struct kt_shape_label kt_shape_label(const struct kt_dims *dims)
+{
+    return label_shape(dims, false);
+}
+
+struct kt_shape_label kt_shape_brief(const struct kt_dims *dims)
+{
+    struct kt_shape_label label = label_shape(dims, true);
+    if (strlen(label.text) > BRIEF_COLUMNS)
+        memcpy(label.text + BRIEF_COLUMNS - strlen("..."), "...", sizeof "...");
     return label;
 }
 

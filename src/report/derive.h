@@ -70,5 +70,8 @@ struct kt_shape_label {
 /* "grid 64x8, block 256, 48.0 KiB shared", "indirect, block 64", "other shapes". */
 struct kt_shape_label kt_shape_label(const struct kt_dims *dims);
 
+/* For a narrow column: "64x8 / 256 / 48.0 KiB". */
+struct kt_shape_label kt_shape_brief(const struct kt_dims *dims);
+
 /* "rank 3", or "pid 4242" outside a launcher. */
 struct kt_figure kt_rank_label(const struct kt_rank *rank);

@@ -13,6 +13,7 @@ report_sources = files(
   'merge_rows.c',
   'overview.c',
   'prometheus.c',
+  'read_ahead.c',
   'report.c',
   'safe.c',
   'save.c',

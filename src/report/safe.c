@@ -30,10 +30,11 @@ size_t kt_utf8_decode(const char *text, uint32_t *code)
     return *code < least[length] || *code > 0x10ffff || is_surrogate ? 0 : length;
 }
 
-static bool moves_text(uint32_t code)
+bool kt_is_control(uint32_t code)
 {
-    return (code >= 0x80 && code < 0xa0) || code == 0x61c || code == 0x200e || code == 0x200f ||
-           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
+           code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
 }
 
 /* Moves past one character, and returns the length of its safe form. */
@@ -51,7 +52,7 @@ static size_t take_piece(const char **text, char piece[PIECE_BYTES])
                                                : 'r');
     if (!bytes || code < ' ' || code == 0x7f)
         return (size_t)snprintf(piece, PIECE_BYTES, "\\x%02x", (unsigned char)*start);
-    if (moves_text(code))
+    if (kt_is_control(code))
         return (size_t)snprintf(piece, PIECE_BYTES, "\\u%04x", (uint16_t)code);
     memcpy(piece, start, bytes);
     return bytes;

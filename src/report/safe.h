@@ -9,6 +9,9 @@
 /* The bytes in the character at `text`, which is not at its end; 0 when it is not valid UTF-8. */
 size_t kt_utf8_decode(const char *text, uint32_t *code);
 
+/* Whether it is a control, or a character that breaks or reorders a line. */
+bool kt_is_control(uint32_t code);
+
 /* The caller frees it. NULL when there is no memory. */
 char *kt_safe_copy(const char *text);
 

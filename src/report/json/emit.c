@@ -45,7 +45,7 @@ static void put_string(const char *text, FILE *out)
     while (*text) {
         uint32_t code;
         size_t bytes = kt_utf8_decode(text, &code);
-        bool is_control = code < ' ' || (code >= 0x7f && code < 0xa0);
+        bool is_control = kt_is_control(code);
         /* No "</" either, so that the text can stand inside a <script> element. */
         bool closes_tag = code == '/' && text > unwritten && text[-1] == '<';
         if (bytes && !is_control && !closes_tag && code != '"' && code != '\\') {

@@ -22,7 +22,9 @@ static void read_histogram(struct kt_place array, struct kt_histogram *histogram
     for (size_t i = 0; i + 1 < length; i += 2) {
         uint32_t index = kt_bucket_index(kt_as_count(kt_required(kt_element(&array, i))));
         double weight = kt_as_ns(kt_required(kt_element(&array, i + 1)));
-        if (!kt_histogram_add(histogram, index, weight))
+        if (histogram->count && index < histogram->buckets[histogram->count - 1].index)
+            kt_fault(kt_element(&array, i), "below the bucket before it");
+        else if (!kt_histogram_add(histogram, index, weight))
             kt_allocated(&array, NULL);
     }
 }

@@ -80,7 +80,7 @@ static void add_gpu_row(struct kt_table *table, const struct kt_view *view, size
                  with_readings ? kt_duration(last_ns).text : "",
                  view->spans_devices ? kt_figure("%u", row->device).text : "",
                  letters_of(marks_of(view->profile, row)).text,
-                 row->shape ? kt_shape_label(&row->shape->dims).text : "");
+                 row->shape ? kt_shape_brief(&row->shape->dims).text : "");
 }
 
 static bool put_legend(const struct kt_view *view, FILE *out)
@@ -110,7 +110,8 @@ static bool put_gpu_rows(const struct kt_view *view, bool with_heading, FILE *ou
     struct kt_table table = {titles};
     double unused_ns, gpu_ns = kt_profile_gpu_ns(view->profile);
 
-    snprintf(titles, sizeof titles, "#\tShare\tTotal\t<\tCalls\tMean\tp50\t%s\tDev\t<\t<Shape\t%s",
+    snprintf(titles, sizeof titles,
+             "#\tShare\tTotal\t<\tCalls\tMean\tp50\t%s\tDev\t<\t<Grid / block / shared\t%s",
              last_reading(view->options.sort, &(struct kt_times){0}, &unused_ns),
              kt_name_title(view));
     for (size_t i = 0; i < view->gpu_row_count; i++)

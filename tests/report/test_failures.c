@@ -1,0 +1,176 @@
+/* Writing inside another program: allocations that fail, disks that refuse, and its locale. */
+#include "report/merge.h"
+#include "report/save.h"
+#include "sample.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The allocation at which this reaches zero fails. The linker's --wrap sends them here. */
+static long countdown;
+
+static bool fails_now(void)
+{
+    if (--countdown != 0)
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+#define WRAP(type, name, failure, parameters, arguments)          \
+    type __real_##name parameters;                                \
+    type __wrap_##name parameters                                 \
+    {                                                             \
+        return fails_now() ? (failure) : __real_##name arguments; \
+    }
+
+WRAP(void *, malloc, NULL, (size_t bytes), (bytes))
+WRAP(void *, calloc, NULL, (size_t count, size_t bytes), (count, bytes))
+WRAP(void *, realloc, NULL, (void *old, size_t bytes), (old, bytes))
+WRAP(void *, reallocarray, NULL, (void *old, size_t count, size_t bytes), (old, count, bytes))
+WRAP(char *, strdup, NULL, (const char *text), (text))
+WRAP(int, vasprintf, -1, (char **text, const char *format, va_list list), (text, format, list))
+
+static struct kt_profile profile;
+static char folder[] = "/tmp/ktrace-test-XXXXXX";
+
+static void set_up(void)
+{
+    profile = sample_full();
+    strcpy(strrchr(folder, '-'), "-XXXXXX");
+    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+}
+
+/* Also shows that no test leaves a temporary file behind. */
+static void tear_down(void)
+{
+    kt_profile_free(&profile);
+    ck_assert(chdir("/") == 0 && rmdir(folder) == 0);
+}
+
+static void write_with_each_allocation_failing(const char *extension, enum kt_grouping grouping)
+{
+    static char text[1 << 16];
+    struct kt_view_options options = {.grouping = grouping};
+    char *whole = strdup(written(&profile, extension, &options));
+
+    for (long nth = 1;; nth++) {
+        FILE *out = fmemopen(text, sizeof text, "w");
+        countdown = nth;
+        bool done = kt_report_write(kt_format_of(extension), &profile, &options, out);
+        bool failed = countdown <= 0;
+        int error = errno;
+        countdown = 0;
+        fclose(out);
+        ck_assert_msg(done ? strcmp(text, whole) == 0 : failed && error == ENOMEM, "at %ld", nth);
+        if (!failed)
+            break;
+    }
+    free(whole);
+}
+
+START_TEST(a_writer_without_memory_fails_and_never_drops_text)
+{
+    write_with_each_allocation_failing(sample_extensions[_i], KT_BY_KERNEL);
+    profile = merged(&profile, 1);
+    write_with_each_allocation_failing(sample_extensions[_i], KT_BY_KERNEL);
+}
+END_TEST
+
+START_TEST(a_grouping_without_memory_fails)
+{
+    write_with_each_allocation_failing(".csv", _i);
+}
+END_TEST
+
+START_TEST(a_merge_without_memory_fails)
+{
+    for (long nth = 1;; nth++) {
+        struct kt_profile sum = {0};
+        struct kt_error error;
+
+        countdown = nth;
+        struct kt_merge *merge = kt_merge_new();
+        bool done = merge && kt_merge_add(merge, &profile, &error) && kt_merge_finish(merge, &sum);
+        bool failed = countdown <= 0;
+        countdown = 0;
+        kt_merge_free(merge);
+        kt_profile_free(&sum);
+        ck_assert_msg(done != failed, "at %ld", nth);
+        if (done)
+            break;
+    }
+}
+END_TEST
+
+START_TEST(saving_makes_folders_and_follows_the_umask)
+{
+    struct stat status;
+    umask(027);
+
+    ck_assert_int_eq(kt_report_save(&profile, "a//b/r.txt"), 0);
+    ck_assert_int_eq(stat("a/b/r.txt", &status), 0);
+    ck_assert_uint_eq(status.st_mode & 0777, 0640);
+    ck_assert_int_eq(kt_report_save(&profile, "a/b/r.txt/r.txt"), ENOTDIR);
+    ck_assert_int_eq(kt_report_save(&profile, "r.pdf"), EINVAL);
+    ck_assert(unlink("a/b/r.txt") == 0 && rmdir("a/b") == 0 && rmdir("a") == 0);
+}
+END_TEST
+
+static bool write_a_megabyte(const void *context, FILE *out)
+{
+    fprintf(out, "%*s", 1 << 20, (const char *)context);
+    return true;
+}
+
+START_TEST(a_write_that_fails_keeps_the_earlier_report)
+{
+    struct rlimit limit;
+    struct kt_error error;
+    ck_assert_int_eq(kt_report_save(&profile, "r.json"), 0);
+    kt_profile_free(&profile);
+
+    signal(SIGXFSZ, SIG_IGN);
+    getrlimit(RLIMIT_FSIZE, &limit);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 16, limit.rlim_max});
+    int cause = kt_file_save("r.json", write_a_megabyte, "");
+    setrlimit(RLIMIT_FSIZE, &limit);
+
+    ck_assert_int_eq(cause, EFBIG);
+    ck_assert(kt_report_read("r.json", &profile, &error));
+    unlink("r.json");
+}
+END_TEST
+
+/* The build makes this locale, and meson points LOCPATH at it. */
+START_TEST(a_decimal_comma_changes_nothing_and_is_kept)
+{
+    char *plain = strdup(written(&profile, sample_extensions[_i], NULL));
+    ck_assert_ptr_nonnull(setlocale(LC_NUMERIC, "comma"));
+
+    ck_assert(strcmp(written(&profile, sample_extensions[_i], NULL), plain) == 0);
+    profile = stored(profile);
+    ck_assert_double_eq(profile.devices->offset_ns, 2250.5);
+    ck_assert_str_eq(localeconv()->decimal_point, ",");
+    ck_assert_ptr_eq(uselocale((locale_t)0), LC_GLOBAL_LOCALE);
+    free(plain);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_loop_test(tests, a_writer_without_memory_fails_and_never_drops_text, 0,
+                        KT_LENGTH(sample_extensions));
+    tcase_add_loop_test(tests, a_grouping_without_memory_fails, 0, KT_BY_COUNT);
+    tcase_add_test(tests, a_merge_without_memory_fails);
+    tcase_add_test(tests, saving_makes_folders_and_follows_the_umask);
+    tcase_add_test(tests, a_write_that_fails_keeps_the_earlier_report);
+    tcase_add_loop_test(tests, a_decimal_comma_changes_nothing_and_is_kept, 0,
+                        KT_LENGTH(sample_extensions));
+}
