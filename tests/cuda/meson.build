@@ -1,0 +1,3 @@
+cuda_test_includes = include_directories('.')
+
+subdir('driver')

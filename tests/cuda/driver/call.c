@@ -1,0 +1,223 @@
+/* The driver's life and its lock, and what happens around every call. */
+#include "driver/engine.h"
+
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+struct settings settings;
+_Thread_local struct thread thread;
+atomic_bool shortcuts_allowed;
+
+/* On lines of its own, away from what the lock-free calls read. */
+static struct {
+    _Alignas(64) pthread_mutex_t lock;
+    enum { NEW, RUNNING, FORKED, ENDED } state;
+    uint64_t threads, profiler_calls;
+    uintptr_t profiler_start, profiler_end;
+    LIST(struct counted {
+        const char *function;
+        uint64_t calls;
+    })
+    counts;
+} driver = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void misuse(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr,
+            "fake CUDA driver: misuse in %s: ", thread.function ? thread.function : "a call");
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    abort();
+}
+
+static uint64_t number_setting(const char *variable, uint64_t fallback)
+{
+    const char *text = getenv(variable);
+    return text ? strtoull(text, NULL, 10) : fallback;
+}
+
+__attribute__((constructor)) static void read_settings(void)
+{
+    uint64_t devices = number_setting("FAKE_CUDA_DEVICES", 1);
+    settings = (struct settings){
+        .devices = devices < MAX_DEVICES ? (int)devices : MAX_DEVICES,
+        .launch_blocking = number_setting("CUDA_LAUNCH_BLOCKING", 0),
+        .no_memory_operations = number_setting("FAKE_CUDA_NO_MEMORY_OPERATIONS", 0),
+        .lock_free = number_setting("FAKE_CUDA_LOCK_FREE", 0),
+        .real_time = number_setting("FAKE_CUDA_REAL_TIME", 0),
+        .no_reuse = number_setting("FAKE_CUDA_NO_REUSE", 0),
+        .fail_call = number_setting("FAKE_CUDA_FAIL_CALL", 0),
+        .fail_from = number_setting("FAKE_CUDA_FAIL_FROM", 0),
+        .fail_function = getenv("FAKE_CUDA_FAIL_FUNCTION"),
+        .log = getenv("FAKE_CUDA_LOG"),
+    };
+    settings.watching =
+        settings.fail_call || settings.fail_from || settings.fail_function || settings.log;
+}
+
+static int find_profiler(struct dl_phdr_info *library, size_t bytes, void *unused)
+{
+    (void)bytes, (void)unused;
+    if (!strstr(library->dlpi_name, "libktrace.so"))
+        return 0;
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)) {
+            driver.profiler_start = library->dlpi_addr + segment->p_vaddr;
+            driver.profiler_end = driver.profiler_start + segment->p_memsz;
+        }
+    }
+    return 1;
+}
+
+void driver_lock(void)
+{
+    pthread_mutex_lock(&driver.lock);
+}
+
+void driver_unlock(void)
+{
+    pthread_mutex_unlock(&driver.lock);
+}
+
+static void count_call(const char *function)
+{
+    size_t i = 0;
+    while (i < driver.counts.count && driver.counts.items[i].function != function)
+        i++;
+    if (i == driver.counts.count)
+        APPEND(driver.counts, ((struct counted){function, 0}));
+    driver.counts.items[i].calls++;
+}
+
+/* A caller can do nothing if putting its thread's state back fails, and it never really does. */
+static bool can_fail(const char *function)
+{
+    return strcmp(function, "cuCtxPopCurrent_v2") != 0 &&
+           strcmp(function, "cuCtxSetCurrent") != 0 &&
+           strcmp(function, "cuThreadExchangeStreamCaptureMode") != 0;
+}
+
+static CUresult watch_profiler(const char *function)
+{
+    count_call(function);
+    if (!can_fail(function))
+        return CUDA_SUCCESS;
+    uint64_t number = ++driver.profiler_calls;
+    if (number == settings.fail_call)
+        fprintf(stderr, "fake CUDA driver: failing %s\n", function);
+    bool fails = number == settings.fail_call ||
+                 (settings.fail_from && number >= settings.fail_from) ||
+                 (settings.fail_function && strcmp(function, settings.fail_function) == 0);
+    return fails ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+struct call call_enter(const char *function, const void *caller, bool may_be_profilers)
+{
+    struct call call = {.saved_errno = errno};
+    driver_lock();
+    if (!thread.id)
+        thread.id = ++driver.threads;
+    thread.function = function;
+    thread.profiler = may_be_profilers && (uintptr_t)caller >= driver.profiler_start &&
+                      (uintptr_t)caller < driver.profiler_end;
+
+    if (driver.state != RUNNING) {
+        call.refusal =
+            driver.state == ENDED ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_NOT_INITIALIZED;
+        return call;
+    }
+    engine_advance();
+    if (thread.profiler && settings.watching)
+        call.refusal = watch_profiler(function);
+    return call;
+}
+
+void call_leave(struct call *call)
+{
+    uint64_t now_ns = engine_now_ns();
+    driver_unlock();
+    if (settings.real_time)
+        engine_keep_pace(now_ns);
+    /* Any real call may change errno, so a profiler that does not restore it is caught. */
+    errno = thread.profiler ? ENOTTY : call->saved_errno;
+    thread.function = NULL;
+}
+
+static size_t live_objects(enum kind kind, bool profilers)
+{
+    size_t count = 0;
+    EACH(struct object *, object, kind)
+        count += object->profilers == profilers;
+    return count;
+}
+
+static void write_log(void)
+{
+    FILE *log = fopen(settings.log, "w");
+    if (!log)
+        misuse("cannot write %s", settings.log);
+    fprintf(log, "fallible %llu\n", (unsigned long long)driver.profiler_calls);
+    for (size_t i = 0; i < driver.counts.count; i++)
+        fprintf(log, "%s %llu\n", driver.counts.items[i].function,
+                (unsigned long long)driver.counts.items[i].calls);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        fprintf(log, "live-%s %zu\n", kind_names[kind], live_objects(kind, true));
+    fclose(log);
+}
+
+static void check_for_leaks(void)
+{
+    bool failures = settings.fail_call || settings.fail_from || settings.fail_function;
+    size_t graphs = live_objects(GRAPH, true) + live_objects(EXECUTABLE, true);
+    if (!failures && graphs && !live_objects(EXECUTABLE, false))
+        misuse("the profiler keeps %zu graphs, though the program destroyed its own", graphs);
+}
+
+/* As with the real driver, exit handlers registered before cuInit find it gone. */
+static void shut_down(void)
+{
+    driver_lock();
+    thread.function = "exit";
+    if (driver.state == RUNNING) {
+        check_for_leaks();
+        if (settings.log)
+            write_log();
+    }
+    driver.state = ENDED;
+    shortcuts_allowed = false;
+    driver_unlock();
+}
+
+/* A child cannot use the driver that its parent started. */
+static void abandon_in_child(void)
+{
+    pthread_mutex_init(&driver.lock, NULL);
+    driver.state = FORKED;
+    shortcuts_allowed = false;
+}
+
+CUresult cuInit(unsigned flags)
+{
+    if (flags)
+        return CUDA_ERROR_INVALID_VALUE;
+    driver_lock();
+    if (driver.state == NEW) {
+        dl_iterate_phdr(find_profiler, NULL);
+        pthread_atfork(NULL, NULL, abandon_in_child);
+        atexit(shut_down);
+        engine_start();
+        driver.state = RUNNING;
+        shortcuts_allowed = !settings.watching;
+    }
+    bool running = driver.state == RUNNING;
+    driver_unlock();
+    return running ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}

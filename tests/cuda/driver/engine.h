@@ -1,0 +1,74 @@
+/* The device, and the virtual clock. Work is a graph of operations. Each takes effect as soon as
+ * those before it have, and gets a virtual end; the host sees it as complete once the clock, which
+ * calls and waits move on, has passed that end. */
+#pragma once
+
+#include "api/job.h"
+#include "driver/fake.h"
+
+/* The timing model, in nanoseconds. README.md says what readings follow from it. */
+enum {
+    HOST_LAUNCH_NS = 3700,
+    HOST_RECORD_NS = 850,
+    HOST_GATE_NS = 1200,
+    HOST_QUERY_NS = 150,
+    HOST_LOAD_NS = 200000,
+    EMPTY_KERNEL_NS = 850,
+    EVENT_NS = 1250,
+    GATE_NS = 2200,
+    COPY_NS = 1500,
+    START_WHEN_IDLE_NS = 1000,
+    START_BEHIND_KERNEL_NS = 1350,
+    START_IN_GRAPH_NS = 1650,
+};
+
+enum step { STEP_NOTHING, STEP_KERNEL, STEP_EVENT, STEP_GATE, STEP_SET, STEP_COPY, STEP_HOST };
+
+struct work {
+    enum step step;
+    bool in_graph;
+    union {
+        struct job job;
+        struct {
+            CUdeviceptr word;
+            uint32_t value;
+            bool exact;
+        } gate;
+        struct {
+            CUdeviceptr to, from;
+            uint32_t value; /* Of each 32-bit word that is set. */
+            size_t bytes;
+        } memory;
+        CUDA_HOST_NODE_PARAMS host;
+    };
+};
+
+/* Counted by reference. A NULL operation is one that completed long ago. */
+struct operation;
+
+/* The caller owns one reference. Name what it follows, then submit it. */
+struct operation *operation_new(CUcontext context, const struct work *work);
+void operation_follow(struct operation *operation, struct operation *earlier);
+void operation_submit(struct operation *operation);
+/* Makes the slot own a reference to the operation in place of the one that it had. */
+void operation_keep(struct operation **slot, struct operation *operation);
+void operation_release(struct operation *operation);
+uint64_t operation_start_ns(const struct operation *operation);
+
+bool operation_poll(const struct operation *operation);
+/* Lets other threads into the driver meanwhile. */
+void operation_wait(struct operation *operation);
+void context_wait(CUcontext context);
+/* Keeps every other thread out of the driver meanwhile, as cuMemFree does. */
+void context_wait_locked(CUcontext context);
+
+void engine_start(void);
+/* Runs whatever a word in memory has set free. */
+void engine_advance(void);
+void engine_spend(uint64_t host_ns);
+uint64_t engine_now_ns(void);
+/* Returns when real time has reached this virtual time. Call it without the lock. */
+void engine_keep_pace(uint64_t virtual_ns);
+
+uint64_t job_length_ns(const struct job *job);
+void job_count(const struct job *job, struct tally *tally, uint32_t operand);

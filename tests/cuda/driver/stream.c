@@ -1,0 +1,220 @@
+#include "driver/stream.h"
+
+static bool is_special(CUstream stream)
+{
+    return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
+CUstream stream_new(CUcontext context, bool blocking)
+{
+    CUstream stream = object_new(STREAM, sizeof *stream, context);
+    stream->blocking = blocking;
+    return stream;
+}
+
+static void stream_free(CUstream stream)
+{
+    operation_keep(&stream->tail, NULL);
+    free(stream->captured_tail.items);
+    object_free(stream);
+}
+
+void streams_end(CUcontext context)
+{
+    EACH(CUstream, stream, STREAM)
+        if (stream->object.context == context)
+            stream_free(stream);
+}
+
+CUresult stream_context(CUstream stream, CUcontext *context)
+{
+    if (is_special(stream))
+        return context_peek(context);
+    TRY(object_check(stream, STREAM));
+    *context = stream->object.context;
+    return CUDA_SUCCESS;
+}
+
+static CUstream own_stream(CUcontext context)
+{
+    EACH(CUstream, stream, STREAM)
+        if (stream->object.context == context && stream->owner == thread.id)
+            return stream;
+    CUstream stream = stream_new(context, true);
+    stream->owner = thread.id;
+    stream->object.profilers = false;
+    return stream;
+}
+
+CUresult stream_resolve(CUstream *stream)
+{
+    CUcontext context;
+    TRY(stream_context(*stream, &context));
+    if (is_special(*stream))
+        *stream = *stream == CU_STREAM_LEGACY ? context->legacy : own_stream(context);
+    return context_fault(context);
+}
+
+CUresult stream_open(CUstream *stream)
+{
+    TRY(stream_resolve(stream));
+    CUcontext context = (*stream)->object.context;
+    if (*stream == context->legacy)
+        TRY(capture_forbid_blocking(context));
+    if ((*stream)->capture && thread.profiler)
+        misuse("the profiler uses a stream that is capturing");
+
+    /* A launch that took no lock left only its length, for the events around it to read. */
+    if (thread.unqueued_ns) {
+        stream_enqueue(*stream, &(struct work){STEP_KERNEL, .job.spin_ns = thread.unqueued_ns},
+                       NULL);
+        thread.unqueued_ns = 0;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult stream_capture_status(CUstream stream, CUstreamCaptureStatus *status)
+{
+    CUcontext context;
+    TRY(stream_context(stream, &context));
+    if (stream == CU_STREAM_LEGACY && context->blocking_captures)
+        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    if (is_special(stream))
+        stream = stream == CU_STREAM_LEGACY ? NULL : thread.captured_own_stream;
+    bool known = stream && stream->object.context == context;
+    *status = known ? stream->capture_status : CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+/* The legacy stream and the blocking streams of its context wait for each other. */
+static struct operation *next_in(CUstream stream, const struct work *work)
+{
+    CUcontext context = stream->object.context;
+    struct operation *operation = operation_new(context, work);
+    operation_follow(operation, stream->tail);
+    if (stream == context->legacy) {
+        EACH(CUstream, other, STREAM)
+            if (other != stream && other->blocking && other->object.context == context)
+                operation_follow(operation, other->tail);
+    } else if (stream->blocking) {
+        operation_follow(operation, context->legacy->tail);
+    }
+    return operation;
+}
+
+void stream_enqueue(CUstream stream, const struct work *work, struct operation *earlier)
+{
+    struct operation *operation = next_in(stream, work);
+    operation_follow(operation, earlier);
+    operation_keep(&stream->tail, operation);
+    operation_submit(operation);
+    operation_release(operation);
+}
+
+/* Leaves the caller a reference to the end of all that the stream has to finish. */
+static CUresult find_end(CUstream *stream, struct operation **end)
+{
+    TRY(stream_open(stream));
+    TRY(capture_forbid((*stream)->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED));
+    TRY(capture_check_unsafe());
+    if (*stream == (*stream)->object.context->legacy) {
+        *end = next_in(*stream, &(struct work){STEP_NOTHING});
+        operation_submit(*end);
+    } else {
+        operation_keep(end, (*stream)->tail);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult stream_synchronize(CUstream stream)
+{
+    struct operation *end = NULL;
+    TRY(find_end(&stream, &end));
+    CUcontext context = stream->object.context;
+    operation_wait(end);
+    operation_release(end);
+    return context_fault(context);
+}
+
+static CUresult query(CUstream stream)
+{
+    struct operation *end = NULL;
+    TRY(find_end(&stream, &end));
+    bool complete = operation_poll(end);
+    operation_release(end);
+    TRY(context_fault(stream->object.context));
+    return complete ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+static CUresult wait_value(CUstream stream, CUdeviceptr word, uint32_t value, unsigned flags)
+{
+    TRY(stream_open(&stream));
+    if (settings.no_memory_operations || flags > CU_STREAM_WAIT_VALUE_EQ)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    if (word % sizeof value || !memory_at(word, sizeof value))
+        misuse("the device cannot read the word");
+    TRY(capture_forbid(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED));
+    engine_spend(HOST_GATE_NS);
+    struct work work = {STEP_GATE, .gate = {word, value, flags == CU_STREAM_WAIT_VALUE_EQ}};
+    stream_enqueue(stream, &work, NULL);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    ENTER();
+    CUcontext context;
+    TRY(context_current(&context));
+    *stream = stream_new(context, !(flags & CU_STREAM_NON_BLOCKING));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy_v2(CUstream stream)
+{
+    ENTER_ON(stream);
+    if (is_special(stream))
+        return CUDA_ERROR_INVALID_HANDLE;
+    TRY(object_check(stream, STREAM));
+    if (stream->capture)
+        misuse("the stream is capturing");
+    stream_free(stream);
+    return CUDA_SUCCESS;
+}
+
+WITH_TWIN(cuStreamGetCtx, _ptsz, (CUstream stream, CUcontext *context), {
+    if (!shortcuts_allowed) {
+        ENTER();
+    }
+    return stream_context(stream, context);
+})
+
+WITH_TWIN(cuStreamIsCapturing, _ptsz, (CUstream stream, CUstreamCaptureStatus *status), {
+    if (!shortcuts_allowed) {
+        ENTER();
+    }
+    return stream_capture_status(stream, status);
+})
+
+WITH_TWIN(cuStreamQuery, _ptsz, (CUstream stream), {
+    ENTER();
+    return query(stream);
+})
+
+WITH_TWIN(cuStreamSynchronize, _ptsz, (CUstream stream), {
+    ENTER_ON(stream);
+    return stream_synchronize(stream);
+})
+
+WITH_TWIN(cuStreamWaitValue32_v2, _ptsz,
+          (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags), {
+              ENTER();
+              return wait_value(stream, word, value, flags);
+          })
+
+/* The first revision needs a kernel module option that is off by default. */
+WITH_TWIN(cuStreamWaitValue32, _ptsz,
+          (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags), {
+              ENTER();
+              (void)word, (void)value, (void)flags;
+              return CUDA_ERROR_NOT_SUPPORTED;
+          })

@@ -1,0 +1,51 @@
+/* Streams, events and capture. */
+#pragma once
+
+#include "driver/engine.h"
+
+typedef LIST(CUgraphNode) node_list;
+
+struct capture;
+struct content;
+
+struct CUstream_st {
+    struct object object;
+    bool blocking;
+    uint64_t owner; /* The thread whose per-thread stream this is, or 0. */
+    _Atomic CUstreamCaptureStatus capture_status;
+    struct capture *capture;
+    _Alignas(64) node_list captured_tail;
+    struct operation *tail;
+};
+
+struct CUevent_st {
+    struct object object;
+    bool timed, captured;
+    struct operation *record;
+    struct capture *capture; /* While the capture in which it was recorded goes on. */
+    node_list captured_tail;
+};
+
+CUstream stream_new(CUcontext context, bool blocking);
+/* The context of a stream, or of a special handle. Needs no lock. */
+CUresult stream_context(CUstream stream, CUcontext *context);
+/* Replaces a special handle by the stream that it stands for. */
+CUresult stream_resolve(CUstream *stream);
+/* The same, for a stream that is about to take work. */
+CUresult stream_open(CUstream *stream);
+/* Needs no lock. */
+CUresult stream_capture_status(CUstream stream, CUstreamCaptureStatus *status);
+/* The new operation, which also follows `earlier`, becomes the stream's tail. */
+void stream_enqueue(CUstream stream, const struct work *work, struct operation *earlier);
+CUresult stream_synchronize(CUstream stream);
+
+/* For a call that the capture modes may forbid: breaks the captures that do. */
+CUresult capture_check_unsafe(void);
+/* Each breaks the captures in its way, and returns the error for that. */
+CUresult capture_forbid(struct capture *capture, CUresult error);
+CUresult capture_forbid_in(CUcontext context);
+CUresult capture_forbid_blocking(CUcontext context);
+
+CUresult capture_add(CUstream stream, const struct content *content, bool programmatic);
+CUresult capture_record(CUstream stream, CUevent event);
+CUresult capture_wait(CUstream stream, CUevent event);
