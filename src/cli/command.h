@@ -12,14 +12,14 @@ enum kt_word { KT_WORD_TEXT, KT_WORD_FILE, KT_WORD_FOLDER, KT_WORD_PROGRAM };
 
 struct kt_flag {
     const char *name;
-    char letter; /* 0 for none. */
     /* For help: "N", or the choices as "a|b". NULL when the flag takes no value. */
     const char *placeholder;
     const char *help;
     const char *fallback; /* The default, as a user would write it; NULL for none. */
-    enum kt_word word;
-    bool is_switch;       /* Its value is optional, and is 1 when left out. */
     const char *variable; /* The variable that it sets; NULL for none. */
+    enum kt_word word;
+    char letter;    /* 0 for none. */
+    bool is_switch; /* Its value is optional, and is 1 when left out. */
 };
 
 /* One flag with its value, or one operand. The text is borrowed from argv. */

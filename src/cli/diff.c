@@ -16,14 +16,15 @@ static const char *const extensions[FORM_COUNT] = {".txt", ".md", ".json", ".htm
 static const struct kt_flag *flags(void)
 {
     static const struct kt_flag table[] = {
-        {"fail-above", 0, "PERCENT",
+        {"fail-above", "PERCENT",
          "exit with 1 when a kernel's time per call grew by more than this, and than its noise"},
-        {"min-share", 0, "PERCENT", "a kernel with less of the time than this cannot fail", "1%"},
-        {"vs", 0, NULL, "stands between the runs before and the runs after"},
-        {"output", 'o', "FILE", "also write this .txt, .md, .json or .html file; may be repeated",
-         .word = KT_WORD_FILE},
-        {"format", 'f', "txt|md|json|html", "the format for standard output", "txt"},
-        {"top", 'n', "N", "in tables, show at most N kernels of each verdict; 0 is all", "20"},
+        {"min-share", "PERCENT", "a kernel with less of the time than this cannot fail", "1%"},
+        {"vs", NULL, "stands between the runs before and the runs after"},
+        {"output", "FILE", "also write this .txt, .md, .json or .html file; may be repeated",
+         .word = KT_WORD_FILE, .letter = 'o'},
+        {"format", "txt|md|json|html", "the format for standard output", "txt", .letter = 'f'},
+        {"top", "N", "in tables, show at most N kernels of each verdict; 0 is all", "20",
+         .letter = 'n'},
         {0},
     };
     return table;

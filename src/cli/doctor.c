@@ -151,7 +151,7 @@ static int run(const struct kt_arguments *arguments)
 static const struct kt_flag *flags(void)
 {
     static const struct kt_flag table[] = {
-        {"timeout", 0, "TIME", "how long to wait for each driver; 0 is without end", "60s"},
+        {"timeout", "TIME", "how long to wait for each driver; 0 is without end", "60s"},
         {0},
     };
     return table;

@@ -127,7 +127,7 @@ static uint64_t identity_of(const char *path)
 
 void kt_paths_drop_repeats(struct kt_paths *paths)
 {
-    struct kt_map seen = {0};
+    struct kt_map seen = {.count = 0};
     size_t count = paths->count;
 
     paths->count = 0;
@@ -198,12 +198,29 @@ bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile)
     return !refused;
 }
 
+/* "a.txt,b.json" is two files, as it is for `ktrace run`, and "a,b.json" is one. */
+static void add_outputs(struct kt_paths *outputs, const char *word)
+{
+    char *copy = kt_text("%.*s", (int)strcspn(word, ","), word);
+    bool is_list = kt_format_of(copy);
+
+    free(copy);
+    copy = kt_text("%s", word);
+    if (!is_list) {
+        push(outputs, copy);
+        return;
+    }
+    for (char *rest = copy, *item; (item = kt_next_in_list(&rest));)
+        push(outputs, kt_text("%s", item));
+    free(copy);
+}
+
 struct kt_paths kt_outputs_of(const struct kt_arguments *arguments)
 {
     struct kt_paths outputs = {0};
     for (size_t i = 0; i < arguments->count; i++)
         if (arguments->items[i].flag && arguments->items[i].flag->letter == 'o')
-            push(&outputs, kt_text("%s", arguments->items[i].text));
+            add_outputs(&outputs, arguments->items[i].text);
     return outputs;
 }
 

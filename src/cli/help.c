@@ -5,7 +5,7 @@
 
 enum { PAGE_COLUMNS = 80, HELP_COLUMN = 28 };
 
-const struct kt_flag kt_help_flag = {"help", 'h', .help = "show this help"};
+const struct kt_flag kt_help_flag = {"help", .help = "show this help", .letter = 'h'};
 const char kt_summary[] = "find out which GPU kernels take the time";
 const char kt_about[] = "ktrace times the CUDA launches and Vulkan dispatches of a program that "
                         "nobody rebuilt, and reports statistics for each kernel.";

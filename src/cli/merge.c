@@ -4,10 +4,10 @@
 static const struct kt_flag *flags(void)
 {
     static const struct kt_flag table[] = {
-        {"output", 'o', "FILE", "write this file, in its extension's format; may be repeated",
-         .word = KT_WORD_FILE},
-        {"top", 'n', "N", "print only the N largest kernels; 0 is all", "10"},
-        {"quiet", 'q', NULL, "print no table"},
+        {"output", "FILE", "write this file, in its extension's format; may be repeated",
+         .word = KT_WORD_FILE, .letter = 'o'},
+        {"top", "N", "print only the N largest kernels; 0 is all", "10", .letter = 'n'},
+        {"quiet", NULL, "print no table", .letter = 'q'},
         {0},
     };
     return table;

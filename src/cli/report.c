@@ -5,20 +5,23 @@
 
 #include <string.h>
 
+#define FORMATS "txt|md|csv|json|html|prom|folded|trace.json"
+
 static const struct kt_flag *flags(void)
 {
     /* The choices are in the order of enum kt_sort and enum kt_grouping. */
     static const struct kt_flag table[] = {
-        {"output", 'o', "FILE", "write this file, in its extension's format; may be repeated",
-         .word = KT_WORD_FILE},
-        {"format", 'f', "txt|md|csv|json|html|prom|folded|trace.json",
-         "the format for standard output", "txt"},
-        {"sort", 's', "total|calls|mean|min|max|p50|p99|name", "the order of the rows", "total"},
-        {"top", 'n', "N", "show only the first N rows; 0 is all", "0"},
-        {"group", 'g', "kernel|family|shape|scope|device",
-         "what a row stands for; a family is all instances of one template", "kernel"},
-        {"filter", 0, "REGEX", "keep only kernels whose name or symbol matches"},
-        {"exclude", 0, "REGEX", "leave out kernels whose name or symbol matches"},
+        {"output", "FILE", "write this file, in its extension's format; may be repeated",
+         .word = KT_WORD_FILE, .letter = 'o'},
+        {"format", FORMATS, "the format for standard output", "txt", .letter = 'f'},
+        {"sort", "total|calls|mean|min|max|p50|p99|name", "the order of the rows", "total",
+         .letter = 's'},
+        {"top", "N", "show only the first N rows; 0 is all", "0", .letter = 'n'},
+        {"group", "kernel|family|shape|scope|device",
+         "what a row stands for; a family is all instances of one template", "kernel",
+         .letter = 'g'},
+        {"filter", "REGEX", "keep only kernels whose name or symbol matches"},
+        {"exclude", "REGEX", "leave out kernels whose name or symbol matches"},
         {0},
     };
     return table;
@@ -57,7 +60,7 @@ static bool stdout_format_of(const struct kt_arguments *arguments, const struct 
     if (!kt_choice_of(arguments, "format", &choice))
         return false;
 
-    const char *name = flags()[1].placeholder;
+    const char *name = FORMATS;
     while (choice--)
         name = strchr(name, '|') + 1;
     snprintf(extension, sizeof extension, ".%.*s", (int)strcspn(name, "|"), name);

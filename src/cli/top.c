@@ -13,10 +13,10 @@ static const struct kt_flag *flags(void)
 {
     /* The choices are in the order of enum kt_order. */
     static const struct kt_flag table[] = {
-        {"sort", 's', "now|total|calls|mean", "the order of the rows", "now"},
-        {"top", 'n', "N", "show at most N kernels; 0 is as many as fit", "0"},
-        {"delay", 'd', "TIME", "how often to look for newer reports", "1s"},
-        {"once", 0, NULL, "print one table and exit, as when the output is not a terminal"},
+        {"sort", "now|total|calls|mean", "the order of the rows", "now", .letter = 's'},
+        {"top", "N", "show at most N kernels; 0 is as many as fit", "0", .letter = 'n'},
+        {"delay", "TIME", "how often to look for newer reports", "1s", .letter = 'd'},
+        {"once", NULL, "print one table and exit, as when the output is not a terminal"},
         {0},
     };
     return table;

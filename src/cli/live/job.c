@@ -176,7 +176,7 @@ static void add_source(struct kt_job *job, const struct kt_job_source *source, s
 static void add_up(struct kt_job *job)
 {
     const struct kt_job_source *newest = NULL;
-    struct kt_map rows = {0};
+    struct kt_map rows = {.count = 0};
     size_t most_rows = 0;
 
     for (const struct kt_job_source *source = job->sources; source; source = source->next)

@@ -98,7 +98,7 @@ struct run {
 
 static bool identify_rows(struct run *run, const struct kt_profile *profile)
 {
-    struct kt_map seen = {0};
+    struct kt_map seen = {.count = 0};
     bool has_memory = true;
 
     for (size_t i = 0; has_memory && i < profile->kernel_count; i++) {
@@ -252,8 +252,8 @@ static bool write_notes(struct kt_profile *notes, const struct kt_comparison *co
         return false;
     return run_count(comparison) > KT_SIDE_COUNT ||
            kt_profile_note(notes, "diff-single-runs",
-                           "With one run a side, the noise between runs is assumed to be that of "
-                           "an idle GPU. Give several runs a side to have it measured.");
+                           "With one run a side, the noise between runs is taken to be an idle "
+                           "GPU's. Several runs a side would measure it.");
 }
 
 bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_gate gate,

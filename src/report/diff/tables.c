@@ -3,13 +3,14 @@
 #include "report/diff/write.h"
 #include "report/safe.h"
 #include "report/shorten.h"
+#include "report/text/layout.h"
 #include "report/units.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_COLUMNS = 120, MARKDOWN_NAME_COLUMNS = 80, GAP = 2 };
+enum { MARKDOWN_NAME_COLUMNS = 80, GAP = 2 };
 enum { VERDICT, CHANGE, NOISE, BEFORE, AFTER, CALLS, TOTAL, SHARE, COLUMN_COUNT };
 
 static const char *const headings[COLUMN_COUNT] = {"Verdict", "Change", "Noise", "Before",
@@ -148,24 +149,25 @@ static void put_outcome(const struct kt_diff *diff, FILE *out)
             100 * diff->gate.min_share, 100 * diff->gate.limit);
 }
 
-static void put_notes(const struct kt_diff *diff, const struct table *table,
-                      void (*put_note)(const char *, FILE *), FILE *out)
+static bool put_notes(const struct kt_diff *diff, const struct table *table,
+                      bool (*put_note)(const char *, FILE *), FILE *out)
 {
-    put_note("Before and After are times per call, without one-off calls. Total is the change in "
-             "a run's total.",
-             out);
+    bool written = put_note("Before and After are times per call, without one-off calls. Total is "
+                            "the change in a run's total.",
+                            out);
     if (table->has_other_shapes)
-        put_note("* Launch shapes differ between the sides, so the work per call may too.", out);
+        written &= put_note(
+            "* Launch shapes differ between the sides, so the work per call may too.", out);
     if (table->has_estimates)
-        put_note("~ Estimated from a sample of the calls.", out);
+        written &= put_note("~ Estimated from a sample of the calls.", out);
     for (size_t i = 0; i < diff->note_count; i++)
-        put_note(diff->notes[i].message, out);
+        written &= put_note(diff->notes[i].message, out);
+    return written;
 }
 
-static void put_text_note(const char *note, FILE *out)
+static bool put_text_note(const char *note, FILE *out)
 {
-    kt_safe_put(note, out);
-    putc('\n', out);
+    return kt_put_wrapped(out, "", 0, "%s", note);
 }
 
 static enum kt_colour colour_of(const struct kt_diff_row *row)
@@ -198,7 +200,7 @@ static void put_text_table(const struct table *table, int name_column, bool colo
     }
 }
 
-static void put_text(const struct kt_diff *diff, const struct table *table, int name_column,
+static bool put_text(const struct kt_diff *diff, const struct table *table, int name_column,
                      bool colour, FILE *out)
 {
     for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
@@ -210,14 +212,15 @@ static void put_text(const struct kt_diff *diff, const struct table *table, int 
     put_text_table(table, name_column, colour, out);
     putc('\n', out);
     put_counts(diff, table, out);
-    put_notes(diff, table, put_text_note, out);
+    bool written = put_notes(diff, table, put_text_note, out);
     if (!diff->gate.enabled)
-        return;
+        return written;
     enum kt_colour outcome =
         diff->failure_count || !kt_diff_compared_count(diff) ? KT_RED : KT_GREEN;
     fprintf(out, "\n%s", kt_colour_on(colour, outcome));
     put_outcome(diff, out);
     fprintf(out, "%s\n", kt_colour_off(colour, outcome));
+    return written;
 }
 
 bool kt_diff_write_text(const struct kt_diff *diff, const struct kt_diff_style *style, FILE *out)
@@ -228,19 +231,20 @@ bool kt_diff_write_text(const struct kt_diff *diff, const struct kt_diff_style *
 
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         name_column += table.widths[i] + GAP;
-    has_memory = has_memory && shorten_names(&table, (size_t)fmax(PAGE_COLUMNS - name_column, 0));
-    if (has_memory)
-        put_text(diff, &table, name_column, style->colour, out);
+    has_memory =
+        has_memory && shorten_names(&table, (size_t)fmax(KT_PAGE_COLUMNS - name_column, 0));
+    has_memory = has_memory && put_text(diff, &table, name_column, style->colour, out);
     kt_names_free(table.names);
     free(table.lines);
     return has_memory;
 }
 
-static void put_markdown_note(const char *note, FILE *out)
+static bool put_markdown_note(const char *note, FILE *out)
 {
     fputs("- ", out);
     kt_markdown_put(note, out);
     putc('\n', out);
+    return true;
 }
 
 static void put_markdown_table(const struct table *table, FILE *out)
