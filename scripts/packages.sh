@@ -20,6 +20,7 @@ TEST_PACKAGES=(
     ffmpeg spirv-tools vulkan-validationlayers
     chromium chromium-driver python3-selenium
     jq openmpi-bin prometheus prometheus-node-exporter
+    dpkg-dev fish git groff-base tmux zsh
 )
 LINT_PACKAGES=(clang-format clang-tidy flake8 git mypy shellcheck)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
