@@ -77,7 +77,7 @@ uint64_t kt_counter_add(struct kt_counter *counter, uint64_t amount)
     if (!page)
         page = make_page(slot);
     if (!page || slot == NO_SLOT)
-        return counter->spilled += amount;
+        return atomic_fetch_add(&counter->spilled, amount) + amount;
 
     /* Only this thread writes the slot, so a plain store will do. */
     uint64_t sum = page[slot % PAGE_SLOTS] + amount;
