@@ -14,6 +14,7 @@
 #define STRINGIFY(number) #number
 #define TEXT_OF(number) STRINGIFY(number)
 #define MAX_TEXT_BYTES 4096
+#define USUAL_TIMELINE_EVENTS 100000
 
 static bool parse_switch(const struct kt_option *option, const char *text, void *field)
 {
@@ -183,6 +184,10 @@ static void read_settings(void)
             faults[i] = BAD_VALUE;
         if (field == &settings.budget)
             settings.budget_text = given[i][0] && !faults[i] ? given[i] : option->fallback;
+        /* Naming a trace file asks for a timeline. KTRACE_OUTPUT comes earlier in the table. */
+        if (field == &settings.timeline_events && !given[i][0] &&
+            strcasestr(settings.output, ".trace.json"))
+            settings.timeline_events = USUAL_TIMELINE_EVENTS;
     }
 }
 
