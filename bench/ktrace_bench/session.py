@@ -73,8 +73,7 @@ class Session:
         for worker in workers:
             worker.dismiss()
         for worker in workers:
-            # Nsight Systems would spend minutes on a report that nobody reads.
-            if worker.channel and not worker.failure and not worker.stem.name.endswith("-nsys"):
+            if worker.channel and not worker.failure:
                 with self.attempt():
                     worker.wait()
         self.kill_children()

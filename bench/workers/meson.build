@@ -9,3 +9,8 @@ executable('dispatches', 'dispatches.c', embed_glsl.process('spin.comp'),
   dependencies: [serve, vulkan_gpu],
   export_dynamic: true,
 )
+executable('launches', 'launches.c',
+  include_directories: cuda_test_includes,
+  link_with: fake_cuda,
+  dependencies: [serve, dependency('threads')],
+)

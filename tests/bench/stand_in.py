@@ -4,19 +4,27 @@ import ctypes
 import os
 from ctypes import byref, c_void_p
 
-from cuda_start import call, open_cuda
+from cuda_start import FUNCTIONS, call, launch_once, open_cuda
 
 KERNELS = {b"short_kernel": 10_000, b"long_kernel": 90_000}
 HEAD = b".version 6.0\n.target sm_50\n.address_size 64\n"
 ENTRY = b".visible .entry %b(.param .align 8 .b8 job[56]) { ret; }\n"
 
+process = ctypes.CDLL(None)
+if "CUDA_INJECTION64_PATH" in os.environ:
+    process.InitializeInjection()
+
+
+def launch_once_in_sight():
+    launch_once()
+    process.fake_cupti_saw(b"bench_first_launch", 850)
+
+
+FUNCTIONS["launch_once"] = launch_once_in_sight
+
 
 def make_step(extra_calls=0, result=1.0):
     open_cuda()
-    process = ctypes.CDLL(None)
-    watched = "CUDA_INJECTION64_PATH" in os.environ
-    if watched:
-        process.InitializeInjection()
     module, functions = c_void_p(), {name: c_void_p() for name in KERNELS}
     call("cuModuleLoadData", byref(module), HEAD + b"".join(ENTRY % name for name in KERNELS))
     for name, function in functions.items():
@@ -27,7 +35,7 @@ def make_step(extra_calls=0, result=1.0):
             job = (ctypes.c_uint64 * 7)(0, 0, duration_ns)
             arguments = (c_void_p * 1)(ctypes.addressof(job))
             call("cuLaunchKernel", functions[name], 1, 1, 1, 1, 1, 1, 0, None, arguments, None)
-            for _ in range(watched and 1 + extra_calls):
+            for _ in range(1 + extra_calls):
                 process.fake_cupti_saw(name, duration_ns)
         call("cuCtxSynchronize")
         return result
