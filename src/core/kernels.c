@@ -32,6 +32,7 @@ static void append_kernel(struct kt_kernel *kernel)
 static void add_shape(struct kt_kernel *kernel, struct kt_shape *shape, const struct kt_dims *dims)
 {
     shape->on_gpu = kernel->key.api != KT_API_CPU;
+    shape->api = (uint8_t)kernel->key.api;
     shape->kernel = kernel;
     shape->dims = *dims;
     shape->plain.shape = shape;

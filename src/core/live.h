@@ -13,6 +13,8 @@ void kt_core_unlock(void);
 
 /* Goes up at each reset. */
 extern _Atomic uint32_t kt_epoch;
+/* A bit for each enum kt_api. */
+extern atomic_uint kt_apis_with_calls;
 
 struct kt_cell {
     struct kt_counter calls;
@@ -27,6 +29,7 @@ struct kt_shape {
     /* What a counted launch reads comes first, to share a cache line. */
     struct kt_sampler sampler;
     bool on_gpu;
+    uint8_t api;
     atomic_bool occupancy_claimed;
     struct kt_cell plain; /* The cell with no site. It heads the list of the others. */
     struct kt_kernel *kernel;
@@ -62,7 +65,7 @@ void kt_session_open(void);
 
 /* These are called without it. */
 
-void kt_session_first_call(void);
+void kt_session_first_call(enum kt_api api);
 
 /* Drops the rows that the user's patterns leave out, and the devices that have no row. */
 bool kt_filter_rows(struct kt_profile *profile);

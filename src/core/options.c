@@ -105,7 +105,7 @@ static const struct kt_option_type
 #define FIELD(name) offsetof(struct kt_settings, name)
 
 const struct kt_option kt_options[] = {
-    {"KTRACE_OUTPUT", "output", &files_type, FIELD(output), "ktrace-%e-%p.txt,ktrace-%e-%p.json",
+    {"KTRACE_OUTPUT", "output", &files_type, FIELD(output), KT_DEFAULT_OUTPUT,
      .help = "report files, separated by commas; the extension picks the format"},
     {"KTRACE_BUDGET", "budget", &budget_type, FIELD(budget), "1s+1%",
      .help = "how much time ktrace may add to the run"},

@@ -3,6 +3,8 @@
 
 #include "core/base.h"
 
+#define KT_DEFAULT_OUTPUT "ktrace-%e-%p.txt,ktrace-%e-%p.json"
+
 struct kt_budget {
     bool all;
     uint64_t allowance_ns;

@@ -16,8 +16,8 @@ struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
     struct kt_shape *shape = cell->shape;
     struct kt_ticket ticket = {cell, kt_epoch, kt_frames_current()};
 
-    if (!kt_session_has_calls())
-        kt_session_first_call();
+    if (!(kt_apis_with_calls & 1U << shape->api))
+        kt_session_first_call(shape->api);
     kt_counter_add(&cell->calls, calls);
     if (shape->on_gpu) {
         ticket.expected_ns = (uint64_t)(int64_t)shape->sampler.duration_ns;

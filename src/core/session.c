@@ -13,11 +13,11 @@
 #include <pthread.h>
 
 _Atomic uint32_t kt_epoch;
+atomic_uint kt_apis_with_calls;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(struct kt_source *) sources;
 static void (*_Atomic on_first_call)(void);
-static atomic_bool has_calls;
 static bool is_open;
 static uint64_t started_ns;
 
@@ -50,7 +50,7 @@ void kt_session_on_first_call(void (*started)(void))
 
 bool kt_session_has_calls(void)
 {
-    return has_calls;
+    return kt_apis_with_calls;
 }
 
 void kt_session_open(void)
@@ -59,13 +59,12 @@ void kt_session_open(void)
     kt_budget_start(&kt_settings()->budget, kt_now_ns());
 }
 
-void kt_session_first_call(void)
+void kt_session_first_call(enum kt_api api)
 {
     kt_core_lock();
-    bool first = !has_calls;
-    if (first)
+    if (!kt_apis_with_calls)
         kt_pace_start(kt_now_ns());
-    has_calls = true;
+    bool first = !(atomic_fetch_or(&kt_apis_with_calls, 1U << api) & 1U << api);
     kt_core_unlock();
 
     void (*started)(void) = on_first_call;
@@ -147,7 +146,7 @@ static void after_fork(void)
 static void after_fork_in_child(void)
 {
     after_fork();
-    has_calls = false;
+    kt_apis_with_calls = 0;
     kt_budget_seed(0);
     kt_session_reset();
 }

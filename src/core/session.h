@@ -17,8 +17,8 @@ struct kt_source {
 /* Any thread, once for each source, which must live until exit. */
 void kt_session_add_source(struct kt_source *source);
 
-/* `started` runs once in each process, forked children too, on the thread that records the first
- * call and with no lock of core held. The backend may hold its own, so it must not collect. */
+/* `started` runs once for each API in each process, forked children too, on the thread that records
+ * its first call. No lock of core is held, but the backend's may be, so it must not collect. */
 void kt_session_on_first_call(void (*started)(void));
 
 /* Whether this process has recorded a call. Async-signal-safe. */

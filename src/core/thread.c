@@ -1,6 +1,5 @@
 #include "core/thread.h"
 
-#include <pthread.h>
 #include <signal.h>
 
 static void *enter(void *task)
@@ -11,20 +10,27 @@ static void *enter(void *task)
     return NULL;
 }
 
-bool kt_thread_start(const struct kt_thread *thread)
+bool kt_thread_create(pthread_t *thread, void *(*run)(void *), void *argument, size_t stack_bytes)
 {
     pthread_attr_t attributes;
-    pthread_t started;
     sigset_t all, before;
 
     pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    if (thread->stack_bytes)
-        pthread_attr_setstacksize(&attributes, thread->stack_bytes);
+    if (stack_bytes)
+        pthread_attr_setstacksize(&attributes, stack_bytes);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&started, &attributes, enter, (void *)thread);
+    int error = pthread_create(thread, &attributes, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return error == 0;
+}
+
+bool kt_thread_start(const struct kt_thread *thread)
+{
+    pthread_t started;
+    if (!kt_thread_create(&started, enter, (void *)thread, thread->stack_bytes))
+        return false;
+    pthread_detach(started);
+    return true;
 }

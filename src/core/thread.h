@@ -2,6 +2,8 @@
 
 #include "core/base.h"
 
+#include <pthread.h>
+
 struct kt_thread {
     const char *name; /* Up to 15 bytes, starting with "ktrace". */
     void (*run)(void);
@@ -10,3 +12,6 @@ struct kt_thread {
 
 /* Starts a detached thread that takes no signal. The description must outlive it. */
 bool kt_thread_start(const struct kt_thread *thread);
+
+/* The same for a thread that the caller joins or detaches. */
+bool kt_thread_create(pthread_t *thread, void *(*run)(void *), void *argument, size_t stack_bytes);
