@@ -1,1 +1,15 @@
-preload_sources += files('writer.c')
+pattern_source = files('pattern.c')
+preload_sources += pattern_source + files(
+  'aside.c',
+  'claim.c',
+  'endings.c',
+  'exec.c',
+  'identity.c',
+  'libc.c',
+  'outputs.c',
+  'reporter.c',
+  'reports.c',
+  'signals.c',
+  'start.c',
+  'writer.c',
+)

@@ -1,0 +1,87 @@
+#include "interpose/process/endings.h"
+
+#include "interpose/process/libc.h"
+#include "interpose/process/reporter.h"
+#include "interpose/process/signals.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static bool report_for(enum kt_ending ending)
+{
+    if (!kt_reporter_is_active())
+        return false;
+    int saved_errno = errno;
+    kt_reporter_finish(ending);
+    kt_signals_die_if_due();
+    errno = saved_errno;
+    return true;
+}
+
+bool kt_end_abruptly(void)
+{
+    return report_for(KT_ENDING_ABRUPT);
+}
+
+static void exit_begins(void)
+{
+    report_for(KT_ENDING_EXIT_BEGINS);
+}
+
+/* A driver's destructors may run next, and a first call may still come from one of the others. */
+__attribute__((destructor)) static void destructors_run(void)
+{
+    exit_begins();
+    kt_reporter_stop_collecting();
+}
+
+static void exit_ends(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    /* The C library is about to do this. Done now, the summary follows the program's output. */
+    if (kt_reporter_is_active() && ftrylockfile(stdout) == 0) {
+        fflush_unlocked(stdout);
+        funlockfile(stdout);
+    }
+    report_for(KT_ENDING_EXIT_ENDS);
+}
+
+static void quick_exit_ends(void)
+{
+    kt_end_abruptly();
+}
+
+void kt_endings_watch(void)
+{
+    /* atexit would tie the handler to this library's destructors, which precede the others'. */
+    on_exit(exit_ends, NULL);
+    at_quick_exit(quick_exit_ends);
+}
+
+void kt_endings_precede_driver(void)
+{
+    atexit(exit_begins);
+}
+
+KT_EXPORT void _exit(int status)
+{
+    kt_end_abruptly();
+    kt_libc()->_exit(status);
+    __builtin_unreachable();
+}
+
+KT_EXPORT void _Exit(int status)
+{
+    _exit(status);
+}
+
+/* Its parent ends inside the C library, where no hook sees it. */
+KT_EXPORT int daemon(int nochdir, int noclose)
+{
+    bool reported = kt_end_abruptly();
+    int result = kt_libc()->daemon(nochdir, noclose);
+    if (reported && kt_reporter_is_active())
+        kt_reporter_resume();
+    return result;
+}

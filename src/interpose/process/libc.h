@@ -1,0 +1,28 @@
+/* The functions that the hooks here stand in for: the C library's, or another preloaded one's. */
+#pragma once
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Shells define their own getenv and putenv, which do not work before their main. */
+#define KT_LIBC_FUNCTIONS(X) \
+    X(_exit)                 \
+    X(daemon)                \
+    X(execve)                \
+    X(execveat)              \
+    X(execvpe)               \
+    X(fexecve)               \
+    X(sigaction)             \
+    X(signal)                \
+    X(__sysv_signal)         \
+    X(getenv)                \
+    X(putenv)
+
+#define KT_LIBC_POINTER(name) __typeof__(name) *(name);
+struct kt_libc {
+    KT_LIBC_FUNCTIONS(KT_LIBC_POINTER)
+};
+
+/* Async-signal-safe after its first call, which ktrace's constructor makes. */
+const struct kt_libc *kt_libc(void);
