@@ -75,10 +75,13 @@ void kt_focus_enable(bool enable)
 {
     kt_core_lock();
     state |= SWITCHED;
-    if (!enable)
-        state |= PAUSED;
-    else if (atomic_fetch_and(&state, ~PAUSED) & PAUSED)
+    if (!enable) {
+        /* Resuming forgets the time since the last advance, so what that earned is booked now. */
+        if (!(atomic_fetch_or(&state, PAUSED) & (UNOPENED | PAUSED | SKIPPING)))
+            kt_budget_advance(kt_now_ns());
+    } else if (atomic_fetch_and(&state, ~PAUSED) & PAUSED) {
         kt_budget_resume(kt_now_ns());
+    }
     kt_core_unlock();
 }
 
