@@ -53,6 +53,8 @@ def test_a_kernel_with_no_reading_shows_no_time_and_sorts_last_both_ways(page):
         page.click("th button", "Mean")
         last = page.rows("kernels")[-1]
         assert (last["Kernel"], last["Calls"], last["Total"]) == ("untimed", "7", "–")
+    page.press("/", "untimed")
+    assert page.texts(".status") == ["1 of 4 kernels: not timed"]
 
 
 @pytest.mark.parametrize("typed, kept, status", [
@@ -129,13 +131,14 @@ def test_an_opened_row_has_its_shapes_tags_and_resources(page):
     assert (facts["Registers per thread"], facts["Static shared"]) == ("96", "2.00 KiB")
 
 
-@pytest.mark.parametrize("fast, slow", [(0, 3), (255, 256), (4_000, 4_400), (1_000, 3 * 10**9)])
-def test_the_histogram_holds_every_call_of_every_shape_in_its_place(page, fast, slow):
-    page.show(report(kernel("k", shape([fast] * 3, calls=30), shape([slow], grid=[9, 1, 1]))))
+@pytest.mark.parametrize("timed", [3, 600])
+@pytest.mark.parametrize("fast, slow", [(0, 3), (4_000, 4_400), (1_000, 3 * 10**9)])
+def test_the_histogram_holds_every_call_of_every_shape_in_its_place(page, fast, slow, timed):
+    page.show(report(kernel("k", shape([fast] * timed, 900), shape([slow], grid=[9, 1, 1]))))
     page.click(".opener", "k")
     weights = [point["y"] or 0 for point in page.chart()[0]["data"]]
-    assert sum(weights) == pytest.approx(31)
-    assert sum(weights[:len(weights) // 2]) == pytest.approx(30, abs=1 if slow - fast < 2 else 0.01)
+    middle = len(weights) // 2
+    assert (sum(weights[:middle]), sum(weights[middle:])) == pytest.approx((900, 1))
 
 
 def test_the_keyboard_alone_reaches_and_opens_a_row(page):

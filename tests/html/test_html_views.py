@@ -89,7 +89,7 @@ def test_the_run_view_has_the_device_the_host_and_the_frames(page):
     page.show(report(steady("k", 100_000, launch_ns=40_000), frames=stats([250_000] * 4)), "run")
     expected = {
         "Driver": "13.0", "Timer cost, subtracted": "2.25 µs", "In launch calls": "40.0 µs",
-        "Waiting for the GPU": "500 µs", "Added by ktrace": "10.0 µs", "Bound by launches": "no",
+        "Waiting for the GPU": "500 µs", "Added by ktrace": "10.0 µs",
         "Frames": "4", "p99": "250 µs",
     }
     assert page.facts(".panel").items() >= expected.items()
@@ -103,6 +103,8 @@ def test_an_unfinished_or_launch_bound_run_says_so_on_top(page):
     page.show(report(steady("k", 100_000), host=host, process={"finished": False}))
     assert page.texts(".banner strong") == ["Unfinished.", "Bound by launches."]
     assert "25.0%" in page.texts(".banner")[1]
+    page.click("[role=tab]", "Run")
+    assert page.facts(".panel")["Bound by launches"] == "yes"
 
 
 def test_a_merge_shows_its_slowest_rank_and_the_kernel_that_makes_it_so(page):

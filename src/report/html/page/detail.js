@@ -1,5 +1,5 @@
 // What opens under a kernel's row: its histogram, statistics, resources, shapes and tags.
-/* global DataTable, UNKNOWN, count, deviceLabel, duration, el, facts, figure, histogram */
+/* global DataTable, UNKNOWN, count, duration, el, facts, figure, fullName, histogram */
 /* global levelsTable, named, numberColumn, percent, section, shareColumn, size */
 /* exported kernelDetail */
 "use strict";
@@ -20,7 +20,7 @@ function statistics(kernel) {
         ["Readings lost", kernel.lost && count(kernel.lost)],
         ["Timed in a group", kernel.grouped && count(kernel.grouped)],
         time("Mean", "mean_ns"),
-        time("Standard deviation", "stddev_ns"),
+        time("Std. deviation", "stddev_ns"),
         time("Min", "min_ns"),
         time("p50", "p50_ns"),
         time("p90", "p90_ns"),
@@ -105,23 +105,12 @@ function tagsTable(kernel) {
     return new DataTable({ label: "Tags", columns, rows: tags, sortBy: "Total", page: 8 }).node;
 }
 
-function kernelDetail(profile, kernel) {
-    const identity = el(
-        "div.full-name",
-        null,
-        el("p.mono", null, kernel.name),
-        kernel.symbol !== kernel.name && el("p.mono.quiet", null, kernel.symbol)
-    );
+function kernelDetail(kernel) {
     const buckets = kernel.shapes.map((shape) => shape.histogram);
     return el(
         "div.stack",
         null,
-        el(
-            "section",
-            null,
-            identity,
-            el("p.hint", null, deviceLabel(profile.devices, kernel.device))
-        ),
+        fullName(kernel.name, kernel.symbol !== kernel.name && kernel.symbol),
         el(
             "div.columns",
             null,

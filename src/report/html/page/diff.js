@@ -1,6 +1,7 @@
 // The page of a diff: what changed, by how much, and whether that is more than the noise.
 /* global DataTable, UNKNOWN, banner, cards, count, counted, duration, el, estimate, facts */
-/* global filterBar, largest, named, notesView, numberColumn, percent, section, signed */
+/* global filterBar, fullName, largest, named, notesView, numberColumn, percent, section */
+/* global signed */
 /* exported diffPage */
 "use strict";
 
@@ -122,16 +123,10 @@ function diffDetail(row) {
                   ])
                 : "It did not run."
         );
-    const names = el(
-        "div.full-name",
-        null,
-        el("p.mono", null, row.name),
-        row.former_name && el("p.mono.quiet", null, `formerly ${row.former_name}`)
-    );
     return el(
         "div.stack",
         null,
-        el("section", null, names),
+        fullName(row.name, row.former_name && `formerly ${row.former_name}`),
         el("div.columns", null, side("Before", row.before), side("After", row.after))
     );
 }

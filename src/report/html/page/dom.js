@@ -1,5 +1,5 @@
 // Builds elements. Strings become text nodes, so nothing from a report is ever parsed as markup.
-/* exported banner, cards, el, facts, named, notesView, plainText, section, shareBar */
+/* exported banner, cards, el, facts, fullName, named, notesView, plainText, section, shareBar */
 "use strict";
 
 // `spec` is a tag with its classes: "td.number.quiet". An attribute named on… is a listener.
@@ -53,12 +53,21 @@ function shareBar(fraction, label) {
 }
 
 // A name from the program, with short words about it. The tooltip holds the name in full.
-function named(shortName, fullName, ...badges) {
+function named(shortName, name, ...badges) {
     return el(
         "span.named",
-        { title: fullName },
+        { title: name },
         el("span.mono", null, shortName),
         badges.filter(Boolean).map((badge) => el("span.badge", null, badge))
+    );
+}
+
+function fullName(name, remark) {
+    return el(
+        "div.full-name.mono",
+        null,
+        el("p", null, name),
+        remark && el("p.quiet", null, remark)
     );
 }
 

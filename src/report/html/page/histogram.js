@@ -1,5 +1,5 @@
 // The distribution of a kernel's or a frame's durations.
-/* global chart, colour, count, duration, markers, percent, sum */
+/* global chart, colour, count, duration, markers, percent, scaled, sum */
 /* exported histogram */
 "use strict";
 
@@ -10,22 +10,31 @@ function bucketEnd(ns) {
     return ns + 2 ** Math.max(Math.floor(Math.log2(ns)) - 7, 0);
 }
 
-// Bins that are equally wide on a logarithmic scale. A bucket's weight is shared among the bins
-// that it overlaps. Each histogram is as stored: a bucket's start, its weight, and so on.
-function rebin(histograms, { min_ns: min, max_ns: max }) {
+function addWhole(weights, start, end, weight) {
+    weights[Math.min(Math.max(Math.floor((start + end) / 2), 0), BINS - 1)] += weight;
+}
+
+function addShared(weights, start, end, weight) {
+    for (let bin = Math.max(Math.floor(start), 0); bin < Math.min(end, BINS); bin++) {
+        weights[bin] += (weight * (Math.min(end, bin + 1) - Math.max(start, bin))) / (end - start);
+    }
+}
+
+// Bins that are equally wide on a logarithmic scale. Each histogram is as the report stores it:
+// a bucket's start, its weight, and so on.
+function rebin(histograms, { min_ns: min, max_ns: max, timed }) {
     // Never so close that single buckets or nanoseconds show.
     const margin = Math.max((0.3 - Math.log1p(max) + Math.log1p(min)) / 2, 0.03, 4 / (min + 20));
     const low = Math.max(Math.log1p(min) - margin, 0);
     const width = (Math.log1p(bucketEnd(max)) + margin - low) / BINS;
     const place = (ns) => (Math.log1p(ns) - low) / width;
     const weights = new Array(BINS).fill(0);
+    // Few readings stay whole. Many are shared among the bins that their bucket overlaps, or bins
+    // that hold one bucket more than their neighbours would show as peaks.
+    const add = timed < 500 ? addWhole : addShared;
     for (const stored of histograms) {
         for (let index = 0; index < stored.length; index += 2) {
-            const [start, end] = [place(stored[index]), place(bucketEnd(stored[index]))];
-            for (let bin = Math.max(Math.floor(start), 0); bin < Math.min(end, BINS); bin++) {
-                const overlap = Math.min(end, bin + 1) - Math.max(start, bin);
-                weights[bin] += (stored[index + 1] * overlap) / (end - start);
-            }
+            add(weights, place(stored[index]), place(bucketEnd(stored[index])), stored[index + 1]);
         }
     }
     return { weights, place, timeAt: (bin) => Math.expm1(low + bin * width) };
@@ -86,12 +95,12 @@ function histogram(histograms, stats, noun) {
             ],
         },
         options: {
-            layout: { padding: { top: 18 } },
+            layout: { padding: { top: 18, right: 12 } },
             interaction: { mode: "nearest", axis: "x", intersect: false },
             scales: {
                 x,
                 y: {
-                    ticks: { maxTicksLimit: 5, precision: 0 },
+                    ticks: { maxTicksLimit: 5, precision: 0, callback: (value) => scaled(value) },
                     title: { display: true, text: noun },
                 },
             },

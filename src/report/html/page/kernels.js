@@ -71,6 +71,7 @@ function kernelColumns(profile, kernels, noun) {
 }
 
 function timeAndShare(kernels) {
+    if (kernels.length && !kernels.some((kernel) => kernel.timed)) return "not timed";
     const total = sum(kernels, (kernel) => kernel.total_ns);
     const isEstimated = kernels.some((kernel) => kernel.estimated);
     return `${estimate(total, isEstimated)}, ${percent(sum(kernels, (kernel) => kernel.share))}`;
@@ -82,7 +83,7 @@ function kernelsPanel(profile, kernels, noun) {
         columns: kernelColumns(profile, kernels, noun),
         rows: kernels,
         sortBy: "Total",
-        detail: (kernel) => kernelDetail(profile, kernel),
+        detail: kernelDetail,
     });
     const used = [...new Set(kernels.map(({ device }) => device))].sort((a, b) => a - b);
     const options = used.map((index) => [deviceLabel(profile.devices, index), index]);

@@ -15,7 +15,7 @@ function hostFacts({ host, kernels }) {
             ["Waiting for the GPU", duration(host.wait_ns)],
             ["Added by ktrace", duration(host.added_ns)],
             ["Busy while launching", busy && percent(busy)],
-            ["Bound by launches", host.launch_bound ? "yes" : "no"],
+            ["Bound by launches", host.launching_wall_ns > 0 && (host.launch_bound ? "yes" : "no")],
         ])
     );
 }

@@ -82,7 +82,7 @@ class DataTable {
 
     showMore() {
         const first = this.drawn;
-        this.draw(Math.max(this.page, this.drawn));
+        this.draw(Math.max(this.drawn, 20));
         if (this.detail) this.buttons[first].focus();
     }
 
