@@ -3,10 +3,10 @@
 #include "core/notes.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { SAMPLES = 16, EVENTS = 2 * SAMPLES, MOST_STALLS = 3 };
+/* A row must be longer than the GPU reads ahead, since a program's backlog or graph is. */
+enum { SAMPLES = 64, EVENTS = 2 * SAMPLES, SINGLE_SAMPLES = 16, MOST_STALLS = 3 };
 #define LONGEST_WAIT_NS (200 * KT_MILLISECOND)
 /* Until the first timed launches have been measured. */
 #define FIRST_HOST_COST_NS 3000
@@ -37,14 +37,20 @@ static int compare_doubles(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static double median(double *values, size_t count)
+/* Totals need a mean, but not one that a single interruption decides. */
+static double trimmed_mean(double *values, size_t count)
 {
+    size_t trimmed = (count + 7) / 10;
+    double sum = 0;
+
     qsort(values, count, sizeof *values, compare_doubles);
-    return count ? values[count / 2] : NAN;
+    for (size_t i = trimmed; i + trimmed < count; i++)
+        sum += values[i];
+    return count ? sum / (double)(count - 2 * trimmed) : NAN;
 }
 
-/* The median time from event `first` to the one `span` later, and so on in steps of `step`. */
-static double median_gap(const struct rig *rig, size_t span, size_t step, size_t events)
+/* The mean time from event `first` to the one `span` later, and so on in steps of `step`. */
+static double mean_gap(const struct rig *rig, size_t span, size_t step, size_t events)
 {
     double gaps_ns[EVENTS];
     size_t count = 0;
@@ -52,7 +58,7 @@ static double median_gap(const struct rig *rig, size_t span, size_t step, size_t
     for (size_t first = 0; first + span < events; first += step)
         count += kt_elapsed_ns(&gaps_ns[count], rig->events[first], rig->events[first + span]) ==
                  CUDA_SUCCESS;
-    return median(gaps_ns, count);
+    return trimmed_mean(gaps_ns, count);
 }
 
 static bool await(const struct rig *rig, CUevent event)
@@ -94,7 +100,7 @@ static bool open_gate(struct rig *rig, struct kt_gate *gate)
 /* Each launch finds the stream idle. */
 static double read_one_by_one(struct rig *rig, bool gated)
 {
-    for (size_t sample = 0; sample < SAMPLES;) {
+    for (size_t sample = 0; sample < SINGLE_SAMPLES;) {
         struct kt_gate *gate = gated ? shut_gate(rig) : NULL;
         if (gated && !gate)
             return NAN;
@@ -104,7 +110,7 @@ static double read_one_by_one(struct rig *rig, bool gated)
             return NAN;
         sample += held;
     }
-    return median_gap(rig, 1, 2, EVENTS);
+    return mean_gap(rig, 1, 2, (size_t)2 * SINGLE_SAMPLES);
 }
 
 static bool queue_bare(struct rig *rig, size_t sample)
@@ -142,7 +148,7 @@ static struct trial read_pairs_in_a_row(struct rig *rig, bool (*queue)(struct ri
 {
     if (!run_in_a_row(rig, queue))
         return failed;
-    return (struct trial){median_gap(rig, 1, 2, EVENTS), median_gap(rig, 2, 2, EVENTS)};
+    return (struct trial){mean_gap(rig, 1, 2, EVENTS), mean_gap(rig, 2, 2, EVENTS)};
 }
 
 /* A chain of `runs` runs of kernels, with an event node before and after each run. */
@@ -180,7 +186,7 @@ static double read_chain(const struct rig *rig, size_t runs, size_t kernels_per_
             ran = KT_CALL(cuGraphLaunch, exec, rig->stream) && record(rig, EVENTS - 1) &&
                   await(rig, rig->events[EVENTS - 1]);
         if (ran)
-            reading_ns = median_gap(rig, 1, 1, runs + 1);
+            reading_ns = mean_gap(rig, 1, 1, runs + 1);
         kt_driver.cuGraphExecDestroy(exec);
     }
     kt_driver.cuGraphDestroy(graph);
@@ -195,10 +201,12 @@ static bool measure(struct kt_calibration *calibration, struct rig *rig)
     struct trial queued = read_pairs_in_a_row(rig, queue_paired);
     struct trial gated = read_pairs_in_a_row(rig, queue_gated);
     double bare_ns = run_in_a_row(rig, queue_bare)
-                         ? (median_gap(rig, EVENTS - 1, EVENTS, EVENTS) - gated_ns) / (SAMPLES - 1)
+                         ? (mean_gap(rig, EVENTS - 1, EVENTS, EVENTS) - gated_ns) / (SAMPLES - 1)
                          : NAN;
     double node_ns = read_chain(rig, SAMPLES, 1);
-    double empty_ns = fmax((read_chain(rig, 3, SAMPLES) - node_ns) / (SAMPLES - 1), 0);
+    /* In a graph, kernels follow each other with no gap, so the step is the kernel's own time. */
+    double empty_ns = (read_chain(rig, 3, SAMPLES) - node_ns) / (SAMPLES - 1);
+    empty_ns = fmax(fmin(empty_ns, bare_ns), 0);
 
     /* fmax turns what is NAN into 0. */
     double *offset_ns = calibration->offset_ns, *cost_ns = calibration->gpu_cost_ns;
@@ -211,13 +219,6 @@ static bool measure(struct kt_calibration *calibration, struct rig *rig)
     cost_ns[KT_TIMER_GATED] = fmax(gated.period_ns - bare_ns, cost_ns[KT_TIMER_QUEUED]);
     cost_ns[KT_TIMER_OPEN] = cost_ns[KT_TIMER_QUEUED];
     cost_ns[KT_TIMER_NODE] = offset_ns[KT_TIMER_NODE];
-#ifdef KT_DEBUG_CALIBRATION
-    dprintf(2,
-            "CAL open %.0f gated %.0f queued %.0f/%.0f gatedrow %.0f/%.0f bare %.0f node %.0f "
-            "empty %.0f stalls %d\n",
-            open_ns, gated_ns, queued.reading_ns, queued.period_ns, gated.reading_ns,
-            gated.period_ns, bare_ns, node_ns, empty_ns, rig->stalls);
-#endif
     return offset_ns[KT_TIMER_GATED] > 0;
 }
 
