@@ -31,9 +31,9 @@ struct ktrace_work {
 
 /* A kernel or a CPU task. Times are 0 when `timed` is. Later versions add fields at the end. */
 struct ktrace_row {
-    char name[256];   /* Cut short to fit. */
-    char backend[32]; /* "cuda", "vulkan", "cpu", or what ktrace_record() was given. */
-    uint32_t device;  /* Tells rows of one name apart; the report's index. */
+    char name[256];     /* Cut short to fit. */
+    char backend[32];   /* "cuda", "vulkan", "cpu", or what ktrace_record() was given. */
+    uint32_t device;    /* Tells rows of one name apart; the report's index. */
     uint32_t processor; /* An enum ktrace_processor. */
     uint64_t calls, timed;
     double total_ns, mean_ns; /* Estimates when timed < calls. */
@@ -89,11 +89,11 @@ static inline int ktrace_find_(const char *name, void **cache, void *function)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own. */
-#define KTRACE_FUNCTION_(type, name, parameters, arguments)                      \
-    static inline type name parameters                                           \
-    {                                                                            \
-        static void *cache;                                                      \
-        type(*function) parameters;                                              \
+#define KTRACE_FUNCTION_(type, name, parameters, arguments)                     \
+    static inline type name parameters                                          \
+    {                                                                           \
+        static void *cache;                                                     \
+        type(*function) parameters;                                             \
         return ktrace_find_(#name, &cache, &function) ? function arguments : 0; \
     }
 #define KTRACE_PROCEDURE_(name, parameters, arguments) \

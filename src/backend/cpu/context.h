@@ -5,7 +5,7 @@
 #include "core/profile.h"
 
 /* For one launch or recorded dispatch. Unless stacks are on, it takes no lock and allocates nothing
- * but when a tag or a library's range has a new parent. It may change errno.
+ * but when what holds a range or a tag has changed. It may change errno.
  * If work was declared, the site has a level, *work is filled and the declaration is used up. */
 struct kt_site kt_context_take(struct kt_work *work);
 

@@ -5,6 +5,7 @@
 #include "core/notes.h"
 #include "core/options.h"
 #include "core/scopes.h"
+#include "core/session.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,11 +19,13 @@ struct range {
     uint64_t id;      /* 0 for one that was pushed. */
     const char *name; /* Core's copy. */
     uint32_t scope;
+    uint32_t counted_in; /* The period in which its opening was counted; 0 for none. */
 };
 
 /* A thread that ends leaves this to the next that starts. */
 struct thread {
     _Atomic uint32_t innermost, borrowed;
+    _Atomic uint32_t counted_in; /* As for a range, but of them all. */
     atomic_bool has_own_scopes, taken;
     uint32_t tagged, tagged_parent;
     /* One byte past the limit, so that core sees that a name is too long. */
@@ -45,6 +48,7 @@ static struct {
 } lenders;
 
 static _Atomic(struct thread *) threads;
+static _Atomic uint32_t period = 1; /* Goes up at each reset. */
 static KT_THREAD_LOCAL struct thread *self;
 static pthread_key_t thread_end;
 static bool has_thread_end;
@@ -55,12 +59,11 @@ static uint32_t scope_on_loan(void)
     return sum >> LENDER_SHIFT == 1 ? (uint32_t)sum : 0;
 }
 
-static uint32_t enter(uint32_t parent, const char *name)
+/* Asking kt_recording() before the first launch would start the clock of KTRACE_SKIP. */
+static bool is_recording(void)
 {
-    uint32_t scope = kt_scope_get(parent, name);
-    if (scope != parent && kt_focus_enabled())
-        kt_scope_enter(scope);
-    return scope;
+    return kt_focus_enabled() &&
+           (kt_session_has_calls() ? kt_recording() : !kt_settings()->skip_ns);
 }
 
 static uint32_t scope_at_depth(const struct thread *thread, uint32_t depth)
@@ -82,12 +85,25 @@ static void publish(struct thread *thread)
                           memory_order_release);
 }
 
-/* Opens the ranges from this depth on again, since what held them has changed. */
-static void reopen(struct thread *thread, uint32_t depth)
+static void count_opening(struct range *range)
 {
-    for (; depth < thread->depth; depth++)
-        thread->ranges[depth].scope =
-            enter(scope_at_depth(thread, depth), thread->ranges[depth].name);
+    if (range->counted_in != period)
+        kt_scope_enter(range->scope);
+    range->counted_in = period;
+}
+
+/* Finds the scopes of the ranges from this depth on, which are new or have a new parent. */
+static void place_ranges(struct thread *thread, uint32_t depth)
+{
+    for (; depth < thread->depth; depth++) {
+        struct range *range = &thread->ranges[depth];
+        range->scope = kt_scope_get(scope_at_depth(thread, depth), range->name);
+        range->counted_in = 0;
+        if (is_recording())
+            count_opening(range);
+        else
+            thread->counted_in = 0;
+    }
     publish(thread);
 }
 
@@ -96,7 +112,7 @@ static void follow_lender(struct thread *thread)
     uint32_t borrowed = thread->has_own_scopes ? 0 : scope_on_loan();
     if (borrowed != thread->borrowed) {
         thread->borrowed = borrowed;
-        reopen(thread, 0);
+        place_ranges(thread, 0);
     }
 }
 
@@ -124,6 +140,7 @@ static void forget_other_threads(void)
             leave_thread(thread);
     }
     lenders.sum = self ? self->lent : 0;
+    kt_ranges_reset();
 }
 
 static void watch_threads(void)
@@ -174,11 +191,11 @@ static void open_range(struct thread *thread, struct range range)
         thread->has_own_scopes = true;
     follow_lender(thread);
     if (thread->depth < KT_MAX_SCOPE_DEPTH && !thread->pushes_too_deep) {
-        range.scope = enter(scope_at_depth(thread, thread->depth),
-                            range.name && range.name[0] ? range.name : "<unnamed>");
-        range.name = kt_scope_name(range.scope);
-        thread->ranges[thread->depth++] = range;
-        publish(thread);
+        struct range *opened = &thread->ranges[thread->depth++];
+        *opened = range;
+        opened->name = range.name && range.name[0] ? range.name : "<unnamed>";
+        place_ranges(thread, thread->depth - 1);
+        opened->name = kt_scope_name(opened->scope);
     } else {
         thread->pushes_too_deep += !range.id;
         kt_note("scope-depth-limit", "Scopes nested deeper than 64 count as their parent.");
@@ -201,7 +218,7 @@ static void close_range(struct thread *thread, uint64_t domain, uint64_t id)
         memmove(&thread->ranges[after - 1], &thread->ranges[after],
                 (thread->depth - after) * sizeof(struct range));
         thread->depth--;
-        reopen(thread, after - 1);
+        place_ranges(thread, after - 1);
     }
     pthread_mutex_unlock(&thread->lock);
 }
@@ -244,23 +261,41 @@ void kt_ranges_tag(const char *name)
     self->tagged_parent = UINT32_MAX;
 }
 
+void kt_ranges_reset(void)
+{
+    period++;
+}
+
+/* Also counts the ranges that were opened before a reset, or while nothing was recorded. */
+static __attribute__((noinline)) void catch_up(struct thread *thread)
+{
+    pthread_mutex_lock(&thread->lock);
+    follow_lender(thread);
+    if (thread->counted_in != period)
+        thread->tagged_parent = UINT32_MAX;
+    thread->counted_in = period;
+    for (uint32_t depth = 0; depth < thread->depth; depth++)
+        count_opening(&thread->ranges[depth]);
+    pthread_mutex_unlock(&thread->lock);
+}
+
 uint32_t kt_ranges_scope(void)
 {
     struct thread *thread = self;
     if (!thread)
         return scope_on_loan();
 
-    if (!thread->has_own_scopes && thread->borrowed != scope_on_loan()) {
-        pthread_mutex_lock(&thread->lock);
-        follow_lender(thread);
-        pthread_mutex_unlock(&thread->lock);
-    }
+    if (thread->counted_in != period ||
+        (!thread->has_own_scopes && thread->borrowed != scope_on_loan()))
+        catch_up(thread);
     uint32_t scope = thread->innermost;
     if (!thread->tag[0])
         return scope;
     if (thread->tagged_parent != scope) {
         thread->tagged_parent = scope;
-        thread->tagged = enter(scope, thread->tag);
+        thread->tagged = kt_scope_get(scope, thread->tag);
+        if (thread->tagged != scope)
+            kt_scope_enter(thread->tagged);
     }
     return thread->tagged;
 }

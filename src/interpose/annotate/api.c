@@ -45,6 +45,7 @@ void ktrace_reset(void)
     KT_KEEP_ERRNO;
     kt_spans_reset();
     kt_session_reset();
+    kt_ranges_reset();
 }
 
 /* Cuts between UTF-8 characters. The field starts as all zeros. */

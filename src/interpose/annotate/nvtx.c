@@ -37,7 +37,8 @@ static const char *message_of(struct text *text, const struct kt_nvtx_attributes
 {
     if (event && event->message_type == KT_NVTX_WIDE)
         return narrow(text, event->message);
-    if (event && (event->message_type == KT_NVTX_ASCII || event->message_type == KT_NVTX_REGISTERED))
+    if (event &&
+        (event->message_type == KT_NVTX_ASCII || event->message_type == KT_NVTX_REGISTERED))
         return event->message;
     return NULL;
 }

@@ -34,7 +34,7 @@ struct drafts {
     struct draft *begin, *end;
 };
 
-#define FOR_EACH_SHADER(draft, drafts)                                          \
+#define FOR_EACH_SHADER(draft, drafts)                                               \
     for (struct draft * (draft) = (drafts).begin; (draft) < (drafts).end; (draft)++) \
         if ((draft)->shader)
 
