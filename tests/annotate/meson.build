@@ -1,0 +1,30 @@
+play_common = static_library('play', 'play.c', 'play_vulkan.c',
+  include_directories: includes,
+  dependencies: vulkan_gpu,
+)
+play_dependencies = [vulkan_gpu, dependency('dl'), dependency('threads')]
+executable('play', 'play_nvtx.c',
+  include_directories: includes,
+  link_with: play_common,
+  dependencies: play_dependencies,
+)
+
+nvtx_folder = ['-isystem', '/usr/local/cuda/include']
+if cc.has_header('nvtx3/nvToolsExt.h', args: nvtx_folder)
+  executable('play_real_nvtx', 'play_nvtx.c',
+    c_args: nvtx_folder + ['-DREAL_NVTX'],
+    include_directories: includes,
+    link_with: play_common,
+    dependencies: play_dependencies,
+  )
+endif
+
+test('shaders', executable('test_shaders', 'test_shaders.c', naming_sources, symbol_sources,
+  dependencies: [core, check, iberty],
+), suite: 'annotate', timeout: 120)
+
+fuzz_targets += {'spirv': {
+  'sources': files('fuzz_spirv.c', '../../src/backend/vulkan/naming/spirv.c'),
+  'dependencies': [core],
+  'seeds': meson.current_source_dir() / 'seeds',
+}}

@@ -1,2 +1,3 @@
-preload_sources += files('arrays.c', 'describe.c', 'labels.c', 'rows.c', 'shader.c', 'spirv.c',
+naming_sources = files('arrays.c', 'describe.c', 'labels.c', 'rows.c', 'shader.c', 'spirv.c',
   'variants.c')
+preload_sources += naming_sources
