@@ -117,7 +117,11 @@ static bool add_kernel(struct builder *builder, const struct kt_kernel_row *kern
 
     switch (view->options.grouping) {
     case KT_BY_FAMILY:
-        return add_to_group(builder, kernel, kt_name_family(kernel->name), &kernel->stats);
+        /* A graph or a group is named after its kernels, and is of no one's family. */
+        return add_to_group(builder, kernel,
+                            kernel->kind == KT_KIND_KERNEL ? kt_name_family(kernel->name)
+                                                           : strdup(kernel->name),
+                            &kernel->stats);
     case KT_BY_DEVICE:
         return add_to_group(builder, kernel, strdup(view->profile->devices[kernel->device].name),
                             &kernel->stats);

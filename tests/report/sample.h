@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HOSTILE_NAME "=a\"b,c;d\n%n\x1b[31m</script>|`x`\\\xff\xe2\x80\xae end"
+#define HOSTILE_NAME "=a\"b,c;d\n%n\x1b[31m</script>|`x`\\\xff\xe2\x80\xae end\xe2\x80\xac"
 
 extern const char *const sample_extensions[7];
 

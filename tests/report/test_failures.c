@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define FOLDER_PATTERN "/tmp/ktrace-test-XXXXXX"
+
 /* The allocation at which this reaches zero fails. The linker's --wrap sends them here. */
 static long countdown;
 
@@ -37,12 +39,12 @@ WRAP(char *, strdup, NULL, (const char *text), (text))
 WRAP(int, vasprintf, -1, (char **text, const char *format, va_list list), (text, format, list))
 
 static struct kt_profile profile;
-static char folder[] = "/tmp/ktrace-test-XXXXXX";
+static char folder[sizeof FOLDER_PATTERN];
 
 static void set_up(void)
 {
     profile = sample_full();
-    strcpy(strrchr(folder, '-'), "-XXXXXX");
+    memcpy(folder, FOLDER_PATTERN, sizeof folder);
     ck_assert(mkdtemp(folder) && chdir(folder) == 0);
 }
 

@@ -50,19 +50,19 @@ START_TEST(the_extension_picks_the_format_in_any_case)
 END_TEST
 
 static const char *const text_parts[] = {
-    "Device 0  Model A (CUDA, driver 580.1, 132 multiprocessors)\n"
-    "Method    gated event pairs; an offset of 2.25 us",
+    ("Device 0  Model A (CUDA, driver 580.1, 132 multiprocessors)\n"
+     "Method    gated event pairs; an offset of 2.25 us"),
     "GPU time  ~389 ms +-0.2% in 30,875 calls of 6 kernels",
     "ktrace added about 10.0 ms",
     "This run is bound by launches",
     "Frames    10; GPU time per frame: mean 34.5 ms",
-    "1  77.0%    300 ms             300  1.00 ms   501 us  2.00 ms    0  s   gemm\n"
-    "2  20.1%  ~78.4 ms  +-0.9%  30,500",
+    ("1  77.0%    300 ms             300  1.00 ms   501 us  2.00 ms    0  s   gemm\n"
+     "2  20.1%  ~78.4 ms  +-0.9%  30,500"),
     "ie  blur\n",
     "6      -         -               3        -        -        -    0      stalled\n",
     "avx2     load\n",
-    "96.0%   ~374 ms                 30,300       10  37.4 ms  step\n"
-    "70.3%   ~274 ms   274 ms        30,100       10  27.4 ms    forward\n",
+    ("96.0%   ~374 ms                 30,300       10  37.4 ms  step\n"
+     "70.3%   ~274 ms   274 ms        30,100       10  27.4 ms    forward\n"),
     "575                    <untagged>\n",
     "1   30.0 ms      30  gemm\n",
     "100   200 ms      5.00 G    20000     500    40.0    40.0%          cuda  macro  gemm\n",

@@ -31,7 +31,7 @@ END_TEST
 static const char *const safe_forms[][2] = {
     {"plain %n \"é\" 核 😀", "plain %n \"é\" 核 😀"},
     {"a\nb\tc\r\x1b[2J\x7f", "a\\nb\\tc\\r\\x1b[2J\\x7f"},
-    {"\xc2\x9b \xe2\x80\xae \xe2\x80\xa8", "\\u009b \\u202e \\u2028"},
+    {"\xc2\x9b \xe2\x80\xae\xe2\x80\xac \xe2\x80\xa8", "\\u009b \\u202e\\u202c \\u2028"},
     {"cut \xe6\xa0", "cut \\xe6\\xa0"},
     {"overlong \xc0\xaf", "overlong \\xc0\\xaf"},
     {"surrogate \xed\xa0\x80", "surrogate \\xed\\xa0\\x80"},

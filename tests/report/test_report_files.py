@@ -136,3 +136,16 @@ def test_the_trace_is_json_in_time_order_within_each_lane(tmp_path):
               for event in trace["traceEvents"] if event["ph"] == "X"]
     assert slices == [(1, 1, 9000000.25, "gemm"), (1, 1, 9002000, "gemm"),
                       (2, 2, 9000000.5, "blur")]
+
+
+def test_the_library_alone_writes_every_format_as_the_command_does(tmp_path):
+    extensions = ["json", "txt", "csv", "md", "prom", "folded", "trace.json"]
+    harness.run([harness.BUILD / "examples/vulkan/edges"], tmp_path,
+                KTRACE_OUTPUT=",".join(f"live.{extension}" for extension in extensions))
+    for extension in extensions:
+        live = (tmp_path / f"live.{extension}").read_text(encoding="utf-8")
+        assert convert(tmp_path / "live.json", tmp_path / f"later.{extension}") == live
+
+    events = json.loads((tmp_path / "live.trace.json").read_text())["traceEvents"]
+    timed = sum(row["timed"] for row in harness.load_report(tmp_path / "live.json")["kernels"])
+    assert sum(event["ph"] == "X" for event in events) == timed > 0

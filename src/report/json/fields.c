@@ -62,13 +62,6 @@ struct kt_place kt_required(struct kt_place place)
     return place;
 }
 
-void *kt_allocated(const struct kt_place *place, void *pointer)
-{
-    if (!pointer)
-        kt_fail(place->error, "out of memory");
-    return pointer;
-}
-
 static bool has_type(struct kt_place place, json_type type, const char *expected)
 {
     bool matches = json_object_is_type(place.value, type);

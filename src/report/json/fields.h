@@ -40,4 +40,9 @@ char *kt_as_text(struct kt_place place);
 unsigned kt_as_choice(struct kt_place place, const char *const *choices, unsigned count);
 
 /* Passes the pointer on, and keeps a fault when it is NULL. */
-void *kt_allocated(const struct kt_place *place, void *pointer);
+static inline void *kt_allocated(const struct kt_place *place, void *pointer)
+{
+    if (!pointer)
+        kt_fail(place->error, "out of memory");
+    return pointer;
+}
