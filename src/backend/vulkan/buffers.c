@@ -1,7 +1,6 @@
 #include "backend/vulkan/buffers.h"
 
 #include "backend/vulkan/runs.h"
-#include "core/notes.h"
 
 #include <stdlib.h>
 
@@ -12,12 +11,6 @@ struct kt_vk_pool {
 };
 
 struct kt_map kt_vk_buffers;
-
-static void note_uncounted(void)
-{
-    kt_note_lasting("vulkan-uncounted", "ktrace had no memory to follow a command buffer, so its "
-                                        "dispatches are missing from the counts.");
-}
 
 void kt_vk_pool_add(struct kt_vk_device *device, VkCommandPool handle,
                     const VkCommandPoolCreateInfo *info)
@@ -70,7 +63,7 @@ void kt_vk_buffers_add(struct kt_vk_device *device, const VkCommandBufferAllocat
         struct kt_vk_buffer *buffer = pool ? kt_vk_allocate(sizeof *buffer) : NULL;
         if (!buffer || !kt_map_put(&kt_vk_buffers, KT_VK_KEY(handles[i]), buffer)) {
             free(buffer);
-            note_uncounted();
+            kt_vk_note_uncounted();
             continue;
         }
         buffer->device = device;
@@ -106,6 +99,8 @@ static uint32_t find_obstacles(const struct kt_vk_buffer *buffer, bool simultane
     /* Some performance queries must begin and end with the buffer's first and last commands. */
     if (device->has_performance_queries)
         return 1 << KT_VK_PERFORMANCE_QUERIES;
+    if (simultaneous && buffer->secondary && device->has_old_validation)
+        return 1 << KT_VK_OLD_VALIDATION;
     /* Vulkan orders the commands on a query only within one queue. */
     return simultaneous && device->families[family].queues > 1 ? 1 << KT_VK_SHARED_QUEUES : 0;
 }
@@ -119,7 +114,7 @@ void kt_vk_buffer_begin(struct kt_vk_buffer *buffer, VkCommandBufferUsageFlags u
 
     struct kt_vk_recording *recording = buffer->recording;
     if (!recording) {
-        note_uncounted();
+        kt_vk_note_uncounted();
         return;
     }
     recording->family = buffer->pool->family;

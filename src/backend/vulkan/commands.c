@@ -47,8 +47,10 @@ static struct kt_vk_step *add_dispatch_step(struct kt_vk_buffer *buffer, const u
     struct kt_vk_pipeline *pipeline = buffer->cursor.pipeline;
     struct kt_work work;
 
-    if (!KT_VK_RESERVE(recording->steps, 1))
+    if (!KT_VK_RESERVE(recording->steps, 1)) {
+        kt_vk_note_uncounted();
         return NULL;
+    }
     struct kt_vk_step *step = &recording->steps.items[recording->steps.count++];
     *step = (struct kt_vk_step){.kind = KT_VK_DISPATCH,
                                 .site = kt_context_take(&work),

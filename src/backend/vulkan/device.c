@@ -9,6 +9,7 @@
 #include "backend/vulkan/runs.h"
 #include "core/notes.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 static struct kt_vk_device spare_devices[16];
@@ -43,6 +44,24 @@ static uint64_t read_families(struct kt_vk_device *device, const struct kt_vk_in
     return common_mask;
 }
 
+/* Until April 2024 the Khronos layer aborted when a secondary buffer that holds queries was pending
+ * twice (Vulkan-ValidationLayers issue 7874). */
+static bool has_old_validation(void)
+{
+    void *layer = dlopen("libVkLayer_khronos_validation.so", RTLD_LAZY | RTLD_NOLOAD);
+    PFN_vkEnumerateInstanceLayerProperties describe =
+        layer ? (PFN_vkEnumerateInstanceLayerProperties)dlsym(layer,
+                                                              "vkEnumerateInstanceLayerProperties")
+              : NULL;
+    VkLayerProperties properties;
+    bool old = describe && describe(&(uint32_t){1}, &properties) == VK_SUCCESS &&
+               properties.specVersion <= VK_MAKE_API_VERSION(0, 1, 3, 283);
+    if (layer)
+        dlclose(layer);
+    dlerror();
+    return old;
+}
+
 void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance *instance,
                        VkPhysicalDevice physical, const VkDeviceCreateInfo *info)
 {
@@ -56,6 +75,7 @@ void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance 
     device->index = kt_vk_gpu_index(instance, physical, &properties);
     device->is_group = group && group->physicalDeviceCount > 1;
     device->is_cpu = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    device->has_old_validation = has_old_validation();
     kt_vk_clock_init(&device->clock, properties.limits.timestampPeriod,
                      read_families(device, instance, physical, info));
     kt_vk_runs_init();

@@ -26,6 +26,9 @@ static const struct {
     [KT_VK_SHARED_QUEUES] = {"vulkan-simultaneous-queues",
                              "Dispatches in simultaneous-use command buffers were not timed, since "
                              "they could run on several queues at once."},
+    [KT_VK_OLD_VALIDATION] = {"vulkan-old-validation",
+                              "Dispatches in simultaneous-use secondary buffers were not timed, "
+                              "since validation layers up to 1.3.283 crash on timestamps there."},
     [KT_VK_UNREADABLE_SECONDARY] = {"vulkan-secondary",
                                     "Dispatches in a secondary command buffer that is nested, or "
                                     "ends in a suspended render pass, were not timed."},
@@ -94,8 +97,10 @@ void kt_vk_recording_append(struct kt_vk_recording *recording,
 
     recording->remarks |= secondary->remarks;
     if (!KT_VK_RESERVE(recording->steps, secondary->steps.count) ||
-        !kt_vk_recording_store(recording, secondary->data.items, secondary->data.count))
+        !kt_vk_recording_store(recording, secondary->data.items, secondary->data.count)) {
+        kt_vk_note_uncounted();
         return;
+    }
 
     for (uint32_t i = 0; i < secondary->steps.count; i++) {
         struct kt_vk_step step = secondary->steps.items[i];

@@ -71,8 +71,10 @@ void kt_vk_submit_add(struct kt_vk_submit *submit, VkCommandBuffer handle)
     KT_VK_KEEP_ERRNO;
     /* Only a buffer that has finished may be submitted again, and it will overwrite its slots. */
     kt_vk_runs_settle(recording);
-    if (submit->count == submit->capacity)
+    if (submit->count == submit->capacity) {
+        kt_vk_note_uncounted();
         return;
+    }
     if (recording->dispatches && submit->focus == KT_VK_UNDECIDED)
         submit->focus = kt_recording() ? KT_VK_COUNTING : KT_VK_PAUSED;
 

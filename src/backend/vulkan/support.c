@@ -30,6 +30,12 @@ void *kt_vk_allocate(size_t bytes)
     return memory;
 }
 
+void kt_vk_note_uncounted(void)
+{
+    kt_note_lasting("vulkan-uncounted", "ktrace had no memory to follow a command buffer, so "
+                                        "some dispatches are missing from the counts.");
+}
+
 const void *kt_vk_chained(const void *chain, uint32_t type)
 {
     const VkBaseInStructure *link = chain;

@@ -36,6 +36,9 @@ bool kt_vk_grow(void *items_field, uint32_t *capacity, size_t needed, size_t ite
 /* calloc, with a note when it fails. */
 void *kt_vk_allocate(size_t bytes);
 
+/* For a lack of memory that costs calls, and not only their names or times. */
+void kt_vk_note_uncounted(void);
+
 /* The structure of that VkStructureType in a pNext chain, or NULL. */
 const void *kt_vk_chained(const void *chain, uint32_t type);
 
