@@ -21,7 +21,8 @@ def test_debug_names_are_seen_whenever_and_however_they_are_set(tmp_path, naming
 
 
 def test_a_null_name_takes_the_name_away(tmp_path):
-    run = play(f"open; {BUFFERS}; pipeline 0 gone; name 0; {RUN} {FINISH}", tmp_path)
+    run = play(f"open; {BUFFERS}; pipeline 0 gone; name 0; {RUN} {FINISH}", tmp_path,
+               PLAYER_EXPECTS_ERRORS=1)  # Mesa 22 takes a null name for a lack of memory.
     [(name, calls)] = run.calls.items()
     assert "gone" not in name and calls == 1
 

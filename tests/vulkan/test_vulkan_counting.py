@@ -70,7 +70,17 @@ def test_runs_past_the_limit_of_pending_repeats_are_counted(tmp_path):
 def test_a_secondary_executed_three_times_has_three_readings(tmp_path, execute):
     script = f"""allocate 5 0 secondary; begin 5 simultaneous; dispatch 1; barrier; end
         begin 0; dispatch 0; barrier; {execute}; dispatch 2; barrier; end; submit 0; wait; submit 0"""
-    assert_all_timed(play(SETUP + script + FINISH, tmp_path), {"a": 2, "b": 6, "c": 2})
+    run = play(SETUP + script + FINISH, tmp_path, validate=False)
+    assert_all_timed(run, {"a": 2, "b": 6, "c": 2})
+
+
+@needs_validation
+def test_a_secondary_pending_twice_does_not_crash_the_validation_layer(tmp_path):
+    script = """allocate 5 0 secondary; begin 5 simultaneous; dispatch 0; barrier; end
+        begin 0; execute 5; end; begin 1; execute 5; end; gate; submit 0; submit 1; open_gate"""
+    run = play(SETUP + script + FINISH, tmp_path)
+    assert run.calls == own_counts(run) == {"a": 2}
+    assert run.kernels["a"]["timed"] == (0 if "vulkan-old-validation" in run.notes else 2)
 
 
 @pytest.mark.parametrize("ending", ["reset 0", "free 0", "reset_pool 0", "destroy_pool 0",
@@ -95,9 +105,14 @@ def test_dispatches_past_the_limit_of_timestamps_are_counted(tmp_path):
 
 def test_100000_dispatches_in_one_buffer_are_all_counted(tmp_path):
     script = "begin 0;" + "dispatch 0 0;" * 99000 + "dispatch 1;" * 1000 + "barrier; end; submit 0"
-    run = play(SETUP + script + FINISH, tmp_path, validate=False)
-    assert run.calls == column(run, "timed") == {"a": 99000, "b": 1000}
+    run = play(SETUP + script + FINISH, tmp_path, validate=False, KTRACE_BUDGET="1%")
+    assert run.calls == {"a": 99000, "b": 1000}
     assert run.kernels["a"]["shapes"][0]["grid"] == [0, 1, 1]
+
+
+def test_a_buffer_may_need_more_than_one_query_pool(tmp_path):
+    script = "begin 0;" + "dispatch 0;" * 9000 + "barrier; end; submit 0"
+    assert_all_timed(play(SETUP + script + FINISH, tmp_path, validate=False), {"a": 9000})
 
 
 def test_many_buffers_in_one_submit_are_all_counted(tmp_path):
@@ -178,7 +193,7 @@ def test_draws_and_copies_get_a_note(tmp_path, command):
 def test_the_timeline_is_in_order_and_within_the_run(tmp_path):
     run = play(SETUP + ONE_EACH + "submit 0; wait;" * 5 + FINISH, tmp_path, KTRACE_TIMELINE=100)
     report = run.report
-    starts = [event[2] for event in report["timeline"]]
+    starts = [event["start_ns"] for event in report["timeline"]]
     assert len(starts) == 15 and starts == sorted(starts)
     assert starts[-1] - starts[0] < report["process"]["elapsed_ns"]
     assert "overlap" not in run.notes

@@ -34,7 +34,7 @@ ON_EVERY_QUEUE = f"""open queues; {KERNELS}; {BUFFERS}; pool 1 2; allocate 2 1; 
 def test_several_queues_and_families_are_all_timed(tmp_path):
     run = play(ON_EVERY_QUEUE, tmp_path, validate=True, FAKE_QUEUES=1, KTRACE_TIMELINE=100)
     assert_all_timed(run, {"a": 20, "b": 20})
-    assert {event[1] for event in run.report["timeline"]} == {0, 1, 2, 3}
+    assert {event["lane"] for event in run.report["timeline"]} == {0, 1, 2, 3}
 
 
 def test_queues_that_are_busy_at_once_get_a_note(tmp_path):

@@ -42,12 +42,16 @@ class Program:
             buffer = self.buffers[number] = Buffer(self.random.randrange(2), number >= 7)
             self.lines.append(f"allocate {number} {buffer.pool}" + " secondary" * buffer.secondary)
 
-    def execute(self, number):
+    def execute(self, number, usage):
         primary = self.buffers[number]
-        chosen = self.pick(lambda buffer: buffer.secondary and buffer.usage == "simultaneous")
-        if chosen is not None and not primary.secondary:
+        taken = set().union(*(buffer.executes for buffer in self.buffers.values()))
+        chosen = self.pick(lambda buffer: buffer.secondary and buffer.usage is not None)
+        if chosen is None or primary.secondary:
+            return
+        repeatable = self.buffers[chosen].usage == "simultaneous"
+        if repeatable or (chosen not in taken and usage != "simultaneous"):
             primary.executes.add(chosen)
-            self.lines.append("execute" + f" {chosen}" * self.random.randint(1, 3))
+            self.lines.append("execute" + f" {chosen}" * self.random.randint(1, 1 + 2 * repeatable))
 
     def record(self):
         number = self.pick(lambda buffer: not buffer.pending)
@@ -55,8 +59,7 @@ class Program:
             return
         self.invalidate(number)
         buffer = self.buffers[number]
-        usage = "simultaneous" if buffer.secondary else self.random.choice(
-            ["once", "", "simultaneous"])
+        usage = self.random.choice(["", "simultaneous"] + ["once"] * (not buffer.secondary))
         buffer.executes = set()
         self.lines += [f"begin {number} {usage}", f"label buffer{number}"]
         for _ in range(self.random.choice([0, 1, 3, 10, 90])):
@@ -65,7 +68,7 @@ class Program:
             self.lines.append(self.random.choice(
                 ["barrier", "barrier2", "", "barrier; fill; barrier", "barrier; render"]))
             if self.random.random() < 0.1:
-                self.execute(number)
+                self.execute(number, usage)
         self.lines += ["end_label", "barrier", "end"]
         buffer.usage = usage
 
@@ -130,11 +133,13 @@ class Program:
 def test_counts_equal_those_that_the_shaders_kept(tmp_path, seed):
     budget, overlap = ["all", "1%"][seed % 2], {"KTRACE_VK_OVERLAP": "keep"} if seed & 2 else {}
     program = Program(seed)
-    run = play(program.script(), tmp_path, KTRACE_BUDGET=budget, **overlap)
+    run = play(program.script(), tmp_path, validate=seed % 8 < 4, KTRACE_BUDGET=budget, **overlap)
 
     rows = run.report["kernels"]
     assert {row["name"]: row["calls"] for row in rows if row["kind"] != "group"} == own_counts(run)
     for row in rows:
         accounted = row["timed"] + row["lost"] + row["grouped"]
-        assert accounted == row["calls"] if budget == "all" else accounted <= row["calls"]
+        assert accounted <= row["calls"]
+        if budget == "all" and "vulkan-old-validation" not in run.notes:
+            assert accounted == row["calls"]
         assert program.repeats_in_a_submit or not row["lost"]

@@ -82,7 +82,7 @@ def test_a_clock_that_steps_back_loses_one_reading(tmp_path):
 def test_the_timeline_keeps_the_gaps_between_dispatches(tmp_path):
     run = simulate(f"begin 0; {A_THEN_B * 2} end; submit 0", tmp_path, FAKE_BITS=32,
                    KTRACE_TIMELINE=10)
-    starts = [event[2] for event in run.report["timeline"]]
+    starts = [event["start_ns"] for event in run.report["timeline"]]
     assert [b - a - STAMP_NS for a, b in zip(starts, starts[1:])] == [20000, 200000, 20000]
 
 
