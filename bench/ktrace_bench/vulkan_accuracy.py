@@ -48,9 +48,11 @@ def run_counts(session: Session, scripts: Sequence[Program]) -> None:
 def calibrate(bare: Worker, target_us: float) -> int:
     """The rounds of the shader's loop that take about that long."""
     rounds = 16
-    for _ in range(4):
+    for _ in range(8):
         took_us = bare.run(f"set_rounds={rounds}", 1, 1)[1].wall_s * 1e6 / SPIN_DISPATCHES
-        rounds = max(1, round(rounds * target_us / took_us))
+        before, rounds = rounds, max(1, round(rounds * target_us / took_us))
+        if abs(rounds - before) < 0.1 * before:
+            break
     return rounds
 
 

@@ -22,8 +22,8 @@ needs_toolkit = pytest.mark.skipif(
 
 @pytest.fixture
 def session(tmp_path):
-    (tmp_path / "my results").mkdir()
-    made = Session(harness.BUILD, tmp_path / "my results", tmp_path, seconds=0.1)
+    (tmp_path / "100% out").mkdir()
+    made = Session(harness.BUILD, tmp_path / "100% out", tmp_path, seconds=0.1)
     yield made
     made.kill_children()
 
