@@ -1,4 +1,4 @@
-play_common = static_library('play', 'play.c', 'play_vulkan.c',
+play_common = static_library('play', 'play.c', 'play_cuda.c', 'play_vulkan.c',
   include_directories: includes,
   dependencies: vulkan_gpu,
 )

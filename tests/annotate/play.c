@@ -154,8 +154,9 @@ static bool play_process(char **words)
 static void play(char **words)
 {
     errno = EDOM;
-    if ((play_api(words) || play_nvtx(words)) ? errno == EDOM
-                                              : play_process(words) || play_vulkan(words))
+    if ((play_api(words) || play_nvtx(words))
+            ? errno == EDOM
+            : play_process(words) || play_cuda(words) || play_vulkan(words))
         return;
     fprintf(stderr, "play: %s is unknown, failed or changed errno\n", words[0]);
     exit(2);

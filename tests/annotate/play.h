@@ -7,6 +7,7 @@
 
 /* Each is false when the command is not one of its own. `words` ends with NULLs. */
 bool play_nvtx(char **words);
+bool play_cuda(char **words);
 bool play_vulkan(char **words);
 void close_vulkan(void);
 

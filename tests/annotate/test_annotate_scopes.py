@@ -108,6 +108,21 @@ def test_a_thread_that_has_had_scopes_of_its_own_borrows_none(tmp_path):
     assert where(run) == {"x": "b", "y": ""}
 
 
+def test_a_thread_that_has_launched_in_a_borrowed_scope_goes_on_borrowing(tmp_path):
+    run = play(tmp_path, "push backward", "@1 " + task("x"), "@1 push hook", "@1 " + task("y"),
+               "@2 " + task("z"), "@1 pop", "@1 " + task("w"))
+    assert where(run) == {"x": "backward", "y": "backward/hook", "z": "backward", "w": "backward"}
+
+
+def test_cuda_launches_take_their_scope_work_and_stack(nvtx):
+    run = nvtx("nvtx-push a forward", "work 0 7 0 0 0", "launch", "nvtx-pop", "launch",
+               "nvtx-push a backward", "@1 nvtx-push ex gemm cuBLAS", "@1 launch", "@1 launch",
+               LD_LIBRARY_PATH=harness.BUILD / "tests" / "cuda" / "driver", KTRACE_STACKS=1)
+    assert paths(run) == {"kernel": {"forward": 1, "": 1, "backward/gemm": 2}}
+    assert paths(run, "stack") == {"kernel": {"play_cuda": 4}}
+    assert run.kernels["kernel"]["work"]["flops"] == 7
+
+
 def test_borrowing_can_be_turned_off(tmp_path):
     run = play(tmp_path, "push a", "@1 " + task("x"), KTRACE_INHERIT_SCOPES=0)
     assert where(run) == {"x": ""}

@@ -50,6 +50,8 @@ static struct {
 static _Atomic(struct thread *) threads;
 static _Atomic uint32_t period = 1; /* Goes up at each reset. */
 static KT_THREAD_LOCAL struct thread *self;
+/* It has launched in a borrowed scope, so it works for the lender whatever it opens later. */
+static KT_THREAD_LOCAL bool has_borrowed;
 static pthread_key_t thread_end;
 static bool has_thread_end;
 
@@ -73,7 +75,7 @@ static uint32_t scope_at_depth(const struct thread *thread, uint32_t depth)
 
 static void publish(struct thread *thread)
 {
-    uint32_t own = thread->lends ? thread->depth : 0;
+    uint32_t own = thread->lends && thread->has_own_scopes ? thread->depth : 0;
     while (own && thread->ranges[own - 1].domain >= KT_FIRST_LIBRARY_DOMAIN)
         own--;
 
@@ -187,7 +189,7 @@ static struct thread *this_thread(void)
 static void open_range(struct thread *thread, struct range range)
 {
     pthread_mutex_lock(&thread->lock);
-    if (range.domain < KT_FIRST_LIBRARY_DOMAIN && !thread->has_own_scopes)
+    if (range.domain < KT_FIRST_LIBRARY_DOMAIN && !has_borrowed && !thread->has_own_scopes)
         thread->has_own_scopes = true;
     follow_lender(thread);
     if (thread->depth < KT_MAX_SCOPE_DEPTH && !thread->pushes_too_deep) {
@@ -282,12 +284,16 @@ static __attribute__((noinline)) void catch_up(struct thread *thread)
 uint32_t kt_ranges_scope(void)
 {
     struct thread *thread = self;
-    if (!thread)
-        return scope_on_loan();
+    if (!thread) {
+        uint32_t borrowed = scope_on_loan();
+        has_borrowed |= borrowed != 0;
+        return borrowed;
+    }
 
     if (thread->counted_in != period ||
         (!thread->has_own_scopes && thread->borrowed != scope_on_loan()))
         catch_up(thread);
+    has_borrowed |= thread->borrowed != 0;
     uint32_t scope = thread->innermost;
     if (!thread->tag[0])
         return scope;

@@ -1,7 +1,8 @@
 /* The ranges that each thread has open, and so the scope of its next launch. Any thread.
  *
  * A thread that has never opened a range of the program's own borrows the innermost such range of
- * the one thread that has any open. Ranges of libraries nest inside it, and are never lent. */
+ * the one thread that has any open. Ranges of libraries nest inside it and are never lent, and nor
+ * are any that a thread opens once it has launched in a borrowed scope. */
 #pragma once
 
 #include "core/base.h"

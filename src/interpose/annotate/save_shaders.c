@@ -2,6 +2,7 @@
 #include "backend/vulkan/shader.h"
 #include "core/message.h"
 #include "core/options.h"
+#include "interpose/process/identity.h"
 #include "report/save.h"
 
 #include <inttypes.h>
@@ -9,9 +10,6 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
-
-static char starting_folder[PATH_MAX];
 
 struct code {
     const void *data;
@@ -27,11 +25,12 @@ static bool write_code(const void *context, FILE *out)
 /* Returns 0 or an errno. */
 static int save_in(const char *folder, uint64_t hash, struct code code)
 {
+    const char *base = folder[0] == '/' ? "" : kt_identity_folder();
     char path[PATH_MAX];
     struct rlimit limit;
 
-    if (snprintf(path, sizeof path, "%s/%s/%016" PRIx64 ".spv",
-                 folder[0] == '/' ? "" : starting_folder, folder, hash) >= PATH_MAX)
+    if (snprintf(path, sizeof path, "%s%s%s/%016" PRIx64 ".spv", base, base[0] ? "/" : "", folder,
+                 hash) >= PATH_MAX)
         return ENAMETOOLONG;
     /* Writing past the limit would kill the program with SIGXFSZ. */
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && code.bytes > limit.rlim_cur)
@@ -51,8 +50,5 @@ static void save_module(uint64_t hash, const void *code, size_t bytes)
 
 __attribute__((constructor)) static void offer_to_save(void)
 {
-    KT_KEEP_ERRNO;
-    if (!getcwd(starting_folder, sizeof starting_folder))
-        starting_folder[0] = '.';
     kt_module_on_create(save_module);
 }
