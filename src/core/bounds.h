@@ -6,6 +6,9 @@ enum {
     KT_MAX_KERNELS = 32768,
     KT_MAX_SHAPES_PER_KERNEL = 64,
     KT_MAX_SHAPES = 65536,
+    /* Past these, launches are sampled with the rest of their shape, which needs no note. */
+    KT_MAX_VARIANTS_PER_SHAPE = 64,
+    KT_MAX_VARIANTS = 8192,
     /* Scopes and tags together. A name under two parents is two scopes. */
     KT_MAX_SCOPES = 131072,
     KT_MAX_SCOPE_DEPTH = 64,

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* The rest of the share is a margin for costs that cannot be measured, such as cache misses. */
-#define SHARE_TO_SPEND 0.7
+#define SHARE_TO_SPEND 0.85
 /* This much run time's worth of credit multiplies every probability by e. */
 #define RESPONSE_NS 250e6
 #define MOST_CREDIT 3.0
@@ -52,9 +52,10 @@ double kt_budget_draw(struct kt_sampler *sampler, double cost_ns)
     float launches = sampler->launches;
     float probability = 1;
 
-    if (!odds.generous && launches > 0) {
+    if (!odds.generous && (launches > 0 || sampler->has_relatives)) {
+        float first_launches = sampler->has_relatives ? 1 : FIRST_LAUNCHES;
         float for_duration = odds.gain * sampler->duration_ns / (float)cost_ns;
-        float for_novelty = odds.throttle * FIRST_LAUNCHES / (launches + 1);
+        float for_novelty = odds.throttle * first_launches / (launches + 1);
         probability = (for_duration > for_novelty ? for_duration : for_novelty) + LEAST_PROBABILITY;
         if (next_random() >= probability)
             return 0;

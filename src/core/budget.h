@@ -9,6 +9,7 @@
 struct kt_sampler {
     _Atomic float duration_ns; /* Recent mean. */
     _Atomic float launches;    /* Estimated from the weights drawn. */
+    bool has_relatives;        /* Others' readings can stand in for its own, so it needs fewer. */
 };
 
 /* Call once per launch, before it. Returns 0 for "count only", or else the weight 1/p of the

@@ -24,9 +24,9 @@ void kt_estimate_merge(struct kt_estimate *into, const struct kt_estimate *from)
     into->leverage_squares += from->leverage_squares;
 }
 
-bool kt_estimate_is_empty(const struct kt_estimate *estimate)
+bool kt_estimate_is_typical(const struct kt_estimate *estimate)
 {
-    return estimate->warm_up.weight + estimate->certain.weight + estimate->sampled.weight == 0;
+    return estimate->certain.weight + estimate->sampled.weight > 0;
 }
 
 static double calls_to_price(const struct kt_estimate *estimate, uint64_t calls)

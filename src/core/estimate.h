@@ -16,7 +16,8 @@ struct kt_estimate {
 
 void kt_estimate_add(struct kt_estimate *estimate, double value, double weight, bool warm_up);
 void kt_estimate_merge(struct kt_estimate *into, const struct kt_estimate *from);
-bool kt_estimate_is_empty(const struct kt_estimate *estimate);
+/* Whether it has a reading that is not a warm-up. */
+bool kt_estimate_is_typical(const struct kt_estimate *estimate);
 
 /* `peers` prices the calls when the stratum has no usable reading of its own. */
 double kt_estimate_total(const struct kt_estimate *estimate, uint64_t calls,

@@ -9,7 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static struct kt_map kernels, shapes, cells;
+static struct kt_map kernels, shapes, variants, cells;
+static _Atomic uint32_t variant_count;
 static struct kt_kernel *first_kernel, **list_end = &first_kernel;
 
 /* Static, so that there is a row to count in when nothing can be allocated. */
@@ -29,14 +30,20 @@ static void append_kernel(struct kt_kernel *kernel)
     list_end = &kernel->next;
 }
 
-static void add_shape(struct kt_kernel *kernel, struct kt_shape *shape, const struct kt_dims *dims)
+static void init_shape(struct kt_shape *shape, struct kt_kernel *kernel)
 {
     shape->on_gpu = kernel->key.api != KT_API_CPU;
     shape->api = (uint8_t)kernel->key.api;
     shape->kernel = kernel;
-    shape->dims = *dims;
+    shape->family = shape;
     shape->plain.shape = shape;
     kt_counter_init(&shape->plain.calls);
+}
+
+static void add_shape(struct kt_kernel *kernel, struct kt_shape *shape, const struct kt_dims *dims)
+{
+    init_shape(shape, kernel);
+    shape->dims = *dims;
     shape->next = kernel->shapes;
     kernel->shapes = shape;
     kernel->shape_count++;
@@ -165,6 +172,43 @@ struct kt_shape *kt_shape_get(struct kt_kernel *kernel, const struct kt_dims *di
     return shape;
 }
 
+static struct kt_shape *make_variant(struct kt_shape *shape, uint64_t hash)
+{
+    struct kt_shape *variant = calloc(1, sizeof *variant);
+    if (variant) {
+        init_shape(variant, shape->kernel);
+        variant->family = shape;
+        variant->sampler.has_relatives = true;
+        variant->next_variant = shape->next_variant;
+    }
+    if (!variant || !kt_map_put(&variants, hash, variant)) {
+        free(variant);
+        return shape;
+    }
+    shape->next_variant = variant;
+    shape->variant_count++;
+    variant_count++;
+    return variant;
+}
+
+struct kt_shape *kt_shape_variant(struct kt_shape *shape, uint64_t history)
+{
+    uint64_t hash = kt_hash(&history, sizeof history, (uintptr_t)shape);
+    struct kt_shape *variant = kt_map_get(&variants, hash);
+    if (variant || shape->sampler.launches == 0)
+        return variant;
+    if (shape->variant_count >= KT_MAX_VARIANTS_PER_SHAPE || variant_count >= KT_MAX_VARIANTS ||
+        (shape->dims.flags & KT_SHAPE_OTHER))
+        return shape;
+
+    kt_core_lock();
+    variant = kt_map_get(&variants, hash);
+    if (!variant)
+        variant = make_variant(shape, hash);
+    kt_core_unlock();
+    return variant;
+}
+
 static struct kt_cell *make_cell(struct kt_shape *shape, struct kt_site site, uint64_t hash)
 {
     if (shape->other_cell)
@@ -247,6 +291,7 @@ void kt_kernels_reset(void)
     for (struct kt_kernel *kernel = first_kernel; kernel; kernel = kernel->next) {
         kernel->has_reading = false;
         for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next)
-            reset_shape(shape);
+            for (struct kt_shape *variant = shape; variant; variant = variant->next_variant)
+                reset_shape(variant);
     }
 }

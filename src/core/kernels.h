@@ -36,6 +36,12 @@ struct kt_kernel_key {
 /* A row's name starts as its symbol. A backend's describe() gives it a better one. */
 struct kt_kernel *kt_kernel_get(const struct kt_kernel_key *key);
 struct kt_shape *kt_shape_get(struct kt_kernel *kernel, const struct kt_dims *dims);
+
+/* One shape often does different work in different places, as in two layers of a network. A variant
+ * is the shape after one history of launches, sampled on its own and reported with the shape.
+ * NULL while the shape itself has not been drawn, and is the one to use. */
+struct kt_shape *kt_shape_variant(struct kt_shape *shape, uint64_t history);
+
 struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site);
 
 /* A hash of its id, and so the same in every run. */

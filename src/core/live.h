@@ -34,6 +34,10 @@ struct kt_shape {
     struct kt_cell plain; /* The cell with no site. It heads the list of the others. */
     struct kt_kernel *kernel;
     struct kt_shape *next;
+    /* A variant has its own cells and estimates, but its readings go in its family's `stats`.
+     * A shape that is no variant is its own family, and heads the list of its variants. */
+    struct kt_shape *family, *next_variant;
+    _Atomic uint32_t variant_count;
     struct kt_dims dims;
     double occupancy;
     struct kt_stats stats; /* Of the readings alone: a snapshot adds the calls and the total. */

@@ -20,7 +20,10 @@ struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
         kt_session_first_call(shape->api);
     kt_counter_add(&cell->calls, calls);
     if (shape->on_gpu) {
-        ticket.expected_ns = (uint64_t)(int64_t)shape->sampler.duration_ns;
+        float expected_ns = shape->sampler.duration_ns;
+        if (expected_ns == 0)
+            expected_ns = shape->family->sampler.duration_ns;
+        ticket.expected_ns = (uint64_t)(int64_t)expected_ns;
         kt_counter_add(&kt_expected_ns_counter, ticket.expected_ns * calls);
     }
     return ticket;
@@ -38,7 +41,7 @@ static void add_reading(struct kt_cell *cell, const struct kt_reading *reading, 
     struct kt_kernel *kernel = shape->kernel;
     double weight = reading->warm_up ? 1 : reading->weight;
 
-    if (!kt_stats_add_reading(&shape->stats, ns, weight))
+    if (!kt_stats_add_reading(&shape->family->stats, ns, weight))
         kt_note_no_memory();
     kt_estimate_add(&shape->time, (double)ns, weight, reading->warm_up);
     kt_estimate_add(&cell->time, (double)ns, weight, reading->warm_up);
@@ -46,6 +49,8 @@ static void add_reading(struct kt_cell *cell, const struct kt_reading *reading, 
         kt_estimate_add(&shape->launch, reading->launch_ns, weight, reading->warm_up);
     if (!reading->warm_up)
         kt_sampler_observe(&shape->sampler, (double)ns);
+    if (!reading->warm_up && shape->family != shape)
+        kt_sampler_observe(&shape->family->sampler, (double)ns);
 
     if (!kernel->has_reading)
         kernel->first_ns = ns;
@@ -76,7 +81,7 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
 void kt_record_lost(struct kt_ticket ticket)
 {
     kt_core_lock();
-    ticket.cell->shape->stats.lost += ticket.epoch == kt_epoch;
+    ticket.cell->shape->family->stats.lost += ticket.epoch == kt_epoch;
     kt_core_unlock();
 }
 

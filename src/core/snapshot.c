@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The readings of all of a kernel's shapes, to price a shape that has none. */
+/* The readings of a shape's variants, or of a kernel's shapes, to price one that has none. */
 struct peers {
     struct kt_estimate time, launch;
 };
@@ -28,48 +28,69 @@ static void share_out(struct kt_site_row *sites, size_t count, double total_ns)
     }
 }
 
-/* Returns the shape's calls. */
-static uint64_t add_sites(struct kt_kernel_row *row, struct kt_shape *shape,
+static void add_peers(struct peers *peers, const struct kt_shape *family)
+{
+    for (const struct kt_shape *variant = family; variant; variant = variant->next_variant) {
+        kt_estimate_merge(&peers->time, &variant->time);
+        kt_estimate_merge(&peers->launch, &variant->launch);
+    }
+}
+
+/* Returns the stratum's calls. */
+static uint64_t add_sites(struct kt_kernel_row *row, struct kt_shape *stratum,
                           const struct peers *peers)
 {
     const struct kt_estimate *cell_peers =
-        kt_estimate_is_empty(&shape->time) ? &peers->time : &shape->time;
-    uint64_t shape_calls = 0;
+        kt_estimate_is_typical(&stratum->time) ? &stratum->time : &peers->time;
+    uint64_t stratum_calls = 0;
 
-    for (struct kt_cell *cell = &shape->plain; cell; cell = cell->next) {
+    for (struct kt_cell *cell = &stratum->plain; cell; cell = cell->next) {
         uint64_t calls = kt_counter_read(&cell->calls);
         if (calls)
             row->sites[row->site_count++] = (struct kt_site_row){
                 cell->site, calls, kt_estimate_total(&cell->time, calls, cell_peers), cell->work};
-        shape_calls += calls;
+        stratum_calls += calls;
     }
-    return shape_calls;
+    return stratum_calls;
 }
 
-static bool add_shape(struct kt_kernel_row *row, struct kt_shape *shape, const struct peers *peers)
+static void add_stratum(struct kt_kernel_row *row, struct kt_stats *stats, struct kt_shape *stratum,
+                        const struct peers *peers)
 {
     size_t first_site = row->site_count;
-    uint64_t calls = add_sites(row, shape, peers);
-    if (!calls)
+    uint64_t calls = add_sites(row, stratum, peers);
+    double total_ns = 0;
+
+    stats->calls += calls;
+    if (stratum->family->dims.flags & KT_SHAPE_GROUPED) {
+        stats->grouped += calls;
+    } else {
+        total_ns = round(kt_estimate_total(&stratum->time, calls, &peers->time));
+        stats->total_ns += total_ns;
+        stats->total_variance += kt_estimate_variance(&stratum->time, calls, &peers->time);
+        row->launch_ns += round(kt_estimate_total(&stratum->launch, calls, &peers->launch));
+    }
+    share_out(&row->sites[first_site], row->site_count - first_site, total_ns);
+}
+
+static bool add_shape(struct kt_kernel_row *row, struct kt_shape *shape,
+                      const struct peers *kernel_peers)
+{
+    struct kt_stats estimated = {0};
+    struct peers family = {0};
+
+    add_peers(&family, shape);
+    for (struct kt_shape *variant = shape; variant; variant = variant->next_variant)
+        add_stratum(row, &estimated, variant,
+                    kt_estimate_is_typical(&family.time) ? &family : kernel_peers);
+    if (!estimated.calls)
         return true;
+    if (shape->stats.timed >= estimated.calls)
+        estimated.total_variance = 0;
 
     struct kt_shape_row *copy = &row->shapes[row->shape_count++];
-    struct kt_stats *stats = &copy->stats;
-    *copy = (struct kt_shape_row){.dims = shape->dims, .occupancy = shape->occupancy};
-    if (!kt_stats_merge(stats, &shape->stats))
-        return false;
-    stats->calls = calls;
-    if (shape->dims.flags & KT_SHAPE_GROUPED) {
-        stats->grouped = calls;
-    } else {
-        stats->total_ns = round(kt_estimate_total(&shape->time, calls, &peers->time));
-        if (stats->timed < calls)
-            stats->total_variance = kt_estimate_variance(&shape->time, calls, &peers->time);
-        if (!kt_estimate_is_empty(&shape->launch))
-            row->launch_ns += round(kt_estimate_total(&shape->launch, calls, &peers->launch));
-    }
-    share_out(&row->sites[first_site], row->site_count - first_site, stats->total_ns);
-    return kt_stats_merge(&row->stats, stats);
+    *copy = (struct kt_shape_row){shape->dims, estimated, shape->occupancy};
+    return kt_stats_merge(&copy->stats, &shape->stats) && kt_stats_merge(&row->stats, &copy->stats);
 }
 
 static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
@@ -79,10 +100,10 @@ static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
     size_t cell_count = 0;
 
     for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next) {
-        kt_estimate_merge(&peers.time, &shape->time);
-        kt_estimate_merge(&peers.launch, &shape->launch);
-        for (struct kt_cell *cell = &shape->plain; cell; cell = cell->next)
-            cell_count++;
+        add_peers(&peers, shape);
+        for (struct kt_shape *variant = shape; variant; variant = variant->next_variant)
+            for (struct kt_cell *cell = &variant->plain; cell; cell = cell->next)
+                cell_count++;
     }
     if (!cell_count)
         return true;

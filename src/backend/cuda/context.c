@@ -13,6 +13,7 @@
 static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
 static struct kt_map by_handle;
 static _Atomic(struct kt_cuda_context *) contexts;
+static KT_THREAD_LOCAL struct kt_cuda_context *last_used;
 
 struct kt_cuda_context *kt_cuda_contexts(void)
 {
@@ -145,9 +146,11 @@ bool kt_target_find(struct kt_target *target, CUstream stream)
     if (!KT_CALL(cuStreamIsCapturing, stream, &capture) ||
         capture != CU_STREAM_CAPTURE_STATUS_NONE || !KT_CALL(cuStreamGetCtx, stream, &handle))
         return false;
-    target->context = kt_cuda_context_get(handle);
-    if (!target->context)
+    if (!last_used || last_used->handle != handle)
+        last_used = kt_cuda_context_get(handle);
+    if (!last_used || !handle)
         return false;
+    target->context = last_used;
     target->stream = stream;
     target->key = kt_stream_key(handle, stream);
     target->lane =
@@ -168,5 +171,5 @@ void kt_cuda_contexts_forget(void)
 {
     pthread_mutex_init(&making, NULL);
     memset(&by_handle, 0, sizeof by_handle);
-    contexts = NULL;
+    contexts = last_used = NULL;
 }

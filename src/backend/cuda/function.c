@@ -14,12 +14,12 @@ struct entry {
 };
 
 static struct kt_map entries, given_names;
-static _Atomic uint64_t generation = 1;
+_Atomic uint64_t kt_function_generation = 1;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void kt_functions_expire(void)
 {
-    generation++;
+    kt_function_generation++;
 }
 
 static void keep_name(const void *handle, const char *name)
@@ -101,7 +101,7 @@ static __attribute__((noinline)) struct kt_function resolve(struct kt_cuda_conte
 {
     struct kt_kernel_key key = {.api = KT_API_CUDA, .device = context->device};
     struct kt_function function = {0};
-    uint64_t seen_in = generation;
+    uint64_t seen_in = kt_function_generation;
     struct kt_visit visit;
 
     if (handle && kt_visit_begin(&visit, context->handle)) {
@@ -127,9 +127,9 @@ static __attribute__((noinline)) struct kt_function resolve(struct kt_cuda_conte
 
 struct kt_function kt_function_get(struct kt_cuda_context *context, CUfunction handle)
 {
-    uint64_t map_key = (uintptr_t)handle + (uintptr_t)context * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t map_key = kt_function_key(context, handle);
     struct entry *entry = kt_map_get(&entries, map_key);
-    if (entry && entry->generation == generation)
+    if (entry && entry->generation == kt_function_generation)
         return (struct kt_function){entry->kernel, entry->loaded};
     return resolve(context, handle, map_key);
 }

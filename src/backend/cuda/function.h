@@ -18,6 +18,14 @@ struct kt_function {
     bool is_new;       /* This is the first sight of the handle. */
 };
 
+/* Goes up whenever what a handle stands for may have changed. Never 0. */
+extern _Atomic uint64_t kt_function_generation;
+
+static inline uint64_t kt_function_key(const struct kt_cuda_context *context, CUfunction handle)
+{
+    return (uintptr_t)handle + (uintptr_t)context * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 /* Takes no lock after the first sight, which also loads the code, so that no gate waits for that.
  */
 struct kt_function kt_function_get(struct kt_cuda_context *context, CUfunction handle);

@@ -1,7 +1,7 @@
 #include "backend/cuda/launch.h"
 
 #include "backend/cpu/context.h"
-#include "backend/cuda/function.h"
+#include "backend/cuda/stratum.h"
 #include "core/notes.h"
 
 #include <errno.h>
@@ -85,14 +85,14 @@ void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *r
     /* Even when paused, set up at a context's first launch. Loading ktrace's kernel may wait for
      * the device, and later on that could be waiting for this very thread. */
     if (kt_target_find(&launch->target, request->stream) && recording) {
-        struct kt_cuda_context *context = launch->target.context;
-        struct kt_function function = kt_function_get(context, request->function);
+        bool is_new;
+        struct kt_shape *stratum =
+            kt_stratum_get(launch->target.context, request->function, &request->dims, &is_new);
 
         launch->is_graph = false;
-        begin(launch, kt_function_shape(context, function, &request->dims),
-              kt_context_take(&launch->work), !request->count_only);
+        begin(launch, stratum, kt_context_take(&launch->work), !request->count_only);
         if (launch->span)
-            launch->span->reading.warm_up = function.is_new;
+            launch->span->reading.warm_up = is_new;
         if (launch->span && request->overlaps_previous)
             kt_note_dependent_launch();
     }

@@ -10,6 +10,7 @@ preload_sources += files(
   'replay.c',
   'source.c',
   'span.c',
+  'stratum.c',
   'summary.c',
   'teardown.c',
   'turn.c',

@@ -1,0 +1,60 @@
+#include "backend/cuda/stratum.h"
+
+#include "backend/cuda/function.h"
+#include "core/hash.h"
+#include "core/map.h"
+
+/* Four launches of history tell apart the layers of a network that share a shape. */
+enum { BITS_PER_LAUNCH = 16, MAX_SHORTCUTS = 32768 };
+
+struct shortcut {
+    _Atomic uint64_t generation;
+    _Atomic(struct kt_shape *) stratum;
+};
+
+static struct kt_map shortcuts;
+static struct shortcut pool[MAX_SHORTCUTS];
+static atomic_uint shortcut_count;
+/* A launch that finds this set goes without a shortcut, which only costs time. */
+static atomic_bool editing;
+static KT_THREAD_LOCAL uint64_t history;
+
+static void keep_shortcut(uint64_t key, uint64_t generation, struct kt_shape *stratum)
+{
+    if ((shortcut_count == MAX_SHORTCUTS && !kt_map_get(&shortcuts, key)) ||
+        atomic_exchange(&editing, true))
+        return;
+
+    struct shortcut *shortcut = kt_map_get(&shortcuts, key);
+    if (!shortcut && shortcut_count < MAX_SHORTCUTS &&
+        kt_map_put(&shortcuts, key, &pool[shortcut_count]))
+        shortcut = &pool[shortcut_count++];
+    if (shortcut) {
+        shortcut->stratum = stratum;
+        shortcut->generation = generation;
+    }
+    editing = false;
+}
+
+struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction handle,
+                                const struct kt_dims *dims, bool *is_new)
+{
+    uint64_t launch = kt_hash(dims, sizeof *dims, kt_function_key(context, handle));
+    uint64_t before = history;
+    uint64_t key = launch + before * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t generation = kt_function_generation;
+
+    history = before << BITS_PER_LAUNCH | launch >> (64 - BITS_PER_LAUNCH);
+    *is_new = false;
+    struct shortcut *shortcut = kt_map_get(&shortcuts, key);
+    if (shortcut && shortcut->generation == generation)
+        return shortcut->stratum;
+
+    struct kt_function function = kt_function_get(context, handle);
+    struct kt_shape *shape = kt_function_shape(context, function, dims);
+    struct kt_shape *variant = kt_shape_variant(shape, before);
+    *is_new = function.is_new;
+    if (variant && function.loaded)
+        keep_shortcut(key, generation, variant);
+    return variant ? variant : shape;
+}
