@@ -129,6 +129,14 @@ def test_shaders_named_by_a_changed_hash_pair_by_their_launches(tmp_path):
     assert ", was main" in ktrace(tmp_path, "diff", "a.json", "b.json", "-f", "md").stdout
 
 
+def test_a_shader_with_a_new_local_size_pairs_if_it_runs_as_often(tmp_path):
+    before = [steady("main #0badf00d 64x1x1", 1e4), steady("main #11112222 8x8x1", 1e4, calls=7)]
+    after = [steady("main #deadbeef 32x1x1", 2e4), steady("main #33334444 4x4x1", 1e4, calls=9)]
+    assert pairs(tmp_path, before, after) == {
+        ("main #0badf00d 64x1x1", "main #deadbeef 32x1x1", "slower"),
+        (None, "main #11112222 8x8x1", "vanished"), (None, "main #33334444 4x4x1", "new")}
+
+
 def test_namesakes_in_anonymous_namespaces_pair_by_their_files(tmp_path):
     def side(hash_, a_ns, b_ns):
         return [steady("(anonymous namespace)::step()", ns,

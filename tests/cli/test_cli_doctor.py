@@ -28,7 +28,13 @@ def test_lavapipe_its_timer_and_the_layer_are_found(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_cuda_device_and_its_timer_are_found(tmp_path):
+def test_a_current_cuda_driver_allows_the_gate(tmp_path):
+    text = doctor(tmp_path, status=0, LD_LIBRARY_PATH=harness.BUILD / "tests/cuda/driver",
+                  **NO_VULKAN)
+    assert "driver for CUDA 13.0" in text and "event pairs behind a gate" in text
+
+
+def test_what_weakens_cuda_timing_is_named(tmp_path):
     text = doctor(tmp_path, status=0, CUDA_LAUNCH_BLOCKING=1, NVTX_INJECTION64_PATH="tool.so",
                   **with_driver(tmp_path, "libcuda.so.1"), **NO_VULKAN)
     for finding in ("CUDA 12.4", "Old\\x1bGPU 0, compute capability 75.76, 16 multiprocessors",
@@ -75,9 +81,10 @@ def test_settings_that_could_empty_a_report_are_named(tmp_path, environment, fin
     assert finding in doctor(tmp_path, **environment, **NO_VULKAN)
 
 
-def test_a_layer_that_is_shut_out_is_a_problem(tmp_path):
-    text = doctor(tmp_path, status=1, VK_LOADER_LAYERS_DISABLE="~implicit~")
-    assert "VK_LOADER_LAYERS_DISABLE=~implicit~ shuts out" in text
+@pytest.mark.parametrize("variable, value", [
+    ("VK_LOADER_LAYERS_DISABLE", "~implicit~"), ("DISABLE_KTRACE_VULKAN_LAYER", "1")])
+def test_a_layer_that_is_shut_out_is_a_problem(tmp_path, variable, value):
+    assert f"problem  {variable}" in doctor(tmp_path, status=1, **{variable: value})
 
 
 def test_a_missing_library_is_a_problem(tmp_path):

@@ -9,16 +9,17 @@ from cli_samples import COMMANDS, blocks_in, profile
 
 FFMPEG = shlex.split(
     "ffmpeg -nostdin -v error -init_hw_device vulkan=vk:0 -filter_hw_device vk -f lavfi "
-    "-i testsrc2=size=64x64 -frames:v 3 -vf format=yuv420p,hwupload,hflip_vulkan,hwdownload "
-    "-f null -")
+    "-i testsrc2=size=64x64 -frames:v 3 "
+    "-vf format=yuv420p,hwupload,hflip_vulkan,hwdownload,format=yuv420p -f null -")
 
 pytestmark = pytest.mark.skipif(
     bool(harness.RUNTIME), reason="these make plain builds of their own, whatever is under test")
 
 
 def shell(folder, script, **environment):
+    """Builds go faster with no optimising."""
     return harness.run(["bash", "-ec", script], folder, profiled=False, timeout=1800,
-                       **environment).stdout
+                       CFLAGS="-O0 -g0", **environment).stdout
 
 
 def check_tree(prefix, folder):

@@ -36,12 +36,14 @@ static void check_layer(void)
 
     if (loader_has_our_layer())
         kt_found(KT_FOUND_FACT, "the loader finds ktrace's layer");
+    else if (getenv("DISABLE_KTRACE_VULKAN_LAYER"))
+        kt_found(KT_FOUND_PROBLEM, "DISABLE_KTRACE_VULKAN_LAYER shuts out ktrace's layer");
     else if (disabled)
         kt_found(KT_FOUND_PROBLEM, "VK_LOADER_LAYERS_DISABLE=%s shuts out ktrace's layer",
                  disabled);
     else
         kt_found(KT_FOUND_PROBLEM, "the loader does not find ktrace's layer, whose manifest needs "
-                                   "a writable XDG_RUNTIME_DIR, TMPDIR or /tmp");
+                                   "a writable XDG_RUNTIME_DIR, TMPDIR, /tmp or /dev/shm");
 }
 
 static void check_timers(VkPhysicalDevice device, double period_ns)

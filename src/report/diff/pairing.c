@@ -35,16 +35,26 @@ struct kt_identity kt_identity_of(const struct kt_kernel_row *row)
 {
     uint64_t sort = kt_hash_text(row->backend ? row->backend : "",
                                  (uint64_t)row->api * KT_KIND_COUNT + row->kind);
-    uint64_t name = hash_without_hashes(row->name, sort), shapes = 0;
+    uint64_t name = hash_without_hashes(row->name, sort), shapes = name;
     const uint64_t *calls = &row->stats.calls;
+    /* In "main #1a2b3c4d 64x1x1", what follows the hash changes when the shader is retuned. */
+    const char *hash = strstr(row->name, " #");
+    uint64_t stem = kt_hash(row->name, hash ? (size_t)(hash - row->name) : strlen(row->name), sort);
 
     for (size_t i = 0; i < row->shape_count; i++)
         shapes += kt_hash(&row->shapes[i].dims, sizeof row->shapes[i].dims, name);
     return (struct kt_identity){
-        .keys = {kt_hash_text(row->id, sort), kt_hash_text(row->name, sort),
-                 hash_without_hashes(row->symbol, name),
-                 kt_hash(calls, sizeof *calls, shapes ^ name), shapes ^ name,
-                 kt_hash(calls, sizeof *calls, name), name},
+        .keys =
+            {
+                kt_hash_text(row->id, sort),
+                kt_hash_text(row->name, sort),
+                hash_without_hashes(row->symbol, name),
+                kt_hash(calls, sizeof *calls, shapes),
+                shapes,
+                kt_hash(calls, sizeof *calls, name),
+                name,
+                kt_hash(calls, sizeof *calls, stem),
+            },
         .total_ns = row->stats.total_ns,
     };
 }

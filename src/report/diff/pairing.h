@@ -3,7 +3,7 @@
 
 #include "core/profile.h"
 
-enum { KT_LIKENESS_COUNT = 7 };
+enum { KT_LIKENESS_COUNT = 8 };
 
 /* Hashes of what may identify a kernel, from the surest to the loosest. */
 struct kt_identity {
