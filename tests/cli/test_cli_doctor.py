@@ -22,7 +22,7 @@ def with_driver(folder, name):
 
 def test_lavapipe_its_timer_and_the_layer_are_found(tmp_path):
     text = doctor(tmp_path, "sh", status=0)
-    for finding in ("llvmpipe", "64-bit timestamps", "the loader finds ktrace's layer",
+    for finding in ("llvmpipe", "64-bit timestamps", "the loader runs ktrace's layer",
                     "LD_PRELOAD reaches it", str(harness.LIBRARY), "Ready to profile"):
         assert finding in text
     assert not list(tmp_path.iterdir())

@@ -19,5 +19,5 @@ void kt_check_program(const char *name);
 
 /* These load foreign code into the calling process, and release nothing. */
 void kt_check_cuda(void);
-/* With libktrace.so loaded, to see whether the loader finds its layer. */
+/* With libktrace.so loaded, to see whether the loader runs its layer. */
 void kt_check_vulkan(void);

@@ -16,26 +16,27 @@ static VkInstance instance;
 #define GLOBAL(name) ((PFN_##name)get_address(NULL, #name))
 #define CALL(name) ((PFN_##name)get_address(instance, #name))
 
-static bool loader_has_our_layer(void)
+/* An instance lists the layers that exist, and a device those that are active. */
+static bool runs_our_layer(VkPhysicalDevice device)
 {
     uint32_t count = 0;
     bool found = false;
 
-    GLOBAL(vkEnumerateInstanceLayerProperties)(&count, NULL);
+    CALL(vkEnumerateDeviceLayerProperties)(device, &count, NULL);
     VkLayerProperties *layers = kt_allocate(count, sizeof *layers);
-    GLOBAL(vkEnumerateInstanceLayerProperties)(&count, layers);
+    CALL(vkEnumerateDeviceLayerProperties)(device, &count, layers);
     for (uint32_t i = 0; i < count; i++)
         found |= strcasestr(layers[i].layerName, "ktrace") != NULL;
     free(layers);
     return found;
 }
 
-static void check_layer(void)
+static void check_layer(VkPhysicalDevice device)
 {
     const char *disabled = getenv("VK_LOADER_LAYERS_DISABLE");
 
-    if (loader_has_our_layer())
-        kt_found(KT_FOUND_FACT, "the loader finds ktrace's layer");
+    if (runs_our_layer(device))
+        kt_found(KT_FOUND_FACT, "the loader runs ktrace's layer");
     else if (getenv("DISABLE_KTRACE_VULKAN_LAYER"))
         kt_found(KT_FOUND_PROBLEM, "DISABLE_KTRACE_VULKAN_LAYER shuts out ktrace's layer");
     else if (disabled)
@@ -102,7 +103,7 @@ static void check_devices(uint32_t version)
     if (CALL(vkEnumeratePhysicalDevices)(instance, &count, devices) < 0)
         count = 0;
     if (count)
-        check_layer();
+        check_layer(devices[0]);
     else
         kt_found(KT_FOUND_FACT, "no device: the drivers found none");
     for (uint32_t i = 0; i < count; i++)
