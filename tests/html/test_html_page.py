@@ -9,6 +9,19 @@ import harness
 from page_samples import from_sites, full_report, kernel, report, shape, steady, tree
 
 MARKUP = "</script><!--<script><img src=x>&amp;\"'@DATA@%n"
+# Puts the pointer on a chart's first points in turn, and answers with the tooltips that it saw.
+SWEEP = """
+    const [canvas, answer] = arguments;
+    const chart = Chart.getChart(canvas), tips = new Set();
+    for (const { x, y } of chart.getDatasetMeta(0).data.slice(0, 8)) {
+        const { left, top } = canvas.getBoundingClientRect();
+        const clientY = top + Math.min(y + 1, chart.chartArea.bottom - 2);
+        canvas.dispatchEvent(new MouseEvent("mousemove", { clientX: left + x, clientY }));
+        await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+        (chart.tooltip.body || []).forEach(({ lines }) => tips.add(lines[0]));
+    }
+    answer([...tips].sort().reverse());
+"""
 
 
 def show_merge(page, name):
@@ -71,6 +84,17 @@ def test_every_view_fits_a_narrow_screen(page, show, width):
     for view in page.visit_everything():
         spills = "return arguments[0].filter((e) => e.scrollWidth > e.clientWidth + 1).length"
         assert page.script(spills, page.all("html, .table, section")) == 0, view
+
+
+def test_every_chart_explains_the_point_under_the_pointer(page):
+    show_merge(page, "gemm")
+    tips = {}
+    for view in page.visit_everything():
+        for canvas in page.all("canvas"):
+            tips[view] = page.browser.execute_async_script(SWEEP, canvas)
+    assert tips["Roofline"] == ["gemm: 0.00000333 GFLOP/s at 10.0 FLOP/byte"]
+    assert tips["Run"] == ["2 frames (50.0%)", "0 frames (0.0%)"]
+    assert tips["Ranks"] == ["300,000\u00a0s"]
 
 
 def test_tabs_follow_the_arrow_keys_and_the_back_button(page):

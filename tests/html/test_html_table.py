@@ -99,6 +99,12 @@ def test_an_estimated_total_is_marked_and_has_its_interval(page):
     assert page.facts(".detail")["Total, 95% interval"] == "≈ 1.00 ms ± 19.6 µs"
 
 
+def test_a_kernel_whose_time_is_in_another_row_says_so(page):
+    inside = kernel("add", shape([], calls=5, grouped=5, flags=["grouped"]), grouped=5)
+    page.show(report(steady("step", 1000, kind="graph"), inside))
+    assert names(page) == ["step whole graph", "add timed in a group"]
+
+
 def test_devices_can_be_shown_one_at_a_time_and_cpu_tasks_are_apart(page):
     rows = [steady("add", 2000), steady("add", 1000, device=1)]
     task = steady("parse", 9000, api="cpu", device=2, backend="avx2")
@@ -136,7 +142,7 @@ def test_an_opened_row_has_its_shapes_tags_and_resources(page):
 def test_the_histogram_holds_every_call_of_every_shape_in_its_place(page, fast, slow, timed):
     page.show(report(kernel("k", shape([fast] * timed, 900), shape([slow], grid=[9, 1, 1]))))
     page.click(".opener", "k")
-    weights = [point["y"] or 0 for point in page.chart()[0]["data"]]
+    weights = [point["y"] for point in page.chart()[0]["data"]]
     middle = len(weights) // 2
     assert (sum(weights[:middle]), sum(weights[middle:])) == pytest.approx((900, 1))
 

@@ -22,8 +22,12 @@ def flame(page):
     """Each box as (depth, left, width, name), in percent of the graph's width."""
     boxes = page.script("""
         const whole = document.querySelector(".flame").offsetWidth / 100;
-        return arguments[0].map((box) => [box.offsetTop / box.offsetHeight,
-            Math.round(box.offsetLeft / whole), Math.round(box.offsetWidth / whole), box.innerText]);
+        return arguments[0].map((box) => [
+            box.offsetTop / box.offsetHeight,
+            Math.round(box.offsetLeft / whole),
+            Math.round(box.offsetWidth / whole),
+            box.innerText,
+        ]);
     """, page.all(".flame button"))
     return sorted(map(tuple, boxes))
 
@@ -135,8 +139,9 @@ def show_diff(page, *flags, status=0):
 
 def test_a_diff_shows_each_change_with_its_verdict(page):
     show_diff(page)
-    rows = page.rows("Changes")
-    assert {row["Kernel"]: (row["Verdict"], row["Change"], row["Total change"]) for row in rows} == {
+    changes = {row["Kernel"]: (row["Verdict"], row["Change"], row["Total change"])
+               for row in page.rows("Changes")}
+    assert changes == {
         "gemm": ("slower", "+50.0%", "+5.00 ms"),
         "add": ("faster", "−50.0%", "−2.00 ms"),
         "norm": ("same", "0.0%", "0 ns"),

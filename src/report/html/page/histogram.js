@@ -74,8 +74,8 @@ function histogram(histograms, stats, noun) {
     const callbacks = {
         title: ([{ dataIndex }]) =>
             `${duration(timeAt(dataIndex))} to ${duration(timeAt(dataIndex + 1))}`,
-        label: ({ raw }) =>
-            `${raw.y < 1 ? "<1" : count(raw.y)} ${noun} (${percent(raw.y / total)})`,
+        label: ({ dataIndex }) =>
+            `${count(weights[dataIndex])} ${noun} (${percent(weights[dataIndex] / total)})`,
     };
     const description = `Histogram from ${duration(stats.min_ns)} to ${duration(stats.max_ns)}`;
     return chart(description, () => ({
@@ -83,13 +83,11 @@ function histogram(histograms, stats, noun) {
         data: {
             datasets: [
                 {
-                    data: weights.map((weight, bin) => ({
-                        x: bin + 0.5,
-                        y: weight > 1e-6 ? weight : null,
-                    })),
+                    data: weights.map((y, bin) => ({ x: bin + 0.5, y })),
                     // Keeps one slow call in a million visible, and an empty bin empty.
                     minBarLength: 2,
-                    backgroundColor: ({ raw }) => (raw && raw.y ? colour("bar") : "transparent"),
+                    backgroundColor: ({ raw }) =>
+                        raw && raw.y > 1e-6 ? colour("bar") : "transparent",
                     categoryPercentage: 1,
                 },
             ],
@@ -104,7 +102,7 @@ function histogram(histograms, stats, noun) {
                     title: { display: true, text: noun },
                 },
             },
-            plugins: { tooltip: { callbacks, filter: ({ raw }) => raw.y } },
+            plugins: { tooltip: { callbacks } },
         },
         plugins: [
             markers([

@@ -28,6 +28,7 @@ function kernelColumn(title, kernels) {
             kernel.shortName,
             kernel.name,
             KIND_BADGES[kernel.kind],
+            kernel.grouped && `${kernel.timed ? "partly " : ""}timed in a group`,
             kernel.backend,
             manyDevices && `${kernel.api} ${kernel.device}`
         );
