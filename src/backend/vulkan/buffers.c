@@ -4,13 +4,18 @@
 
 #include <stdlib.h>
 
-struct kt_vk_pool {
-    struct kt_vk_buffer *buffers;
-    uint32_t family;
-    bool is_protected;
-};
+static struct kt_map buffers;
+KT_THREAD_LOCAL struct kt_vk_last_lookup kt_vk_last_lookup;
+_Atomic uint64_t kt_vk_buffer_frees;
 
-struct kt_map kt_vk_buffers;
+struct kt_vk_buffer *kt_vk_buffer_look_up(VkCommandBuffer handle)
+{
+    uint64_t frees = kt_vk_buffer_frees;
+    struct kt_vk_buffer *buffer = kt_map_get(&buffers, KT_VK_KEY(handle));
+    if (buffer)
+        kt_vk_last_lookup = (struct kt_vk_last_lookup){handle, buffer, frees};
+    return buffer;
+}
 
 void kt_vk_pool_add(struct kt_vk_device *device, VkCommandPool handle,
                     const VkCommandPoolCreateInfo *info)
@@ -61,7 +66,7 @@ void kt_vk_buffers_add(struct kt_vk_device *device, const VkCommandBufferAllocat
 
     for (uint32_t i = 0; i < info->commandBufferCount; i++) {
         struct kt_vk_buffer *buffer = pool ? kt_vk_allocate(sizeof *buffer) : NULL;
-        if (!buffer || !kt_map_put(&kt_vk_buffers, KT_VK_KEY(handles[i]), buffer)) {
+        if (!buffer || !kt_map_put(&buffers, KT_VK_KEY(handles[i]), buffer)) {
             free(buffer);
             kt_vk_note_uncounted();
             continue;
@@ -141,7 +146,8 @@ void kt_vk_buffer_forget(struct kt_vk_buffer *buffer)
     KT_VK_KEEP_ERRNO;
     if (!buffer)
         return;
-    kt_map_remove(&kt_vk_buffers, KT_VK_KEY(buffer->handle));
+    kt_map_remove(&buffers, KT_VK_KEY(buffer->handle));
+    kt_vk_buffer_frees++;
     *buffer->link = buffer->next;
     if (buffer->next)
         buffer->next->link = buffer->link;

@@ -27,6 +27,20 @@ struct kt_vk_cursor {
     struct kt_vk_group group;
 };
 
+/* Saves hashing a launch shape that the pool's buffers have dispatched before. */
+struct kt_vk_known_shape {
+    const struct kt_kernel *kernel;
+    struct kt_shape *shape;
+    uint32_t grid[3];
+};
+
+struct kt_vk_pool {
+    struct kt_vk_buffer *buffers;
+    uint32_t family;
+    bool is_protected;
+    struct kt_vk_known_shape known_shapes[128];
+};
+
 struct kt_vk_buffer {
     struct kt_vk_device *device;
     VkCommandBuffer handle;
@@ -38,11 +52,23 @@ struct kt_vk_buffer {
     struct kt_vk_buffer *next, **link;
 };
 
-extern struct kt_map kt_vk_buffers;
+/* A thread records many commands in a row into one buffer, so it remembers its last lookup. That
+ * holds until any buffer is freed, whose handle may come back. */
+struct kt_vk_last_lookup {
+    VkCommandBuffer handle;
+    struct kt_vk_buffer *buffer;
+    uint64_t frees;
+};
+extern KT_THREAD_LOCAL struct kt_vk_last_lookup kt_vk_last_lookup;
+extern _Atomic uint64_t kt_vk_buffer_frees;
+
+struct kt_vk_buffer *kt_vk_buffer_look_up(VkCommandBuffer handle);
 
 static inline struct kt_vk_buffer *kt_vk_buffer_of(VkCommandBuffer handle)
 {
-    return kt_map_get(&kt_vk_buffers, KT_VK_KEY(handle));
+    if (kt_vk_last_lookup.handle == handle && kt_vk_last_lookup.frees == kt_vk_buffer_frees)
+        return kt_vk_last_lookup.buffer;
+    return kt_vk_buffer_look_up(handle);
 }
 
 /* The functions to forward a command to. */

@@ -70,13 +70,15 @@ static struct kt_vk_step *add_dispatch_step(struct kt_vk_buffer *buffer, const u
 }
 
 /* A small dispatch could have run wholly beside its neighbours, a large one only at its ends. */
-static float overlap_cost_of(const struct kt_vk_device *device, const struct kt_dims *dims)
+static float overlap_cost_of(const struct kt_vk_buffer *buffer, const uint32_t *grid)
 {
+    const struct kt_vk_pipeline *pipeline = buffer->cursor.pipeline;
     float threads = 1;
-    for (int i = 0; i < 3; i++)
-        threads *= (float)dims->grid[i] * (float)dims->block[i];
-    if (device->is_cpu)
+
+    if (buffer->device->is_cpu)
         return 0;
+    for (int i = 0; grid && pipeline && i < 3; i++)
+        threads *= (float)grid[i] * (float)pipeline->local_size[i];
     return threads > THREADS_AT_ONCE ? THREADS_AT_ONCE / threads : 1;
 }
 
@@ -94,13 +96,13 @@ static void isolate(struct kt_vk_buffer *buffer)
     cursor->other_work_running = false;
 }
 
-static uint32_t start_timing(struct kt_vk_buffer *buffer, const struct kt_dims *dims, double weight)
+static uint32_t start_timing(struct kt_vk_buffer *buffer, const uint32_t *grid, double weight)
 {
     struct kt_vk_cursor *cursor = &buffer->cursor;
     uint64_t began_ns = kt_now_ns();
 
     isolate(buffer);
-    cursor->overlap_cost = overlap_cost_of(buffer->device, dims);
+    cursor->overlap_cost = overlap_cost_of(buffer, grid);
     uint32_t timing = kt_vk_stamp_begin(buffer, weight);
     if (timing != KT_VK_LOST && cursor->dispatch_running)
         buffer->recording->timings.items[timing].overlap_cost = cursor->overlap_cost;
@@ -109,14 +111,39 @@ static uint32_t start_timing(struct kt_vk_buffer *buffer, const struct kt_dims *
     return timing;
 }
 
-static double draw(const struct kt_vk_buffer *buffer, struct kt_shape *shape,
-                   const struct kt_dims *dims)
+static struct kt_shape *find_shape(struct kt_vk_buffer *buffer, struct kt_kernel *kernel,
+                                   const uint32_t *grid)
+{
+    struct kt_vk_pool *pool = buffer->pool;
+    struct kt_vk_known_shape *known = NULL;
+
+    if (grid) {
+        uint64_t key =
+            (uintptr_t)kernel + grid[0] + ((uint64_t)grid[1] << 16) + ((uint64_t)grid[2] << 28);
+        known = &pool->known_shapes[(key * UINT64_C(0x9e3779b97f4a7c15) >> 56) %
+                                    KT_LENGTH(pool->known_shapes)];
+        if (known->kernel == kernel && known->grid[0] == grid[0] && known->grid[1] == grid[1] &&
+            known->grid[2] == grid[2])
+            return known->shape;
+    }
+
+    struct kt_dims dims = dims_of(buffer->cursor.pipeline, grid);
+    struct kt_shape *shape = kt_shape_get(kernel, &dims);
+    if (known)
+        *known = (struct kt_vk_known_shape){kernel, shape, {grid[0], grid[1], grid[2]}};
+    return shape;
+}
+
+static uint32_t time_if_drawn(struct kt_vk_buffer *buffer, struct kt_shape *shape,
+                              const uint32_t *grid)
 {
     struct kt_sampler *sampler = kt_shape_sampler(shape);
     double cost_ns = kt_vk_stamps_next_cost_ns(buffer);
     if (buffer->cursor.dispatch_running)
-        cost_ns += sampler->duration_ns * overlap_cost_of(buffer->device, dims);
-    return kt_budget_draw(sampler, cost_ns);
+        cost_ns += sampler->duration_ns * overlap_cost_of(buffer, grid);
+
+    double weight = kt_budget_draw(sampler, cost_ns);
+    return weight > 0 ? start_timing(buffer, grid, weight) : KT_VK_UNTIMED;
 }
 
 bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
@@ -129,18 +156,17 @@ bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
     /* A buffer recorded during a pause may run long after it. */
     bool may_time = (kt_recording() || !buffer->recording->one_time) && !cursor->obstacles;
     struct kt_vk_step *step = add_dispatch_step(buffer, grid);
-    struct kt_dims dims = dims_of(cursor->pipeline, grid);
     struct kt_kernel *kernel =
         kt_shader_kernel(cursor->pipeline ? cursor->pipeline->shader : NULL, buffer->device->index);
 
-    if (step && kt_settings()->keep_vulkan_overlap) {
+    if (step && buffer->device->keeps_overlap) {
+        struct kt_dims dims = dims_of(cursor->pipeline, grid);
         kt_vk_group_add(buffer, kernel, &dims, may_time);
     } else if (step) {
-        step->shape = kt_shape_get(kernel, &dims);
-        double weight = may_time ? draw(buffer, step->shape, &dims) : 0;
-        if (weight > 0)
-            step->timing = start_timing(buffer, &dims, weight);
-        else if (cursor->timed_last && cursor->dispatch_running)
+        step->shape = find_shape(buffer, kernel, grid);
+        if (may_time)
+            step->timing = time_if_drawn(buffer, step->shape, grid);
+        if (step->timing == KT_VK_UNTIMED && cursor->timed_last && cursor->dispatch_running)
             isolate(buffer);
     }
     cursor->at_stamp = false;

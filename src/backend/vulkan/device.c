@@ -75,6 +75,7 @@ void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance 
     device->index = kt_vk_gpu_index(instance, physical, &properties);
     device->is_group = group && group->physicalDeviceCount > 1;
     device->is_cpu = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    device->keeps_overlap = kt_settings()->keep_vulkan_overlap;
     device->has_old_validation = has_old_validation();
     kt_vk_clock_init(&device->clock, properties.limits.timestampPeriod,
                      read_families(device, instance, physical, info));

@@ -35,6 +35,7 @@ struct kt_vk_device {
     uint32_t index; /* In the profile. */
     bool is_group;  /* Of several GPUs. */
     bool is_cpu;
+    bool keeps_overlap;
     bool has_old_validation;
     struct kt_vk_family families[KT_VK_MAX_FAMILIES];
     VkPhysicalDeviceMemoryProperties memory;

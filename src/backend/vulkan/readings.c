@@ -47,7 +47,7 @@ static double learn_costs(const struct kt_vk_run *run)
     }
     if (learned)
         kt_device_set_timer(recording->device->index,
-                            kt_settings()->keep_vulkan_overlap
+                            recording->device->keeps_overlap
                                 ? "timestamps at the program's barriers"
                                 : "timestamps around each dispatch",
                             clock->stamp.ns);
