@@ -1,0 +1,153 @@
+/* Seeded programs on a simulated clock, through the real budget and estimator. */
+#include "support.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { RUNS = 200, KERNELS = 4 };
+#define COST_NS 8000.0
+#define RUN_NS (3 * KT_SECOND)
+
+struct call {
+    uint32_t grid;
+    double ns;
+};
+
+/* `progress` goes from 0 to 1 over the run. */
+typedef struct call pattern(uint64_t step, double progress, uint64_t *random);
+
+static struct call periodic(uint64_t step, double progress, uint64_t *random)
+{
+    (void)progress;
+    return (struct call){1, (step % 8 ? 30e3 : 150e3) * (1 + next_fraction(random) / 20)};
+}
+
+static struct call drifting(uint64_t step, double progress, uint64_t *random)
+{
+    (void)step;
+    return (struct call){1, (20e3 + 80e3 * progress) * (1 + next_fraction(random) / 20)};
+}
+
+static struct call two_peaked(uint64_t step, double progress, uint64_t *random)
+{
+    (void)step, (void)progress;
+    return (struct call){1, next_fraction(random) < 0.1 ? 300e3 : 20e3};
+}
+
+static struct call ever_new_shapes(uint64_t step, double progress, uint64_t *random)
+{
+    (void)progress;
+    return (struct call){(uint32_t)step + 1,
+                         (10e3 + 5.0 * (double)step) * (1 + next_fraction(random) / 20)};
+}
+
+static struct call many_shapes(uint64_t step, double progress, uint64_t *random)
+{
+    (void)step, (void)progress;
+    uint32_t grid = 1 + (uint32_t)(next_fraction(random) * 50);
+    return (struct call){grid, 2e3 * grid * (1 + next_fraction(random) / 5)};
+}
+
+static void simulate(pattern *next, uint64_t seed, uint64_t run_ns, double truth_ns[KERNELS])
+{
+    struct kt_kernel *kernels[KERNELS];
+    uint64_t random = seed, now_ns = clock_ns, start_ns = now_ns;
+
+    for (int i = 0; i < KERNELS; i++)
+        kernels[i] = kernel_named((char[]){(char)('a' + i), '\0'});
+    kt_recording();
+    kt_session_reset();
+    kt_budget_seed(seed * 7919);
+    for (uint64_t step = 0; now_ns - start_ns < run_ns; step++) {
+        for (int i = 0; i < KERNELS; i++) {
+            struct call call = next(step, (double)(now_ns - start_ns) / (double)run_ns, &random);
+            double ns = round(call.ns * (i + 1) / 2);
+            struct kt_shape *shape = kt_shape_get(kernels[i], &(struct kt_dims){{call.grid, 1, 1}});
+            double weight = kt_budget_draw(kt_shape_sampler(shape), COST_NS);
+            struct kt_ticket ticket = launch_at(shape, (struct kt_site){0}, 0);
+
+            truth_ns[i] += ns;
+            now_ns += (uint64_t)(ns + (weight > 0 ? COST_NS : 0));
+            atomic_store_explicit(&clock_ns, now_ns, memory_order_relaxed);
+            if (weight > 0) {
+                kt_budget_charge(COST_NS / 2, COST_NS / 2);
+                kt_record_reading(ticket, &(struct kt_reading){ns, weight});
+            }
+        }
+    }
+}
+
+static void assert_honest(const char *name, pattern *next)
+{
+    double bias = 0, squares = 0, held = 0, cost = 0, trials = RUNS * KERNELS;
+
+    setenv("KTRACE_BUDGET", "1%", 1);
+    for (uint64_t seed = 1; seed <= RUNS; seed++) {
+        double truth_ns[KERNELS] = {0};
+        simulate(next, seed, RUN_NS, truth_ns);
+        const struct kt_profile *profile = snapshot();
+        for (int i = 0; i < KERNELS; i++) {
+            const struct kt_stats *stats = &profile->kernels[i].stats;
+            double error = stats->total_ns / truth_ns[i] - 1;
+            bias += error / trials;
+            squares += error * error / trials;
+            held += (fabs(stats->total_ns - truth_ns[i]) <= kt_stats_margin_ns(stats)) / trials;
+        }
+        cost = fmax(cost, profile->host.added_ns / RUN_NS);
+    }
+    printf("%-16s bias %+.2f%%, typical error %.2f%%, interval held %.1f%%, most cost %.2f%%\n",
+           name, 100 * bias, 100 * sqrt(squares), 100 * held, 100 * cost);
+    fflush(stdout);
+    /* Three standard errors of the mean, and a tenth of a percent. */
+    ck_assert_double_lt(fabs(bias), 3 * sqrt(squares / trials) + 0.001);
+    ck_assert_double_ge(held, 0.9);
+    ck_assert_double_le(cost, 0.01);
+}
+
+#define HONEST_FOR(name)                     \
+    START_TEST(totals_are_honest_for_##name) \
+    {                                        \
+        assert_honest(#name, name);          \
+    }                                        \
+    END_TEST
+
+HONEST_FOR(periodic)
+HONEST_FOR(drifting)
+HONEST_FOR(two_peaked)
+HONEST_FOR(ever_new_shapes)
+HONEST_FOR(many_shapes)
+
+START_TEST(a_short_run_is_timed_in_full_and_a_long_one_settles_at_the_share)
+{
+    double truth_ns[KERNELS] = {0};
+    simulate(periodic, 1, RUN_NS, truth_ns);
+    const struct kt_stats *stats = &snapshot()->kernels[0].stats;
+    ck_assert(stats->timed == stats->calls && stats->total_ns == truth_ns[0]);
+
+    simulate(periodic, 1, 100 * KT_SECOND, truth_ns);
+    double beyond_allowance_ns = snapshot()->host.added_ns - KT_SECOND;
+    ck_assert(beyond_allowance_ns > 0.5 * KT_SECOND && beyond_allowance_ns <= KT_SECOND);
+}
+END_TEST
+
+START_TEST(a_budget_of_all_times_every_launch)
+{
+    double truth_ns[KERNELS] = {0};
+    setenv("KTRACE_BUDGET", "all", 1);
+    simulate(two_peaked, 1, 20 * KT_SECOND, truth_ns);
+    const struct kt_stats *stats = &snapshot()->kernels[0].stats;
+    ck_assert(stats->timed == stats->calls && kt_stats_margin_ns(stats) == 0);
+}
+END_TEST
+
+int main(void)
+{
+    return run_tests(
+        "sampling",
+        (const TTest *[]){totals_are_honest_for_periodic, totals_are_honest_for_drifting,
+                          totals_are_honest_for_two_peaked, totals_are_honest_for_ever_new_shapes,
+                          totals_are_honest_for_many_shapes,
+                          a_short_run_is_timed_in_full_and_a_long_one_settles_at_the_share,
+                          a_budget_of_all_times_every_launch, NULL});
+}
