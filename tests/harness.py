@@ -1,5 +1,6 @@
 """Runs programs under the built library, and reads their reports."""
 
+import functools
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ LIBRARY = BUILD / "libktrace.so"
 KTRACE = BUILD / "ktrace"
 # A sanitizer's runtime must come first in LD_PRELOAD. Empty in a plain build.
 RUNTIME = os.environ.get("TEST_SANITIZER_RUNTIME", "")
+REAL_GPU = os.environ.get("TEST_REAL_GPU") == "1"
 
 
 def preload(*libraries):
@@ -25,8 +27,26 @@ def clean_environment(**changes):
     return {name: str(value) for name, value in (kept | changes).items() if value is not None}
 
 
+@functools.cache
+def validator():
+    import jsonschema
+
+    schema = json.loads((ROOT / "docs" / "report.schema.json").read_text(encoding="utf-8"))
+    return jsonschema.validators.validator_for(schema)(schema)
+
+
+@functools.lru_cache(maxsize=16)
+def validate(text):
+    validator().validate(json.loads(text))
+
+
 def load_report(path):
-    return json.loads(Path(path).read_text(encoding="utf-8"))
+    """Reads a report and checks it against the schema, except on a GPU machine, which may lack
+    the package for that."""
+    text = Path(path).read_text(encoding="utf-8")
+    if not REAL_GPU:
+        validate(text)
+    return json.loads(text)
 
 
 @dataclass
@@ -65,6 +85,9 @@ def run(command, folder, *, profiled=True, status=0, timeout=120, **environment)
     """Runs the command in the folder and checks its exit status, unless that is None."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     defaults = {"LD_PRELOAD": preload(LIBRARY)} if profiled else {}
+    if RUNTIME and Path(command[0]) == KTRACE and "run" not in command and "doctor" not in command:
+        # Other programs, and the drivers that they load, have leaks of their own.
+        defaults["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=1"
     done = subprocess.run(
         [str(word) for word in command],
         cwd=folder,
