@@ -169,9 +169,11 @@ void kt_reporter_start(void)
         return;
     kt_reports_prepare();
     sem_init(&state.wake, 0, 0);
-    if (!start_thread())
+    if (!start_thread()) {
+        kt_warn("cannot start a thread, so there will be a report only if the program calls exit");
         kt_note_lasting("no-writer", "ktrace could not start its thread, so it wrote no periodic "
-                                     "reports, and only exit could write the last.");
+                                     "reports.");
+    }
     state.owner = getpid();
 }
 

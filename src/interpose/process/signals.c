@@ -150,6 +150,7 @@ static struct sigaction *hidden_action(int number)
 static void cover_new_default(int number, struct sigaction *shown)
 {
     int saved_errno = errno;
+    /* Not in a child of vfork, which would change its parent's copy of `shown`. */
     if (kt_reporter_is_active() || !kt_session_has_calls())
         cover_default(number, shown);
     errno = saved_errno;

@@ -1,0 +1,71 @@
+"""Runs subject.c under the build of the library that has the probe backend."""
+
+import contextlib
+import subprocess
+import time
+
+import harness
+import pytest
+
+FOLDER = harness.BUILD / "tests" / "process"
+SUBJECT = FOLDER / "subject"
+PROBE = FOLDER / "libktrace_probe.so"
+PRELOAD = harness.preload(PROBE)
+
+without_sanitizer = pytest.mark.skipif(
+    bool(harness.RUNTIME), reason="a sanitizer brings its own allocator, threads and libraries"
+)
+without_tsan = pytest.mark.skipif(
+    "tsan" in harness.RUNTIME, reason="ThreadSanitizer has its own thread, and defers signals"
+)
+
+
+def run(steps, folder, **options):
+    return harness.run([SUBJECT, *steps.split()], folder, **({"LD_PRELOAD": PRELOAD} | options))
+
+
+@contextlib.contextmanager
+def started(steps, folder, **environment):
+    """The running program, once it has said "ready". It is killed on the way out."""
+    with subprocess.Popen(
+        [SUBJECT, *steps.split()],
+        cwd=folder,
+        env=harness.clean_environment(LD_PRELOAD=PRELOAD, **environment),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            assert process.stdout.readline() == "ready\n"
+            yield process
+        finally:
+            process.kill()
+
+
+def finish(process, folder):
+    process.wait(timeout=90)
+    return harness.Run(process.returncode, process.stdout.read(), process.stderr.read(), folder)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in a minute"
+        time.sleep(0.001)
+
+
+def calls(report):
+    return {row["name"]: row["calls"] for row in report["kernels"]}
+
+
+def all_calls(folder):
+    """The calls in each JSON report of the folder, in a fixed order."""
+    found = [calls(harness.load_report(path)) for path in folder.glob("*.json")]
+    return sorted(found, key=lambda rows: sorted(rows.items()))
+
+
+def assert_full_report(result, expected):
+    assert result.calls == expected
+    assert all(row["timed"] == row["calls"] for row in result.kernels.values())
+    assert result.report["process"]["finished"]
