@@ -14,3 +14,4 @@ dlsym_hook = static_library('ktrace_dlsym', 'dlsym.c',
   build_by_default: false,
 )
 preload_objects = [dlsym_hook.extract_all_objects(recursive: false)]
+preload_link_args += '-Wl,-z,start-stop-visibility=hidden' # Or the table's bounds are exported.
