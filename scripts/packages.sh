@@ -22,7 +22,7 @@ TEST_PACKAGES=(
     jq openmpi-bin prometheus prometheus-node-exporter
     dpkg-dev fish git groff-base tmux zsh
 )
-LINT_PACKAGES=(clang-format clang-tidy flake8 git mypy shellcheck)
+LINT_PACKAGES=(clang-format clang-tidy eslint flake8 git mypy shellcheck tidy)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 
 # The first python3 on PATH may be one that does not see the system's packages.
