@@ -41,8 +41,8 @@ static void put_table(const struct kt_view *view, bool of_cpu, char *const *labe
 {
     size_t first = of_cpu ? view->gpu_row_count : 0;
     size_t end = of_cpu ? view->row_count : view->gpu_row_count;
-    size_t rest_count = of_cpu ? 0 : view->hidden_count;
-    double rest_ns = of_cpu ? 0 : view->hidden_ns;
+    size_t rest_count = of_cpu ? view->hidden_cpu_count : view->hidden_count;
+    double rest_ns = of_cpu ? NAN : view->hidden_ns;
     if (first == end)
         return;
 
@@ -59,7 +59,7 @@ static void put_table(const struct kt_view *view, bool of_cpu, char *const *labe
     }
     if (rest_count)
         fprintf(out, "| *%s more* | %s | %s | | | | |\n", kt_count(rest_count).text,
-                kt_percent(of_cpu ? NAN : rest_ns / kt_profile_gpu_ns(view->profile)).text,
+                kt_percent(rest_ns / kt_profile_gpu_ns(view->profile)).text,
                 kt_duration(rest_ns).text);
 }
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,20 +46,42 @@ static int create_beside(const char *path, char temporary[PATH_MAX])
     return errno ? -1 : open(temporary, flags, 0666);
 }
 
-static int fill(int descriptor, bool (*write)(const void *, FILE *), const void *context)
+struct sink {
+    int descriptor, error;
+    pid_t owner;
+};
+
+/* A child forked meanwhile inherits the stream, and its exit() would flush a second copy of the
+ * buffer into the report. */
+static ssize_t write_as_owner(void *cookie, const char *data, size_t bytes)
 {
-    FILE *out = fdopen(descriptor, "w");
-    int error = errno;
-    if (!out) {
-        close(descriptor);
-        return error;
+    struct sink *sink = cookie;
+    for (size_t done = 0; done < bytes && !sink->error && getpid() == sink->owner;) {
+        ssize_t step = write(sink->descriptor, data + done, bytes - done);
+        if (step >= 0)
+            done += (size_t)step;
+        else if (errno != EINTR)
+            sink->error = errno;
     }
-    errno = 0;
-    bool written = write(context, out) && fflush(out) == 0 && !ferror(out);
-    error = written ? 0 : errno ? errno : EIO;
-    if (fclose(out) != 0 && !error)
-        error = errno;
-    return error;
+    return (ssize_t)bytes;
+}
+
+static int fill(int descriptor, bool (*put)(const void *, FILE *), const void *context)
+{
+    /* Not on the stack, which a child may reuse for a thread of its own. */
+    struct sink *sink = malloc(sizeof *sink);
+    FILE *out =
+        sink ? fopencookie(sink, "w", (cookie_io_functions_t){.write = write_as_owner}) : NULL;
+    int error = ENOMEM;
+
+    if (out) {
+        *sink = (struct sink){descriptor, 0, getpid()};
+        error = put(context, out) ? 0 : errno ? errno : EIO;
+        fclose(out);
+        error = error ? error : sink->error;
+    }
+    free(sink);
+    return close(descriptor) != 0 && !error ? errno : error;
 }
 
 int kt_file_save(const char *path, bool (*write)(const void *context, FILE *out),

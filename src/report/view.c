@@ -237,6 +237,7 @@ static void keep_top(struct kt_view *view)
             continue;
         }
         view->hidden_count += on_gpu;
+        view->hidden_cpu_count += !on_gpu;
         view->hidden_ns += on_gpu ? row->stats.total_ns : 0;
         free_row(row);
     }

@@ -58,6 +58,7 @@ struct kt_view {
     /* GPU rows that the filter kept and `top` left out. */
     size_t hidden_count;
     double hidden_ns;
+    size_t hidden_cpu_count;
     bool spans_devices; /* Each GPU row has one device, and they are not all the same. */
 };
 

@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define FOLDER_PATTERN "/tmp/ktrace-test-XXXXXX"
@@ -149,6 +150,27 @@ START_TEST(a_write_that_fails_keeps_the_earlier_report)
 }
 END_TEST
 
+static bool write_while_forking(const void *context, FILE *out)
+{
+    fputs(context, out);
+    pid_t child = fork();
+    if (child == 0) {
+        fflush(NULL); /* As exit() does. */
+        _exit(0);
+    }
+    return waitpid(child, NULL, 0) == child;
+}
+
+START_TEST(a_child_forked_during_a_write_adds_nothing_to_the_file)
+{
+    struct stat status;
+    ck_assert_int_eq(kt_file_save("r.txt", write_while_forking, "once"), 0);
+    ck_assert_int_eq(stat("r.txt", &status), 0);
+    unlink("r.txt");
+    ck_assert_int_eq(status.st_size, strlen("once"));
+}
+END_TEST
+
 /* The build makes this locale, and meson points LOCPATH at it. */
 START_TEST(a_decimal_comma_changes_nothing_and_is_kept)
 {
@@ -171,6 +193,7 @@ void add_tests(TCase *tests)
                         KT_LENGTH(sample_extensions));
     tcase_add_loop_test(tests, a_grouping_without_memory_fails, 0, KT_BY_COUNT);
     tcase_add_test(tests, a_merge_without_memory_fails);
+    tcase_add_test(tests, a_child_forked_during_a_write_adds_nothing_to_the_file);
     tcase_add_test(tests, saving_makes_folders_and_follows_the_umask);
     tcase_add_test(tests, a_write_that_fails_keeps_the_earlier_report);
     tcase_add_loop_test(tests, a_decimal_comma_changes_nothing_and_is_kept, 0,

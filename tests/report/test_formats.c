@@ -159,6 +159,16 @@ START_TEST(the_summary_has_the_largest_kernels_and_the_notes)
 }
 END_TEST
 
+START_TEST(cpu_tasks_past_the_top_are_counted)
+{
+    struct kt_view_options options = {.top = 1};
+    sample_add(&profile, (struct sample_calls){"save", 1, 1, 5, .device = 2});
+
+    ck_assert_has(written(&profile, ".txt", &options), "  (1 more)\n\nGPU scopes");
+    ck_assert_has(written(&profile, ".md", &options), "| *1 more* | - | - |");
+}
+END_TEST
+
 START_TEST(the_column_that_is_sorted_by_is_shown)
 {
     struct kt_view_options options = {KT_SORT_MAX, KT_BY_SHAPE};
@@ -269,6 +279,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, text_fits_120_columns_in_every_grouping, 0, KT_BY_COUNT);
     tcase_add_test(tests, long_lists_end_with_the_sum_of_the_rest);
     tcase_add_test(tests, the_summary_has_the_largest_kernels_and_the_notes);
+    tcase_add_test(tests, cpu_tasks_past_the_top_are_counted);
     tcase_add_test(tests, the_column_that_is_sorted_by_is_shown);
     tcase_add_test(tests, csv_starts_with_the_columns_of_nsight_systems);
     tcase_add_loop_test(tests, no_csv_cell_is_a_formula, 0, KT_LENGTH(csv_cells));

@@ -150,6 +150,9 @@ static bool put_cpu_rows(const struct kt_view *view, FILE *out)
             kt_duration(times.p50_ns).text, kt_duration(times.p99_ns).text,
             kt_duration(times.max_ns).text, backend_cell(row).text);
     }
+    struct kt_figure rest = kt_figure("(%s more)", kt_count(view->hidden_cpu_count).text);
+    if (view->hidden_cpu_count)
+        kt_table_add(&table, rest.text, 0, "%s", "");
     return kt_table_put(&table, "CPU tasks", out);
 }
 
