@@ -75,6 +75,7 @@ struct kt_site {
     uint32_t scope; /* Index of the innermost scope, which is the call's tag; 0 is untagged. */
     uint32_t stack; /* Index of the innermost stack frame; 0 is no stack. */
     uint32_t level; /* An enum kt_level. */
+    uint32_t zero;  /* At 12 bytes, GCC passes this through the stack and stalls each launch. */
 };
 
 struct kt_site_row {
