@@ -1,6 +1,8 @@
 #include "core/notes.h"
 
 #include "core/bounds.h"
+#include "core/message.h"
+#include "core/session.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -48,6 +50,11 @@ void kt_note_count(const char *code, uint64_t count, const char *message)
 
 void kt_note_no_memory(void)
 {
+    static atomic_bool warned;
+
+    /* With no call there is no report to carry the note. */
+    if (!kt_session_has_calls() && !atomic_exchange(&warned, true))
+        kt_warn("out of memory, so the report may be incomplete or missing");
     kt_note("no-memory", "ktrace ran out of memory, so some calls lack their name or their time.");
 }
 
