@@ -24,7 +24,8 @@ def describe(*command):
 
 
 def test_it_exports_only_its_hooks_and_its_api():
-    exports = set(describe("nm", "--dynamic", "--defined-only", "--format=just-symbols").split())
+    symbols = describe("readelf", "--dyn-syms", "--wide")
+    exports = set(re.findall(r"(?:GLOBAL|WEAK) +(?:DEFAULT|PROTECTED) +\d+ (\S+)", symbols))
     own = {name for name in exports if re.match("cu[A-Z]|ktrace_|InitializeInjectionNvtx", name)}
     assert exports - own == LIBC_HOOKS
 
