@@ -12,14 +12,21 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vk_layer.h>
 
-#define PIPELINE_HOOKS(X) \
-    X(CreateShaderModule) X(CreateComputePipelines) X(SetDebugUtilsObjectNameEXT)
-#define COMMAND_HOOKS(X)                                                            \
-    X(BeginCommandBuffer)                                                           \
-    X(CmdBindPipeline) X(CmdDispatch) X(CmdDispatchBase) X(CmdDispatchBaseKHR)      \
-        X(CmdDispatchIndirect) X(CmdExecuteCommands) X(QueueSubmit) X(QueueSubmit2) \
-            X(QueueSubmit2KHR)
-#define DEVICE_HOOKS(X) X(GetDeviceProcAddr) PIPELINE_HOOKS(X) COMMAND_HOOKS(X)
+#define DEVICE_HOOKS(X)           \
+    X(GetDeviceProcAddr)          \
+    X(CreateShaderModule)         \
+    X(CreateComputePipelines)     \
+    X(SetDebugUtilsObjectNameEXT) \
+    X(BeginCommandBuffer)         \
+    X(CmdBindPipeline)            \
+    X(CmdDispatch)                \
+    X(CmdDispatchBase)            \
+    X(CmdDispatchBaseKHR)         \
+    X(CmdDispatchIndirect)        \
+    X(CmdExecuteCommands)         \
+    X(QueueSubmit)                \
+    X(QueueSubmit2)               \
+    X(QueueSubmit2KHR)
 
 #define DECLARE_HOOK(name) __typeof__(*(PFN_vk##name)0) hook_##name;
 DEVICE_HOOKS(DECLARE_HOOK)
