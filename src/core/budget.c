@@ -3,6 +3,8 @@
  * which corrects for an idle GPU, for several busy ones, and for costs that were guessed wrong. */
 #include "core/budget.h"
 
+#include "core/hash.h"
+
 #include <math.h>
 
 /* The rest of the share is a margin for costs that cannot be measured, such as cache misses. */
@@ -36,15 +38,18 @@ void kt_budget_seed(uint64_t seed)
     random_state = seed;
 }
 
-/* SplitMix64, scaled to [0, 1). */
+static KT_RARE uint64_t first_state(void)
+{
+    uint64_t now_ns = kt_now_ns();
+    return kt_hash(&now_ns, sizeof now_ns, (uintptr_t)&random_state);
+}
+
+/* The high bits of a linear congruential generator, scaled to [0, 1). */
 static float next_random(void)
 {
-    if (!random_state)
-        random_state = kt_now_ns() ^ ((uintptr_t)&random_state << 16);
-    uint64_t bits = random_state += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
-    return (float)(bits >> 40) * 0x1p-24f;
+    uint64_t state = random_state ? random_state : first_state();
+    random_state = state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (float)(int32_t)(random_state >> 40) * 0x1p-24f;
 }
 
 double kt_budget_draw(struct kt_sampler *sampler, double cost_ns)

@@ -231,11 +231,9 @@ static struct kt_cell *make_cell(struct kt_shape *shape, struct kt_site site, ui
     return cell;
 }
 
-struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site)
+static __attribute__((noinline)) struct kt_cell *cell_at(struct kt_shape *shape,
+                                                         struct kt_site site)
 {
-    if (!(site.scope | site.stack | site.level))
-        return &shape->plain;
-
     uint64_t hash = kt_hash(&site, sizeof site, (uintptr_t)shape);
     struct kt_cell *cell = kt_map_get(&cells, hash);
     if (!cell)
@@ -249,6 +247,11 @@ struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site)
         cell = make_cell(shape, site, hash);
     kt_core_unlock();
     return cell;
+}
+
+struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site)
+{
+    return site.scope || site.stack || site.level ? cell_at(shape, site) : &shape->plain;
 }
 
 uint64_t kt_kernel_fingerprint(const struct kt_kernel *kernel)

@@ -52,19 +52,30 @@ static void fill(struct slot *slot, uint64_t key, void *value)
     slot->value = value;
 }
 
+/* False when a removal moved entries meanwhile: the version is odd then, and differs afterwards. */
+static inline bool try_get(struct kt_map *map, uint64_t key, void **value)
+{
+    unsigned version = map->version;
+    struct kt_map_table *table = map->table;
+
+    *value = NULL;
+    if (table)
+        probe(table, key, value);
+    return version % 2 == 0 && map->version == version;
+}
+
+static KT_RARE void *get_after_removal(struct kt_map *map, uint64_t key)
+{
+    void *value;
+    while (!try_get(map, key, &value))
+        sched_yield();
+    return value;
+}
+
 void *kt_map_get(struct kt_map *map, uint64_t key)
 {
-    for (;;) {
-        /* A removal moves entries. The version is odd meanwhile, and differs afterwards. */
-        unsigned version = map->version;
-        struct kt_map_table *table = map->table;
-        void *value = NULL;
-        if (table)
-            probe(table, key, &value);
-        if (version % 2 == 0 && map->version == version)
-            return value;
-        sched_yield();
-    }
+    void *value;
+    return try_get(map, key, &value) ? value : get_after_removal(map, key);
 }
 
 static bool grow(struct kt_map *map)

@@ -33,7 +33,7 @@ struct kt_tally {
 extern KT_THREAD_LOCAL struct kt_tally *kt_own_tally;
 
 /* NULL when there is no memory. */
-_Atomic uint64_t *kt_tally_make_page(uint32_t page);
+KT_RARE _Atomic uint64_t *kt_tally_make_page(uint32_t page);
 
 /* Any thread. Returns this thread's new sum. Inline, since every launch does it three times. */
 static inline uint64_t kt_counter_add(struct kt_counter *counter, uint64_t amount)

@@ -36,20 +36,11 @@ static void keep_shortcut(uint64_t key, uint64_t generation, struct kt_shape *st
     editing = false;
 }
 
-struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction handle,
-                                const struct kt_dims *dims, bool *is_new)
+static __attribute__((noinline)) struct kt_shape *
+go_the_long_way(struct kt_cuda_context *context, CUfunction handle, const struct kt_dims *dims,
+                uint64_t before, uint64_t key, bool *is_new)
 {
-    uint64_t launch = kt_hash(dims, sizeof *dims, kt_function_key(context, handle));
-    uint64_t before = history;
-    uint64_t key = launch + before * UINT64_C(0x9e3779b97f4a7c15);
     uint64_t generation = kt_function_generation;
-
-    history = before << BITS_PER_LAUNCH | launch >> (64 - BITS_PER_LAUNCH);
-    *is_new = false;
-    struct shortcut *shortcut = kt_map_get(&shortcuts, key);
-    if (shortcut && shortcut->generation == generation)
-        return shortcut->stratum;
-
     struct kt_function function = kt_function_get(context, handle);
     struct kt_shape *shape = kt_function_shape(context, function, dims);
     struct kt_shape *variant = kt_shape_variant(shape, before);
@@ -57,4 +48,19 @@ struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction hand
     if (variant && function.loaded)
         keep_shortcut(key, generation, variant);
     return variant ? variant : shape;
+}
+
+struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction handle,
+                                const struct kt_dims *dims, bool *is_new)
+{
+    uint64_t launch = kt_hash(dims, sizeof *dims, kt_function_key(context, handle));
+    uint64_t before = history;
+    uint64_t key = launch + before * UINT64_C(0x9e3779b97f4a7c15);
+
+    history = before << BITS_PER_LAUNCH | launch >> (64 - BITS_PER_LAUNCH);
+    *is_new = false;
+    struct shortcut *shortcut = kt_map_get(&shortcuts, key);
+    if (shortcut && shortcut->generation == kt_function_generation)
+        return shortcut->stratum;
+    return go_the_long_way(context, handle, dims, before, key, is_new);
 }

@@ -39,20 +39,25 @@ static bool wait_a_moment(uint64_t *deadline_ns)
     return now_ns < *deadline_ns;
 }
 
-void kt_turn_pass_begin(struct kt_turn *turn, uint64_t stream)
+static KT_RARE void wait_to_pass(struct kt_turn *turn, uint64_t stream)
 {
     struct seat *seat = &seats[thread_number() % SEATS];
     uint64_t deadline_ns = 0;
 
-    /* Each side announces itself before it looks for the other, so one always sees the other. */
-    for (seat->stream = stream; turn->holder == stream; seat->stream = stream) {
-        if (turn->disturbed)
-            return;
+    for (seat->stream = stream; turn->holder == stream && !turn->disturbed; seat->stream = stream) {
         seat->stream = 0;
         while (turn->holder == stream && !turn->disturbed)
             if (!wait_a_moment(&deadline_ns))
                 turn->disturbed = true;
     }
+}
+
+void kt_turn_pass_begin(struct kt_turn *turn, uint64_t stream)
+{
+    /* Each side announces itself before it looks for the other, so one always sees the other. */
+    seats[thread_number() % SEATS].stream = stream;
+    if (turn->holder == stream)
+        wait_to_pass(turn, stream);
 }
 
 void kt_turn_pass_end(void)

@@ -40,14 +40,15 @@ void *kt_hook_instead_of(void *function);
 
 /* `shell` is an expression that calls `real` with the parameters, and gives the result. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations. */
-#define KT_HOOK(name, parameters, arguments, shell)                                               \
-    static inline CUresult through_##name(__typeof__(kt_driver.name) real, KT_UNPACK parameters){ \
-        KT_HOOK_BODY(real arguments, shell)} KT_HOOK_ROUTES(name, parameters,                     \
-                                                            through_##name(real,                  \
-                                                                           KT_UNPACK arguments))
+#define KT_HOOK(name, parameters, arguments, shell)                                              \
+    static inline __attribute__((always_inline))                                                 \
+    CUresult through_##name(__typeof__(kt_driver.name) real, KT_UNPACK parameters){KT_HOOK_BODY( \
+        real arguments, shell)} KT_HOOK_ROUTES(name, parameters,                                 \
+                                               through_##name(real, KT_UNPACK arguments))
 
-#define KT_HOOK_WITHOUT_PARAMETERS(name, shell)                             \
-    static inline CUresult through_##name(__typeof__(kt_driver.name) real){ \
+#define KT_HOOK_WITHOUT_PARAMETERS(name, shell)               \
+    static inline __attribute__((always_inline))              \
+    CUresult through_##name(__typeof__(kt_driver.name) real){ \
         KT_HOOK_BODY(real(), shell)} KT_HOOK_ROUTES(name, (void), through_##name(real))
 
 #define KT_HOOK_BODY(plain_call, shell) \
