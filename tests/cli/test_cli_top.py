@@ -64,13 +64,14 @@ def test_with_nothing_to_show_it_exits_2(tmp_path, words, message):
 
 @pytest.fixture
 def tmux(tmp_path):
-    def call(*words):
+    def call(*words, status=0):
         return harness.run(["tmux", "-S", "socket", "-f", "/dev/null", *words], tmp_path,
-                           profiled=False).stdout
+                           profiled=False, status=status).stdout
 
     call("new-session", "-d", "-x", "100", "-y", "12", *TOP)
     yield call
-    call("kill-server")
+    call("send-keys", "q")
+    wait_for(lambda: not call("list-sessions", status=None))
 
 
 def screen_with(tmux, text):
@@ -93,6 +94,17 @@ def test_the_screen_follows_a_job_from_before_its_start_to_its_end(tmp_path, tmu
 
     save_step(tmp_path / "job.json", 4, 500, 9500, finished=True)
     screen_with(tmux, "app: finished")
+
+    save_step(tmp_path / "next.json", 1, 1, 1, program="next")
+    screen_with(tmux, "next: running")
+
+
+def test_a_process_that_has_ended_adds_to_the_totals_but_not_to_now(tmp_path):
+    save(tmp_path / "0.json", [kernel("k", [1e6] * 100)], **RUNNING)
+    save(tmp_path / "1.json", [kernel("k", [1e6] * 800)])
+    text = " ".join(ktrace(tmp_path, "top", "0.json", "1.json").stdout.split())
+    assert "1 of 2 processes running" in text and "GPU 10.0% busy" in text
+    assert text.endswith("100.0% 100 1.00 ms 900 ms 900 k")
 
 
 def test_keys_scroll_and_sort_and_the_screen_follows_the_window(tmp_path, tmux):

@@ -24,7 +24,7 @@ struct kt_job_source {
     struct kt_job_source *next;
     char *path;
     struct stat status;
-    bool is_listed, is_watched, is_readable;
+    bool is_listed, is_named, is_readable, is_running, is_watched;
     struct kt_error error;
     struct kt_process process;
     char *device;
@@ -138,7 +138,8 @@ static void look_at(struct kt_job_source *source, bool is_named)
         kt_profile_free(&profile);
     }
     source->is_listed = true;
-    source->is_watched |= is_named || (source->is_readable && is_running(source));
+    source->is_named |= is_named;
+    source->is_running = source->is_readable && is_running(source);
 }
 
 static void add_source(struct kt_job *job, const struct kt_job_source *source, struct kt_map *rows)
@@ -147,8 +148,6 @@ static void add_source(struct kt_job *job, const struct kt_job_source *source, s
         job->program = source->process.program;
         job->device = source->device;
     }
-    bool runs = is_running(source);
-    job->running += runs;
     job->unfinished += !source->process.finished;
     job->elapsed_ns = fmax(job->elapsed_ns, source->process.elapsed_ns);
     if (source->status.st_mtime > job->written)
@@ -166,11 +165,27 @@ static void add_source(struct kt_job *job, const struct kt_job_source *source, s
         row->calls += part->calls;
         row->total_ns += part->total_ns;
         row->timed |= part->timed;
+        job->gpu_ns += part->is_cpu ? 0 : part->total_ns;
+        if (job->running && !source->is_running)
+            continue;
         row->calls_per_s += part->calls_per_s;
         row->ns_per_s += part->ns_per_s;
-        job->gpu_ns += part->is_cpu ? 0 : part->total_ns;
         job->gpu_ns_per_s += part->is_cpu ? 0 : part->ns_per_s;
     }
+}
+
+/* A process stays in view after its end, until a new job starts. */
+static void choose_sources(struct kt_job *job)
+{
+    bool was_idle = !job->running;
+
+    job->running = 0;
+    for (const struct kt_job_source *source = job->sources; source; source = source->next)
+        job->running += source->is_listed && source->is_running;
+    bool is_new_job = was_idle && job->running;
+    for (struct kt_job_source *source = job->sources; source; source = source->next)
+        source->is_watched =
+            source->is_named || source->is_running || (source->is_watched && !is_new_job);
 }
 
 static void add_up(struct kt_job *job)
@@ -183,6 +198,7 @@ static void add_up(struct kt_job *job)
         most_rows += source->count;
     free(job->rows);
     *job = (struct kt_job){.rows = kt_allocate(most_rows, sizeof *job->rows),
+                           .running = job->running,
                            .sources = job->sources,
                            .sources_by_path = job->sources_by_path};
 
@@ -218,6 +234,7 @@ void kt_job_refresh(struct kt_job *job, char *const *words)
             look_at(source_at(job, paths.items[i]), !is_folder);
         kt_paths_free(&paths);
     }
+    choose_sources(job);
     add_up(job);
 }
 

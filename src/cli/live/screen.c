@@ -72,12 +72,13 @@ static struct kt_figure state_of(const struct kt_job *job)
 
 static void put_heading(const struct kt_screen *screen, const struct kt_job *job)
 {
+    double active = (double)(job->running ? job->running : job->processes);
+
     put_line(screen, KT_BOLD, "%s: %s%s%s", job->program ? job->program : "unknown program",
              state_of(job).text, job->device ? ", on " : "", job->device ? job->device : "");
     put_line(screen, KT_PLAIN, "GPU %s busy; %s of GPU time in %s; reported %.0f s ago",
-             kt_percent(job->gpu_ns_per_s / KT_SECOND / (double)job->processes).text,
-             kt_duration(job->gpu_ns).text, kt_duration(job->elapsed_ns).text,
-             fmax(difftime(time(NULL), job->written), 0));
+             kt_percent(job->gpu_ns_per_s / KT_SECOND / active).text, kt_duration(job->gpu_ns).text,
+             kt_duration(job->elapsed_ns).text, fmax(difftime(time(NULL), job->written), 0));
     if (job->refused)
         put_line(screen, KT_RED, "%s: %s", job->refused, job->error->message);
     else
