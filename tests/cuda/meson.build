@@ -1,3 +1,11 @@
 cuda_test_includes = include_directories('.')
 
 subdir('driver')
+
+# link_with would add a run path, and the fake would then stand in for a real driver.
+links_any_libcuda = {
+  'link_args': ['-L' + meson.current_build_dir() / 'driver', '-Wl,--no-as-needed,-l:libcuda.so.1'],
+  'link_depends': fake_cuda,
+}
+
+subdir('programs')

@@ -146,8 +146,10 @@ void call_leave(struct call *call)
     driver_unlock();
     if (settings.real_time)
         engine_keep_pace(now_ns);
-    /* Any real call may change errno, so a profiler that does not restore it is caught. */
-    errno = thread.profiler ? ENOTTY : call->saved_errno;
+    /* Any real call may change errno, so a profiler that does not restore it is caught. Its
+     * launch of a graph may stand in for the program's, though. */
+    bool scrambles = thread.profiler && !strstr(thread.function, "cuGraphLaunch");
+    errno = scrambles ? ENOTTY : call->saved_errno;
     thread.function = NULL;
 }
 

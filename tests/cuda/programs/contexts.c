@@ -1,0 +1,163 @@
+/* Several contexts and devices, and the ends of contexts, modules and streams. */
+#include "programs/program.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static CUcontext new_context(CUdevice device)
+{
+    CUcontext context;
+    CU(cuCtxCreate_v2, &context, 0, device);
+    return context;
+}
+
+/* One library's kernel in two contexts, the second on DEVICE. */
+SCENARIO(two_contexts)
+{
+    struct kernel *kernels[2] = {KERNEL("shared", .in_library = true)};
+    CUstream streams[2] = {new_stream(0)};
+    new_context((CUdevice)number(0));
+    kernels[1] = kernel_again(kernels[0]);
+    streams[1] = new_stream(0);
+
+    for (uint64_t i = 0; i < 12; i++) {
+        CUcontext current;
+        CU(cuCtxSetCurrent, kernels[i % 2]->context);
+        LAUNCH(kernels[i % 2], NULL, {.spin_ns = 20 * US, .value = i});
+        /* A stream's context need not be the current one. */
+        LAUNCH(kernels[1], streams[1], {.spin_ns = 20 * US, .value = i});
+        CU(cuCtxGetCurrent, &current);
+        CHECK(current == kernels[i % 2]->context);
+    }
+}
+
+static void end_context(CUcontext context)
+{
+    if (word_is(0, "destroy"))
+        CU(cuCtxDestroy_v2, context);
+    else if (word_is(0, "reset"))
+        CU(cuDevicePrimaryCtxReset_v2, 0);
+    else
+        CU(cuDevicePrimaryCtxRelease_v2, 0);
+}
+
+/* Three lives of a context, each ended by "destroy", "reset" or "release" with launches in flight.
+ */
+SCENARIO(context_ends)
+{
+    static const char *const names[] = {"first", "second", "third"};
+    for (size_t life = 0; life < LENGTH(names); life++) {
+        CUcontext context;
+        if (word_is(0, "destroy"))
+            new_context(0);
+        else if (life)
+            use_primary(0);
+        CU(cuCtxGetCurrent, &context);
+
+        struct kernel *kernel = KERNEL(names[life]);
+        CUgraph graph = new_graph();
+        add_kernel(graph, NULL, NODE(kernel, .spin_ns = 20 * US));
+        CUgraphExec executable = instantiate(graph);
+        replay(executable, NULL);
+        expect(kernel, 0);
+        destroy(executable, graph);
+        struct kernel late = *kernel;
+        collect();
+        for (int i = 0; i < 4; i++)
+            ENQUEUE(&late, NULL, {.spin_ns = 20 * US});
+        end_context(context);
+    }
+}
+
+/* A release that is not the last leaves the context as it was. */
+SCENARIO(extra_release)
+{
+    struct kernel *kernel = KERNEL("kept");
+    for (int i = 0; i < 10; i++) {
+        use_primary(0);
+        LAUNCH(kernel, NULL, {.spin_ns = 20 * US});
+        CU(cuDevicePrimaryCtxRelease_v2, 0);
+    }
+}
+
+/* Each "module" or "library" is unloaded before the next comes, which may get its handles. */
+SCENARIO(reload)
+{
+    static const char *const names[] = {"first", "second", "third"};
+    CUfunction last = NULL;
+    long reused = 0;
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        struct kernel *kernel = KERNEL(names[i], .in_library = word_is(0, "library"));
+        struct kernel loaded = *kernel;
+        reused += loaded.handle == last;
+        last = loaded.handle;
+        for (size_t run = 0; run <= i; run++)
+            LAUNCH(kernel, NULL, {.spin_ns = 20 * US});
+        collect();
+        if (loaded.library)
+            CU(cuLibraryUnload, loaded.library);
+        else
+            CU(cuModuleUnload, loaded.module);
+    }
+    print_figure("reused", reused);
+}
+
+/* A function that was never looked up by name, and whose code is not loaded yet. */
+SCENARIO(enumerated)
+{
+    struct kernel *kernel = KERNEL("unused");
+    char *ptx = ptx_of(&(struct source){"enumerated"});
+    kernel->name = "enumerated";
+    CU(cuModuleLoadData, &kernel->module, ptx);
+    free(ptx);
+    CU(cuModuleEnumerateFunctions, &kernel->handle, 1, kernel->module);
+    for (int i = 0; i < 5; i++)
+        LAUNCH(kernel, NULL, {.spin_ns = 20 * US});
+}
+
+SCENARIO(short_lived_streams)
+{
+    struct kernel *kernel = KERNEL("orphan");
+    kernel->unordered = true;
+    for (int i = 0; i < 100; i++) {
+        CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+        LAUNCH(kernel, stream, {.spin_ns = 20 * US});
+        CU(cuStreamDestroy_v2, stream);
+    }
+}
+
+SCENARIO(fork_in_flight)
+{
+    struct kernel *kernel = KERNEL("parent");
+    for (int i = 0; i < 20; i++) {
+        LAUNCH(kernel, NULL, {.spin_ns = 200 * US});
+        if (i != 10)
+            continue;
+        fflush(stdout);
+        pid_t child = fork();
+        if (child == 0)
+            _exit(try_launch((struct launch){kernel}) == CUDA_SUCCESS);
+        int status;
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
+}
+
+/* The program's own event pair around its launch. */
+SCENARIO(own_events)
+{
+    struct kernel *kernel = KERNEL("watched");
+    CUevent start, end;
+    float milliseconds = 0;
+    CU(cuEventCreate, &start, 0);
+    CU(cuEventCreate, &end, 0);
+    for (int i = 0; i < 5; i++) {
+        CU(cuEventRecord, start, NULL);
+        LAUNCH(kernel, NULL, {.spin_ns = 200 * US});
+        CU(cuEventRecord, end, NULL);
+        CU(cuEventSynchronize, end);
+        CU(cuEventElapsedTime, &milliseconds, start, end);
+    }
+    print_figure("read_ns", (long)(milliseconds * 1e6 + 0.5));
+}

@@ -1,0 +1,12 @@
+scenario_code = declare_dependency(
+  link_whole: static_library('scenarios',
+    'contexts.c', 'graphs.c', 'hazards.c', 'kernels.c', 'launches.c', 'main.c', 'model.c', 'ptx.c',
+    'updates.c',
+    include_directories: cuda_test_includes,
+  ),
+  include_directories: cuda_test_includes,
+  dependencies: dependency('threads'),
+)
+
+executable('scenarios', 'look_up.c', dependencies: scenario_code)
+executable('scenarios_linked', 'link.c', dependencies: scenario_code, kwargs: links_any_libcuda)

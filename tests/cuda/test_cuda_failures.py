@@ -1,0 +1,72 @@
+"""Drivers that lack something, and driver calls that fail."""
+
+import cuda_harness as cuda
+import pytest
+from cuda_harness import US, assert_lasts
+
+pytestmark = cuda.needs_fake
+
+SHARDS = 4
+# The notes with which a report admits that its counts may be off.
+COUNTS_IN_DOUBT = {"cuda-no-context", "cuda-graph-unread", "cuda-graph-unknown", "cuda-unnamed"}
+
+
+@pytest.mark.parametrize("route", ["link", "dlsym", "proc", "proc-ptsz"])
+def test_a_driver_that_cannot_name_kernels_still_gives_names_and_times(route, tmp_path):
+    run = cuda.run("basic", tmp_path, version="12.2", route=route, calm=True)
+    for row in run.kernels.values():
+        assert_lasts(row, 20 * US)
+
+
+@pytest.mark.parametrize("scenario", ["reload module", "reload library", "captured", "model 1 500"])
+def test_names_and_graphs_are_followed_on_a_driver_that_cannot_name_kernels(scenario, tmp_path):
+    assert "cuda-unnamed" not in cuda.run(scenario, tmp_path, version="12.2").notes
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"version": "11.4", "route": "link"},
+        {"version": "11.4", "route": "dlsym"},
+        {"version": "11.4", "route": "proc4"},
+        {"FAKE_CUDA_NO_MEMORY_OPERATIONS": 1},
+    ],
+)
+def test_with_no_stream_memory_operations_launches_are_timed_with_a_note(options, tmp_path):
+    run = cuda.run("basic", tmp_path, **options)
+    assert "cuda-no-gate" in run.notes
+    assert run.untimed == {}
+    for row in run.kernels.values():
+        assert row["mean_ns"] == pytest.approx(20 * US, abs=4 * US)
+
+
+def calls_in_medley(folder):
+    cuda.run("medley", folder, calm=True, KTRACE_BUDGET="all", FAKE_CUDA_LOG=folder / "log")
+    return cuda.read_log(folder / "log")
+
+
+def check_survives(folder, **failure):
+    """The scenario checks its own results. What the report lacks, it must own up to."""
+    run = cuda.run_once("medley", folder, KTRACE_BUDGET="all", KTRACE_QUIET=1, **failure)
+    assert run.runs == {"direct": 2, "replayed": 7}
+    if not COUNTS_IN_DOUBT & set(run.notes):
+        assert run.counted == run.runs, (failure, run.stderr)
+        assert run.notes or not run.untimed, (failure, run.stderr)
+
+
+def test_the_program_survives_any_one_function_always_failing(tmp_path):
+    functions = [name for name in calls_in_medley(tmp_path) if name.startswith("cu")]
+    assert len(functions) > 20
+    for function in functions:
+        check_survives(tmp_path / function, FAKE_CUDA_FAIL_FUNCTION=function)
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_the_program_survives_any_one_call_failing(shard, tmp_path):
+    for call in range(1 + shard, calls_in_medley(tmp_path)["fallible"] + 1, SHARDS):
+        check_survives(tmp_path / f"call-{call}", FAKE_CUDA_FAIL_CALL=call)
+
+
+def test_the_program_survives_every_call_failing_from_some_point_on(tmp_path):
+    for call in range(1, calls_in_medley(tmp_path)["fallible"], 23):
+        check_survives(tmp_path / f"call-{call}", FAKE_CUDA_FAIL_FROM=call)

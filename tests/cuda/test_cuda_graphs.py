@@ -1,0 +1,91 @@
+"""Kernels inside graphs. Each scenario checks that they ran in order, with the right arguments."""
+
+import cuda_harness as cuda
+import pytest
+from cuda_harness import US, assert_lasts, needs_fake
+
+
+def run_fully_timed(scenario, folder, lengths_us, **options):
+    run = cuda.run(scenario, folder, calm=True, KTRACE_BUDGET="all", **options)
+    assert run.untimed == {}
+    assert run.kernels.keys() == lengths_us.keys()
+    for name, length_us in lengths_us.items():
+        assert_lasts(run.kernels[name], length_us * US)
+    return run
+
+
+@pytest.mark.parametrize("route", ["link", "dlsym-ptsz", "proc"])
+def test_replayed_and_direct_launches_share_a_row_however_instantiated(route, tmp_path):
+    run = run_fully_timed("captured", tmp_path, {"short": 20, "long": 200}, route=route)
+    assert run.calls == {"short": 105, "long": 50}
+
+
+def test_kernels_on_parallel_branches_have_their_own_lengths(tmp_path):
+    run_fully_timed("branches", tmp_path, {"ends": 20, "left": 200, "right": 60})
+
+
+def test_kernels_in_nested_child_graphs_are_timed(tmp_path):
+    run_fully_timed("children", tmp_path, {"inner": 20, "outer": 60})
+
+
+@pytest.mark.parametrize(
+    "scenario, lengths_us",
+    [
+        ("updated_whole 7", {"even": 20, "odd": 20}),
+        ("kernel_setters", {"first": 20, "second": 60, "third": 20}),
+        ("other_setters", {"reader": 20}),
+        ("child_setter", {"even": 20, "odd": 20}),
+        ("disabled_node", {"toggled": 20, "constant": 20}),
+    ],
+)
+@pytest.mark.parametrize("route", cuda.sized(["link", "dlsym", "proc"], ["proc"]))
+def test_kernels_stay_timed_after_a_change(scenario, lengths_us, route, tmp_path):
+    run_fully_timed(scenario, tmp_path, lengths_us, route=route)
+
+
+def test_a_setter_changes_the_shape_that_is_counted(tmp_path):
+    (shape,) = cuda.run("kernel_setters", tmp_path, compare=False).kernels["second"]["shapes"]
+    assert shape["grid"] == [8, 1, 1]
+
+
+def test_a_graph_updated_all_the_time_is_still_sampled_on_a_small_budget(tmp_path):
+    run = cuda.run("updated_whole 2000", tmp_path, compare=False, alone=True, KTRACE_BUDGET="5%")
+    assert run.kernels.keys() == {"even", "odd"}
+    assert all(0 < row["timed"] < row["calls"] for row in run.kernels.values())
+
+
+@pytest.mark.parametrize("budget", ["all", "5%"])
+def test_replays_on_two_streams_stay_in_order(budget, tmp_path):
+    run = cuda.run(f"two_streams {cuda.sized(1000, 50)}", tmp_path, KTRACE_BUDGET=budget)
+    assert run.kernels["ordered"]["timed"] > 0
+
+
+@pytest.mark.parametrize("part", ["allocation", "conditional", "device-launch", "device-updatable"])
+def test_a_graph_that_cannot_be_copied_is_timed_whole_and_only_once(part, tmp_path):
+    run = cuda.run(f"uncopyable {part}", tmp_path)
+    (graph,) = [row for row in run.report["kernels"] if row["kind"] == "graph"]
+    inside = run.kernels["inside"]
+    assert graph["calls"] == graph["timed"] == 10
+    assert 199 * US < graph["min_ns"] < cuda.sized(210, 300) * US
+    assert (inside["calls"], inside["grouped"], inside["timed"]) == (20, 20, 0)
+    assert run.report["host"]["gpu_ns"] == graph["total_ns"]
+    assert "cuda-graph-whole" in run.notes
+
+
+def test_user_objects_are_released_with_the_programs_graph(tmp_path):
+    assert cuda.run("user_object", tmp_path).calls == {"owner": 10}
+
+
+def test_a_graph_destroyed_while_it_runs_keeps_its_readings(tmp_path):
+    run_fully_timed("short_lived_graphs 50", tmp_path, {"even": 20, "odd": 20})
+
+
+@needs_fake
+@pytest.mark.parametrize("scenario", ["updated_whole", "many_replays"])
+def test_ktrace_holds_no_more_objects_after_ten_times_the_work(scenario, tmp_path):
+    def live(count):
+        log = tmp_path / "log"
+        cuda.run(f"{scenario} {count}", tmp_path / str(count), KTRACE_BUDGET="all", FAKE_CUDA_LOG=log)
+        return {name: n for name, n in cuda.read_log(log).items() if name.startswith("live-")}
+
+    assert live(200) == live(20)

@@ -1,0 +1,115 @@
+"""Programs that could hang, crash or change under a timer."""
+
+import cuda_harness as cuda
+import harness
+import pytest
+from cuda_harness import US, assert_lasts, needs_fake, sized
+
+# A sanitizer keeps freed memory and shadows the rest.
+MOST_GROWTH_KIB = float("inf") if harness.RUNTIME else 1024
+
+
+def test_blocking_launches_stall_only_a_few_times(tmp_path):
+    run = cuda.run("steady 2000", tmp_path, CUDA_LAUNCH_BLOCKING=1, KTRACE_BUDGET="all")
+    assert run.note_count("cuda-stall") <= 20
+    assert run.kernels["steady"]["timed"] >= 1900
+    assert {"cuda-stall", "cuda-ungated"} & set(run.notes)
+
+
+def test_blocking_launches_work_with_graphs(tmp_path):
+    assert cuda.run("captured", tmp_path, CUDA_LAUNCH_BLOCKING=1).kernels["long"]["timed"] == 50
+
+
+def test_a_kernel_with_a_32_kib_stack_finishes(tmp_path):
+    run = cuda.run("big_stack", tmp_path, alone=True)
+    assert run.kernels["big_stack"]["timed"] >= 180
+    assert run.kernels["big_stack"]["min_ns"] < 50 * US
+    assert cuda.REAL or "cuda-stall" in run.notes
+
+
+def test_a_thread_that_frees_memory_in_a_loop_causes_few_stalls(tmp_path):
+    launches = sized(3000, 200)
+    run = cuda.run(f"freeing_thread {launches}", tmp_path, KTRACE_BUDGET="all")
+    assert run.note_count("cuda-stall") <= 30
+
+
+@pytest.mark.parametrize("scenario", ["mutual_wait", "forked_capture", "handshake"])
+def test_kernels_that_wait_for_each_other_or_the_host_finish(scenario, tmp_path):
+    assert len(cuda.run(scenario, tmp_path).calls) == 2
+
+
+def test_a_million_launches_with_no_wait_take_bounded_memory(tmp_path):
+    scenario = sized("flood 200000 50000", "flood 1000000 0")
+    run = cuda.run(scenario, tmp_path, compare=False, alone=True, KTRACE_BUDGET=sized("all", None))
+    assert run.figures["growth_kib"] < MOST_GROWTH_KIB * sized(1, 8)
+    assert cuda.REAL or "cuda-pool-full" in run.notes
+
+
+def test_launches_from_16_threads_are_counted_exactly_in_flat_memory(tmp_path):
+    each = sized(20_000, 625_000)
+    run = cuda.run(f"threads {each} own", tmp_path, compare=False, alone=True)
+    assert run.calls == {"threaded": 16 * each}
+    assert run.figures["growth_kib"] < 8 * MOST_GROWTH_KIB
+
+
+@needs_fake
+def test_launches_are_counted_over_the_lock_free_driver(tmp_path):
+    run = cuda.run("threads 50000 own", tmp_path, FAKE_CUDA_LOCK_FREE=1, KTRACE_BUDGET="1%")
+    assert run.calls == {"threaded": 800_000}
+
+
+@pytest.mark.parametrize("route", ["proc", "proc-ptsz"])
+def test_threads_that_share_streams_are_counted_exactly(route, tmp_path):
+    run = cuda.run("threads 300 mixed", tmp_path, route=route, KTRACE_BUDGET="all")
+    assert run.calls == {"threaded": 4800}
+
+
+def test_a_global_capture_survives_launches_and_reports_beside_it(tmp_path):
+    run = cuda.run("beside_capture 300", tmp_path, KTRACE_INTERVAL="100ms")
+    assert run.calls == {"captured": 2, "beside": 100}
+    assert run.kernels["beside"]["timed"] > 0
+
+
+def test_launches_that_break_a_capture_are_not_counted(tmp_path):
+    run = cuda.run("broken_capture", tmp_path)
+    assert run.facts["legacy_launch"] == 906 and run.facts["end"] == 901
+    assert run.calls == {"survivor": 2}
+
+
+def test_a_trap_reaches_the_program_and_earlier_readings_are_kept(tmp_path):
+    run = cuda.run("trap", tmp_path, counts=False, calm=True)
+    assert run.facts["wait"] == run.facts["next_launch"] != 0
+    assert run.calls == {"before": 10, "doomed": 1}
+    assert run.untimed == {"doomed": 1}
+    assert "cuda-error" in run.notes
+
+
+def test_exit_with_an_endless_kernel_still_gives_a_report(tmp_path):
+    run = cuda.run("endless_kernel", tmp_path, counts=False, calm=True)
+    assert run.calls == {"before": 10, "endless": 1}
+    assert run.untimed == {"endless": 1}
+    assert "cuda-unfinished" in run.notes and run.report["process"]["finished"]
+
+
+def test_readings_are_collected_when_the_program_exits_without_waiting(tmp_path):
+    run = cuda.run("exit_without_waiting", tmp_path, counts=False, calm=True)
+    assert run.calls == {"abandoned": 10}
+    assert run.untimed == {}
+    assert_lasts(run.kernels["abandoned"], 200 * US)
+
+
+def test_a_child_forked_with_work_in_flight_reports_nothing(tmp_path):
+    assert cuda.run("fork_in_flight", tmp_path).calls == {"parent": 20}
+
+
+@pytest.mark.parametrize("seed", range(sized(24, 4)))
+def test_counts_follow_random_legal_calls(seed, tmp_path):
+    run = cuda.run(
+        f"model {seed} {sized(1500, 400)}",
+        tmp_path,
+        route=["proc", "link-ptsz", "dlsym"][seed % 3],
+        KTRACE_BUDGET=["all", "5%"][seed % 2],
+        FAKE_CUDA_NO_REUSE=seed // 2 % 2,
+    )
+    assert len(run.calls) == 4
+    assert not {"cuda-error", "cuda-graph-unread", "cuda-graph-unknown"} & set(run.notes)
