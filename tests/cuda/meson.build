@@ -9,3 +9,4 @@ links_any_libcuda = {
 }
 
 subdir('programs')
+subdir('neighbours')

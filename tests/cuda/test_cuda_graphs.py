@@ -49,7 +49,8 @@ def test_a_setter_changes_the_shape_that_is_counted(tmp_path):
 
 
 def test_a_graph_updated_all_the_time_is_still_sampled_on_a_small_budget(tmp_path):
-    run = cuda.run("updated_whole 2000", tmp_path, compare=False, alone=True, KTRACE_BUDGET="5%")
+    scenario = f"updated_whole {cuda.sized(40_000, 5000)}"
+    run = cuda.run(scenario, tmp_path, compare=False, alone=True, KTRACE_BUDGET="10%")
     assert run.kernels.keys() == {"even", "odd"}
     assert all(0 < row["timed"] < row["calls"] for row in run.kernels.values())
 

@@ -1,6 +1,7 @@
 """Counts, times, names and shapes of ordinary launches."""
 
 import cuda_harness as cuda
+import harness
 import pytest
 from cuda_harness import US, assert_lasts, needs_fake
 
@@ -163,3 +164,18 @@ def test_a_small_budget_samples_but_keeps_counts_and_totals(scenario, tmp_path):
 
 def test_the_budget_all_times_every_launch(tmp_path):
     assert cuda.run("steady 500", tmp_path, calm=True, KTRACE_BUDGET="all").untimed == {}
+
+
+def test_the_example_is_profiled_through_the_cuda_runtime(tmp_path):
+    program = harness.BUILD / "examples" / "cuda" / "heat"
+    if not cuda.REAL or not program.exists():
+        pytest.skip("needs a real GPU, and nvcc at build time")
+    run = harness.run([program], tmp_path)
+    assert run.stdout == harness.run([program], tmp_path, profiled=False).stdout
+    assert {name.split("(")[0]: calls for name, calls in run.calls.items()} == {
+        "void fill<float>": 1,
+        "void fill<double>": 20,
+        "heat_top_edge": 1000,
+        "diffuse": 1000,
+        "add_up": 20,
+    }

@@ -268,7 +268,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
 {
     ENTER();
     TRY(check_handle(function, KERNEL, true));
-    if (!function->loaded)
+    if (!function->loaded && attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
         return CUDA_ERROR_FUNCTION_NOT_LOADED;
     const int values[] = {
         [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MAX_BLOCK_THREADS,

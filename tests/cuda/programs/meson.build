@@ -10,3 +10,6 @@ scenario_code = declare_dependency(
 
 executable('scenarios', 'look_up.c', dependencies: scenario_code)
 executable('scenarios_linked', 'link.c', dependencies: scenario_code, kwargs: links_any_libcuda)
+executable('both_apis', 'both_apis.c', 'look_up.c', embed_glsl.process('idle.comp'),
+  dependencies: [scenario_code, vulkan_gpu],
+)
