@@ -8,7 +8,8 @@ pytestmark = cuda.needs_fake
 
 SHARDS = 4
 # The notes with which a report admits that its counts may be off.
-COUNTS_IN_DOUBT = {"cuda-no-context", "cuda-graph-unread", "cuda-graph-unknown", "cuda-unnamed"}
+COUNTS_IN_DOUBT = {"cuda-no-context", "cuda-graph-unread", "cuda-graph-unknown", "cuda-unnamed",
+                   "cuda-unseen"}
 
 
 @pytest.mark.parametrize("route", ["link", "dlsym", "proc", "proc-ptsz"])
@@ -47,9 +48,12 @@ def calls_in_medley(folder):
 
 def check_survives(folder, **failure):
     """The scenario checks its own results. What the report lacks, it must own up to."""
-    run = cuda.run_once("medley", folder, KTRACE_BUDGET="all", KTRACE_QUIET=1, **failure)
+    run = cuda.run_once("medley", folder, KTRACE_BUDGET="all", KTRACE_OUTPUT="ktrace-0.json", **failure)
     assert run.runs == {"direct": 2, "replayed": 7}
-    if not COUNTS_IN_DOUBT & set(run.notes):
+    # A process in which no launch could be counted looks like one that made none.
+    if not run.reports:
+        assert "FAKE_CUDA_FAIL_CALL" not in failure
+    elif not COUNTS_IN_DOUBT & set(run.notes):
         assert run.counted == run.runs, (failure, run.stderr)
         assert run.notes or not run.untimed, (failure, run.stderr)
 

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { NUMBERED_PER_PLACE = 2 };
+
 struct settings settings;
 _Thread_local struct thread thread;
 atomic_bool shortcuts_allowed;
@@ -17,6 +19,7 @@ static struct {
     _Alignas(64) pthread_mutex_t lock;
     enum { NEW, RUNNING, FORKED, ENDED } state;
     uint64_t threads, profiler_calls;
+    LIST(const void *) callers;
     uintptr_t profiler_start, profiler_end;
     LIST(struct counted {
         const char *function;
@@ -105,16 +108,27 @@ static bool can_fail(const char *function)
            strcmp(function, "cuThreadExchangeStreamCaptureMode") != 0;
 }
 
-static CUresult watch_profiler(const char *function)
+/* A loop's calls are all alike, so between two calls of the program's only the first few from
+ * each place get a number. */
+static bool is_numbered(const void *caller)
+{
+    size_t earlier = 0;
+    for (size_t i = 0; i < driver.callers.count; i++)
+        earlier += driver.callers.items[i] == caller;
+    if (earlier < NUMBERED_PER_PLACE)
+        APPEND(driver.callers, caller);
+    return earlier < NUMBERED_PER_PLACE;
+}
+
+static CUresult watch_profiler(const char *function, const void *caller)
 {
     count_call(function);
     if (!can_fail(function))
         return CUDA_SUCCESS;
-    uint64_t number = ++driver.profiler_calls;
-    if (number == settings.fail_call)
+    bool chosen = is_numbered(caller) && ++driver.profiler_calls == settings.fail_call;
+    if (chosen)
         fprintf(stderr, "fake CUDA driver: failing %s\n", function);
-    bool fails = number == settings.fail_call ||
-                 (settings.fail_from && number >= settings.fail_from) ||
+    bool fails = chosen || (settings.fail_from && driver.profiler_calls >= settings.fail_from) ||
                  (settings.fail_function && strcmp(function, settings.fail_function) == 0);
     return fails ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
@@ -136,7 +150,9 @@ struct call call_enter(const char *function, const void *caller, bool may_be_pro
     }
     engine_advance();
     if (thread.profiler && settings.watching)
-        call.refusal = watch_profiler(function);
+        call.refusal = watch_profiler(function, caller);
+    else if (!thread.profiler)
+        driver.callers.count = 0;
     return call;
 }
 
