@@ -37,9 +37,13 @@ static bool read_node(struct kt_plan_node *node)
         return false;
     if (node->type != CU_GRAPH_NODE_TYPE_KERNEL)
         return true;
-    return (KT_CALL(cuGraphKernelNodeGetParams_v2, node->handle, &params) ||
-            KT_CALL(cuGraphKernelNodeGetParams, node->handle, &params)) &&
-           kt_plan_set_kernel(node, &params);
+    if (!KT_CALL(cuGraphKernelNodeGetParams_v2, node->handle, &params) &&
+        !KT_CALL(cuGraphKernelNodeGetParams, node->handle, &params))
+        return false;
+    /* The program may have named only the CUkernel that the function was made from. */
+    if (params.func && params.kern)
+        kt_function_was_derived(params.func, params.kern);
+    return kt_plan_set_kernel(node, &params);
 }
 
 static bool append_nodes(struct kt_plan *plan, CUgraph graph)
