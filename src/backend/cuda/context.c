@@ -141,10 +141,12 @@ __attribute__((noinline)) struct kt_cuda_context *kt_cuda_context_get(CUcontext 
 bool kt_target_find(struct kt_target *target, CUstream stream)
 {
     int capture;
-    CUcontext handle;
+    CUcontext handle = NULL;
 
-    if (!KT_CALL(cuStreamIsCapturing, stream, &capture) ||
-        capture != CU_STREAM_CAPTURE_STATUS_NONE || !KT_CALL(cuStreamGetCtx, stream, &handle))
+    target->unreadable =
+        !KT_CALL(cuStreamIsCapturing, stream, &capture) ||
+        (capture == CU_STREAM_CAPTURE_STATUS_NONE && !KT_CALL(cuStreamGetCtx, stream, &handle));
+    if (target->unreadable || capture != CU_STREAM_CAPTURE_STATUS_NONE)
         return false;
     if (!last_used || last_used->handle != handle)
         last_used = kt_cuda_context_get(handle);
@@ -156,6 +158,13 @@ bool kt_target_find(struct kt_target *target, CUstream stream)
     target->lane =
         &target->context->lanes[((target->key * UINT64_C(0x9e3779b97f4a7c15)) >> 40) % KT_LANES];
     return true;
+}
+
+void kt_target_missed(const struct kt_target *target, CUresult result)
+{
+    if (target->unreadable && result == CUDA_SUCCESS)
+        kt_note_count("cuda-unseen", 1,
+                      "Launches not counted because the driver would not describe their stream");
 }
 
 void kt_cuda_context_bury(struct kt_cuda_context *context)

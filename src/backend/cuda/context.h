@@ -46,6 +46,7 @@ struct kt_target {
     struct kt_lane *lane;
     CUstream stream; /* Never 0, whose meaning depends on the entry point. */
     uint64_t key;
+    bool unreadable; /* The driver refused to describe the stream. */
 };
 
 /* Any thread. Takes no lock, except at a context's first sight, when it also measures the timers.
@@ -60,6 +61,9 @@ struct kt_cuda_context *kt_cuda_contexts(void);
 
 /* False when a launch would run nothing: the stream is being captured, or is not valid. */
 bool kt_target_find(struct kt_target *target, CUstream stream);
+
+/* After a launch that was not counted, with its result. Says so if it should have been. */
+void kt_target_missed(const struct kt_target *target, CUresult result);
 
 /* With its lock held, once the driver has destroyed the context. Calls no driver. */
 void kt_cuda_context_bury(struct kt_cuda_context *context);

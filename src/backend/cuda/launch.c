@@ -206,8 +206,10 @@ static __attribute__((noinline)) void end_timing(struct kt_launch *launch, bool 
 
 void kt_launch_end(struct kt_launch *launch, CUresult result)
 {
-    if (!launch->cell)
+    if (!launch->cell) {
+        kt_target_missed(&launch->target, result);
         return;
+    }
 
     int saved_errno = errno;
     if (launch->span) {

@@ -272,6 +272,7 @@ CUresult kt_replay(const struct kt_replay_request *request)
         pthread_mutex_unlock(&replay.executable->lock);
     } else {
         result = call_driver(&replay, request->executable);
+        kt_target_missed(&replay.target, result);
         if (result == CUDA_SUCCESS && replay.target.context && recording)
             kt_note_count("cuda-graph-unknown", 1,
                           "Replays not counted because ktrace has no record of their graph");
