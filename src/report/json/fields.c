@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Products of a few of these stay finite. */
-#define MOST_AMOUNT 1e100
+/* Above any sum of declared work, and products of two stay finite. */
+#define MOST_AMOUNT 1e120
 
 bool kt_fail(struct kt_error *error, const char *format, ...)
 {
