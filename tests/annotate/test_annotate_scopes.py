@@ -136,7 +136,7 @@ def test_threads_that_run_at_once_keep_their_own_scopes(tmp_path):
 
 def test_a_forked_child_keeps_only_the_scopes_of_the_thread_that_forked(tmp_path):
     run = play(tmp_path, "push mine", "@1 push theirs", "fork", task("x"), "pop", "push again",
-               "crowd 1", task("y"), TSAN_OPTIONS="die_after_fork=0")
+               "crowd 1", task("y"))
     assert where(run) == {"x": "mine", "y": "again", "task": "job"}
     assert entries(run)["mine"] == 1
 

@@ -123,7 +123,8 @@ static void leave_thread(void *state)
     struct thread *thread = state;
 
     pthread_mutex_lock(&thread->lock);
-    thread->depth = thread->borrowed = 0;
+    thread->depth = 0;
+    thread->borrowed = 0;
     thread->pushes_too_deep = 0;
     publish(thread);
     pthread_mutex_unlock(&thread->lock);

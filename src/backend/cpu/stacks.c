@@ -45,7 +45,7 @@ static void name_frame(struct kt_node *frame)
 /* Two calls in one function are one frame to the reader. Fills in where each frame went. */
 static void join_frames(struct kt_tree *tree, uint64_t *moved_to)
 {
-    struct kt_map by_name = {0};
+    struct kt_map by_name = {.count = 0};
     size_t kept = 1;
 
     moved_to[0] = 0;

@@ -150,7 +150,7 @@ static void adopt(struct draft *draft, enum origin origin, const char *name)
 
 static void name_by(enum origin origin, struct drafts drafts)
 {
-    struct kt_map owners = {0};
+    struct kt_map owners = {.count = 0};
     const char *name;
 
     FOR_EACH_SHADER(draft, drafts) {
@@ -220,7 +220,7 @@ static void show_constants(struct draft *first)
 
 static void tell_variants_apart(struct drafts drafts)
 {
-    struct kt_map firsts = {0};
+    struct kt_map firsts = {.count = 0};
 
     FOR_EACH_SHADER(draft, drafts) {
         if (!draft->label->name)
@@ -244,7 +244,7 @@ static void tell_variants_apart(struct drafts drafts)
 /* For names that met by chance, such as one shader's debug name and another's entry point. */
 static void tell_the_rest_apart(struct drafts drafts)
 {
-    struct kt_map owners = {0};
+    struct kt_map owners = {.count = 0};
 
     FOR_EACH_SHADER(draft, drafts) {
         uint64_t key = kt_hash_text(draft->label->name ? draft->label->name : "", 0);
@@ -357,7 +357,7 @@ static struct drafts start_drafts(void)
     label_count = count;
     renames_seen = kt_naming_renames;
 
-    struct kt_map by_id = {0};
+    struct kt_map by_id = {.count = 0};
     for (uint32_t i = 0; i < count; i++, row = row->next) {
         drafts[i] = (struct draft){.row = row, .label = &labels[i]};
         if (row->shader)
