@@ -1,6 +1,7 @@
 #include "backend/vulkan/support.h"
 
 #include "backend/vulkan/calls.h"
+#include "core/message.h"
 #include "core/notes.h"
 
 #include <stdlib.h>
@@ -32,8 +33,15 @@ void *kt_vk_allocate(size_t bytes)
 
 void kt_vk_note_uncounted(void)
 {
-    kt_note_lasting("vulkan-uncounted", "ktrace had no memory to follow a command buffer, so "
-                                        "some dispatches are missing from the counts.");
+    static atomic_bool warned;
+    const char *message = "There was no memory to follow a command buffer, so some dispatches are "
+                          "missing from the counts.";
+
+    kt_note_no_memory();
+    kt_note_lasting("vulkan-uncounted", message);
+    /* If those were the only dispatches, there will be no report to hold the note. */
+    if (!atomic_exchange(&warned, true))
+        kt_warn("%s", message);
 }
 
 const void *kt_vk_chained(const void *chain, uint32_t type)
