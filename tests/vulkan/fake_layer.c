@@ -366,19 +366,18 @@ static VkResult do_nothing(void)
 static PFN_vkVoidFunction fake_GetDeviceProcAddr(VkDevice device, const char *name);
 static PFN_vkVoidFunction fake_GetInstanceProcAddr(VkInstance instance, const char *name);
 
-#define FAKES(X)                                                                                   \
-    X(GetInstanceProcAddr)                                                                         \
-    X(GetDeviceProcAddr) X(CreateInstance) X(GetPhysicalDeviceProperties)                          \
-        X(GetPhysicalDeviceQueueFamilyProperties) X(CreateDevice) X(DestroyDevice)                 \
-            X(GetDeviceQueue) X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(WaitForFences)     \
-                X(GetFenceStatus) X(ResetFences) X(CreateFence) X(CreateQueryPool) X(CreateBuffer) \
-                    X(AllocateMemory) X(BindBufferMemory) X(MapMemory) X(CreateCommandPool)        \
-                        X(AllocateCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer)        \
-                            X(CmdBeginRendering) X(CmdExecuteCommands) X(CmdDispatch)              \
-                                X(CmdPipelineBarrier2) X(CmdResetQueryPool) X(CmdWriteTimestamp)   \
-                                    X(CmdCopyQueryPoolResults) X(CmdCopyBuffer)                    \
-                                        X(CreateShadersEXT) X(CmdBindShadersEXT)                   \
-                                            X(DestroyShaderEXT)
+/* clang-format off */
+#define FAKES(X) \
+    X(GetInstanceProcAddr) X(GetDeviceProcAddr) X(CreateInstance) X(GetPhysicalDeviceProperties) \
+    X(GetPhysicalDeviceQueueFamilyProperties) X(CreateDevice) X(DestroyDevice) X(GetDeviceQueue) \
+    X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(WaitForFences) X(GetFenceStatus) \
+    X(ResetFences) X(CreateFence) X(CreateQueryPool) X(CreateBuffer) X(AllocateMemory) \
+    X(BindBufferMemory) X(MapMemory) X(CreateCommandPool) X(AllocateCommandBuffers) \
+    X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBeginRendering) X(CmdExecuteCommands) \
+    X(CmdDispatch) X(CmdPipelineBarrier2) X(CmdResetQueryPool) X(CmdWriteTimestamp) \
+    X(CmdCopyQueryPoolResults) X(CmdCopyBuffer) X(CreateShadersEXT) X(CmdBindShadersEXT) \
+    X(DestroyShaderEXT)
+/* clang-format on */
 
 #define DOES_NOTHING                                                                             \
     "vkQueuePresentKHR,vkAcquireProfilingLockKHR,vkSetDebugUtilsObjectNameEXT,"                  \

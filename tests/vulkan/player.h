@@ -8,34 +8,28 @@
 enum { KERNELS = 16, BUFFERS = 20000, POOLS = 4, QUEUES = 4, FENCES = 1024 };
 enum { GRID_AT = 1024, SCRATCH_AT = 2048, MEMORY_BYTES = 4096 };
 
-#define INSTANCE_FUNCTIONS(X)                                             \
-    X(DestroyInstance)                                                    \
-    X(EnumeratePhysicalDevices) X(GetPhysicalDeviceQueueFamilyProperties) \
-        X(GetPhysicalDeviceMemoryProperties) X(CreateDevice) X(GetDeviceProcAddr)
+/* clang-format off */
+#define INSTANCE_FUNCTIONS(X) \
+    X(DestroyInstance) X(EnumeratePhysicalDevices) X(GetPhysicalDeviceQueueFamilyProperties) \
+    X(GetPhysicalDeviceMemoryProperties) X(CreateDevice) X(GetDeviceProcAddr)
 
-#define DEVICE_FUNCTIONS(X)                                                                        \
-    X(DestroyDevice)                                                                               \
-    X(GetDeviceQueue) X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements)              \
-        X(AllocateMemory) X(FreeMemory) X(BindBufferMemory) X(MapMemory)                           \
-            X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(CreatePipelineLayout)     \
-                X(DestroyPipelineLayout) X(CreateDescriptorPool) X(DestroyDescriptorPool) X(       \
-                    AllocateDescriptorSets) X(UpdateDescriptorSets) X(CreateShaderModule)          \
-                    X(DestroyShaderModule) X(CreateComputePipelines) X(DestroyPipeline) X(         \
-                        CreateCommandPool) X(ResetCommandPool) X(DestroyCommandPool)               \
-                        X(AllocateCommandBuffers) X(FreeCommandBuffers) X(BeginCommandBuffer) X(   \
-                            EndCommandBuffer) X(ResetCommandBuffer) X(CmdBindPipeline)             \
-                            X(CmdBindDescriptorSets) X(CmdDispatch) X(CmdDispatchBase) X(          \
-                                CmdDispatchIndirect) X(CmdPipelineBarrier) X(CmdPipelineBarrier2)  \
-                                X(CmdFillBuffer) X(CmdExecuteCommands) X(CmdBeginRendering)        \
-                                    X(CmdEndRendering) X(CreateQueryPool) X(DestroyQueryPool)      \
-                                        X(CmdResetQueryPool) X(CmdWriteTimestamp)                  \
-                                            X(GetQueryPoolResults) X(QueueSubmit) X(QueueSubmit2)  \
-                                                X(QueueWaitIdle) X(DeviceWaitIdle) X(CreateFence)  \
-                                                    X(DestroyFence) X(WaitForFences)               \
-                                                        X(GetFenceStatus) X(CreateSemaphore)       \
-                                                            X(DestroySemaphore) X(SignalSemaphore) \
-                                                                X(WaitSemaphores)                  \
-                                                                    X(GetSemaphoreCounterValue)
+#define DEVICE_FUNCTIONS(X) \
+    X(DestroyDevice) X(GetDeviceQueue) X(CreateBuffer) X(DestroyBuffer) \
+    X(GetBufferMemoryRequirements) X(AllocateMemory) X(FreeMemory) X(BindBufferMemory) \
+    X(MapMemory) X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) \
+    X(CreatePipelineLayout) X(DestroyPipelineLayout) X(CreateDescriptorPool) \
+    X(DestroyDescriptorPool) X(AllocateDescriptorSets) X(UpdateDescriptorSets) \
+    X(CreateShaderModule) X(DestroyShaderModule) X(CreateComputePipelines) X(DestroyPipeline) \
+    X(CreateCommandPool) X(ResetCommandPool) X(DestroyCommandPool) X(AllocateCommandBuffers) \
+    X(FreeCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) X(ResetCommandBuffer) \
+    X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdDispatch) X(CmdDispatchBase) \
+    X(CmdDispatchIndirect) X(CmdPipelineBarrier) X(CmdPipelineBarrier2) X(CmdFillBuffer) \
+    X(CmdExecuteCommands) X(CmdBeginRendering) X(CmdEndRendering) X(CreateQueryPool) \
+    X(DestroyQueryPool) X(CmdResetQueryPool) X(CmdWriteTimestamp) X(GetQueryPoolResults) \
+    X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(DeviceWaitIdle) X(CreateFence) \
+    X(DestroyFence) X(WaitForFences) X(GetFenceStatus) X(CreateSemaphore) X(DestroySemaphore) \
+    X(SignalSemaphore) X(WaitSemaphores) X(GetSemaphoreCounterValue)
+/* clang-format on */
 
 #define POINTER(name) PFN_vk##name name;
 
@@ -89,14 +83,15 @@ bool has_word(const char *word);
 bool has_more(void);
 
 /* Each is a line of the script, named as the function is less "play_". */
-#define ACTIONS(X)                                                                                 \
-    X(open)                                                                                        \
-    X(close) X(use) X(counts) X(pipeline) X(shader) X(name) X(destroy) X(pool) X(reset_pool)       \
-        X(destroy_pool) X(allocate) X(begin) X(end) X(reset) X(free) X(dispatch) X(base)           \
-            X(indirect) X(barrier) X(barrier2) X(fill) X(render) X(stamp) X(read_stamp) X(execute) \
-                X(label) X(end_label) X(marker) X(end_marker) X(command) X(queue) X(queue_label)   \
-                    X(end_queue_label) X(gate) X(open_gate) X(signal) X(submit) X(submit2) X(wait) \
-                        X(present) X(profiling_lock) X(threads) X(fork) X(exit) X(sleep) X(ktrace)
+/* clang-format off */
+#define ACTIONS(X) \
+    X(open) X(close) X(use) X(counts) X(pipeline) X(shader) X(name) X(destroy) X(pool) \
+    X(reset_pool) X(destroy_pool) X(allocate) X(begin) X(end) X(reset) X(free) X(dispatch) \
+    X(base) X(indirect) X(barrier) X(barrier2) X(fill) X(render) X(stamp) X(read_stamp) \
+    X(execute) X(label) X(end_label) X(marker) X(end_marker) X(command) X(queue) X(queue_label) \
+    X(end_queue_label) X(gate) X(open_gate) X(signal) X(submit) X(submit2) X(wait) X(present) \
+    X(profiling_lock) X(threads) X(fork) X(exit) X(sleep) X(ktrace)
+/* clang-format on */
 
 #define DECLARE_ACTION(name) void play_##name(void);
 ACTIONS(DECLARE_ACTION)

@@ -69,7 +69,8 @@ def test_runs_past_the_limit_of_pending_repeats_are_counted(tmp_path):
 @pytest.mark.parametrize("execute", ["execute 5 5 5", "execute 5; execute 5 5"])
 def test_a_secondary_executed_three_times_has_three_readings(tmp_path, execute):
     script = f"""allocate 5 0 secondary; begin 5 simultaneous; dispatch 1; barrier; end
-        begin 0; dispatch 0; barrier; {execute}; dispatch 2; barrier; end; submit 0; wait; submit 0"""
+        begin 0; dispatch 0; barrier; {execute}; dispatch 2; barrier; end
+        submit 0; wait; submit 0"""
     run = play(SETUP + script + FINISH, tmp_path, validate=False)
     assert_all_timed(run, {"a": 2, "b": 6, "c": 2})
 
@@ -138,8 +139,9 @@ def test_waiting_and_spinning_count_as_waiting(tmp_path, how):
     assert run.report["host"]["wait_ns"] > 0
 
 
-def test_work_in_flight_at_exit_is_read(tmp_path):
-    run = play(f"{SETUP} {ONE_EACH} submit 0; exit abruptly", tmp_path)
+@pytest.mark.parametrize("ending", ["exit", "exit abruptly"])
+def test_work_in_flight_at_exit_is_read(tmp_path, ending):
+    run = play(f"{SETUP} {ONE_EACH} submit 0; {ending}", tmp_path, validate=False)
     assert run.calls == column(run, "timed") == EACH_ONCE
 
 

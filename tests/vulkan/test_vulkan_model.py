@@ -114,7 +114,8 @@ class Program:
     def drop_pool(self):
         self.wait()
         pool, destroy = self.random.randrange(2), self.random.random() < 0.3
-        self.lines.append(f"destroy_pool {pool}; pool {pool} 0" if destroy else f"reset_pool {pool}")
+        renewal = f"destroy_pool {pool}; pool {pool} 0" if destroy else f"reset_pool {pool}"
+        self.lines.append(renewal)
         for number in [number for number, buffer in self.buffers.items() if buffer.pool == pool]:
             self.invalidate(number)
             if destroy:
