@@ -1,6 +1,6 @@
 example_nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
 if example_nvcc.found()
-  # Only with the tests, or by name: an nvcc that rejects the compiler must not stop a plain build.
+  # Built only with the tests, or by name: an nvcc that fails must not stop a plain build.
   custom_target('heat',
     input: 'heat.cu',
     output: 'heat',

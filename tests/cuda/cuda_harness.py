@@ -76,13 +76,13 @@ def add_up(pairs):
 
 
 @contextlib.contextmanager
-def gpu_turn(folder, alone):
+def gpu_turn(alone):
     """Processes share a GPU in time slices, so one that measures needs it to itself."""
     if not REAL:
         yield
         return
-    shared = next(path for path in folder.parents if not path.name.startswith(("popen-", "test_")))
-    with open(shared / "queue.lock", "w") as queue, open(shared / "gpu.lock", "w") as gpu:
+    # Any two files that all workers see will do. The queue keeps a lone run from starving.
+    with open(__file__) as queue, open(harness.__file__) as gpu:
         fcntl.flock(queue, fcntl.LOCK_EX)
         fcntl.flock(gpu, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
         fcntl.flock(queue, fcntl.LOCK_UN)
@@ -91,7 +91,7 @@ def gpu_turn(folder, alone):
 
 def run_once(scenario, folder, *, route="proc", version="", alone=False, **options):
     options = driver_environment(version) | options
-    with gpu_turn(folder, alone):
+    with gpu_turn(alone):
         done = Run(**vars(harness.run(command(scenario, route), folder, **options)))
     assert done.status or done.facts["fake"] != REAL, "the wrong driver was loaded"
     return done
@@ -104,9 +104,9 @@ def run(scenario, folder, *, counts=True, calm=False, compare=True, **options):
     calm: try again if the machine was so busy that the watchdog fired.
     """
     if compare:
-        bare = run_once(scenario, folder / "test_bare", **options | dict(profiled=False, alone=False))
+        bare = run_once(scenario, folder / "bare", **options | dict(profiled=False, alone=False))
     for attempt in range(sized(20, 3)):
-        done = run_once(scenario, folder / f"test_{attempt}", **options)
+        done = run_once(scenario, folder / f"attempt-{attempt}", **options)
         if not calm or not {"cuda-stall", "cuda-ungated"} & set(done.notes):
             break
     if compare:
@@ -126,4 +126,5 @@ def assert_lasts(row, expected_ns):
 
 def read_log(path):
     """What FAKE_CUDA_LOG wrote."""
-    return Counter({name: int(count) for name, count in map(str.split, path.read_text().splitlines())})
+    lines = map(str.split, path.read_text().splitlines())
+    return Counter({name: int(count) for name, count in lines})

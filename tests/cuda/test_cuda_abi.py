@@ -56,7 +56,8 @@ def layout_program(header):
         paths = members(tokens)
         name = tokens[0]
         values += [f"sizeof({name})", f"alignof({name})"]
-        values += [f"offsetof({name}, {path})" for path in paths if path.split(".")[-1] not in FILLERS]
+        named = [path for path in paths if path.split(".")[-1] not in FILLERS]
+        values += [f"offsetof({name}, {path})" for path in named]
     lines = "".join(f'printf("{value} %zu\\n", (size_t)({value}));\n' for value in values)
     return f"#include <stddef.h>\n#include <stdio.h>\nint main() {{\n{lines}}}\n"
 

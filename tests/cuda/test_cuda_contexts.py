@@ -18,13 +18,15 @@ def test_two_contexts_on_one_device_share_a_row(tmp_path):
 @needs_fake
 def test_two_devices_with_one_name_have_a_row_each(tmp_path):
     run = cuda.run("two_contexts 1", tmp_path, calm=True, FAKE_CUDA_DEVICES=2)
-    assert sorted((row["device"], row["timed"]) for row in run.report["kernels"]) == [(0, 6), (1, 18)]
+    rows = run.report["kernels"]
+    assert sorted((row["device"], row["timed"]) for row in rows) == [(0, 6), (1, 18)]
 
 
 @with_and_without_reuse
 @pytest.mark.parametrize("end", ["destroy", "reset", "release"])
 def test_readings_outlive_their_context(end, no_reuse, tmp_path):
-    run = cuda.run(f"context_ends {end}", tmp_path, counts=False, calm=True, FAKE_CUDA_NO_REUSE=no_reuse)
+    scenario = f"context_ends {end}"
+    run = cuda.run(scenario, tmp_path, counts=False, calm=True, FAKE_CUDA_NO_REUSE=no_reuse)
     assert run.calls == {"first": 5, "second": 5, "third": 5}
     assert run.untimed == {}
     assert len(run.report["devices"]) == 1

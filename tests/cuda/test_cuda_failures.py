@@ -8,8 +8,13 @@ pytestmark = cuda.needs_fake
 
 SHARDS = 4
 # The notes with which a report admits that its counts may be off.
-COUNTS_IN_DOUBT = {"cuda-no-context", "cuda-graph-unread", "cuda-graph-unknown", "cuda-unnamed",
-                   "cuda-unseen"}
+COUNTS_IN_DOUBT = {
+    "cuda-graph-unknown",
+    "cuda-graph-unread",
+    "cuda-no-context",
+    "cuda-unnamed",
+    "cuda-unseen",
+}
 
 
 @pytest.mark.parametrize("route", ["link", "dlsym", "proc", "proc-ptsz"])
@@ -48,7 +53,7 @@ def calls_in_medley(folder):
 
 def check_survives(folder, **failure):
     """The scenario checks its own results. What the report lacks, it must own up to."""
-    run = cuda.run_once("medley", folder, KTRACE_BUDGET="all", KTRACE_OUTPUT="ktrace-0.json", **failure)
+    run = cuda.run_once("medley", folder, KTRACE_BUDGET="all", **failure)
     assert run.runs == {"direct": 2, "replayed": 7}
     # A process in which no launch could be counted looks like one that made none.
     if not run.reports:

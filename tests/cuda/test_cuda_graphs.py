@@ -86,7 +86,8 @@ def test_a_graph_destroyed_while_it_runs_keeps_its_readings(tmp_path):
 def test_ktrace_holds_no_more_objects_after_ten_times_the_work(scenario, tmp_path):
     def live(count):
         log = tmp_path / "log"
-        cuda.run(f"{scenario} {count}", tmp_path / str(count), KTRACE_BUDGET="all", FAKE_CUDA_LOG=log)
+        folder = tmp_path / str(count)
+        cuda.run(f"{scenario} {count}", folder, KTRACE_BUDGET="all", FAKE_CUDA_LOG=log)
         return {name: n for name, n in cuda.read_log(log).items() if name.startswith("live-")}
 
     assert live(200) == live(20)

@@ -54,7 +54,7 @@ def test_no_hook_is_handed_out_for_what_an_old_driver_lacks(driver, tmp_path):
 )
 def test_ktrace_and_another_preloaded_hook_both_work(hook, route, fact, first, tmp_path):
     if harness.RUNTIME and hook != "launch":
-        pytest.skip("the sanitizer's runtime must be the only hook on dlsym's callers and malloc")
+        pytest.skip("a sanitizer cannot start with this hook loaded")
     libraries = [harness.LIBRARY, NEIGHBOURS / f"lib{hook}_hook.so"]
     preload = harness.preload(*(libraries if first == "ktrace" else reversed(libraries)))
     run = cuda.run("steady 30", tmp_path, route=route, compare=False, LD_PRELOAD=preload)
