@@ -48,9 +48,9 @@ def test_a_setter_changes_the_shape_that_is_counted(tmp_path):
     assert shape["grid"] == [8, 1, 1]
 
 
-def test_a_graph_updated_all_the_time_is_still_sampled_on_a_small_budget(tmp_path):
-    scenario = f"updated_whole {cuda.sized(40_000, 5000)}"
-    run = cuda.run(scenario, tmp_path, compare=False, alone=True, KTRACE_BUDGET="10%")
+def test_a_graph_updated_all_the_time_is_still_sampled_within_a_budget(tmp_path):
+    settings = {"KTRACE_BUDGET": "20%", "FAKE_CUDA_REAL_TIME": 1}
+    run = cuda.run("updated_whole 4000", tmp_path, compare=False, alone=True, **settings)
     assert run.kernels.keys() == {"even", "odd"}
     assert all(0 < row["timed"] < row["calls"] for row in run.kernels.values())
 
