@@ -53,7 +53,7 @@ def test_every_form_is_written_even_when_the_gate_fails(folder):
     run = ktrace(folder, "diff", "a.json", "b.json", "--fail-above=10%", *outputs, status=1)
     assert (folder / "out/d.txt").read_text() == run.stdout
     assert "| gemm | **FAIL** | **+20.0%** |" in (folder / "out/d.MD").read_text()
-    assert harness.load_report(folder / "out/d.json")["failures"] == 1
+    assert json.loads((folder / "out/d.json").read_text())["failures"] == 1
     assert "gemm" in (folder / "out/d.html").read_text()
 
 
