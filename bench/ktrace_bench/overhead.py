@@ -14,13 +14,16 @@ from .session import Crew, Session, Table, shown, turn, warm_up
 from .tools import Tool
 from .worker import Failure, Worker
 
-BLOCK_S = 0.05
+# A host's speed wanders over tens of milliseconds, so a pair must be shorter than that.
+BLOCK_S = 0.004
+# CUPTI takes longer to switch.
+CUPTI_BLOCK_S = 0.03
 ROUNDS = 4
 DEFAULT_S = 22
 # The smallest effect needs the most time.
 TIME_SHARES = {"bare": 0.1, "1%": 0.55, "all": 0.08, "cupti": 0.19, "nsys": 0.08}
 # The budget's feedback needs a little time after a reset.
-SETTLING_BLOCKS = 8
+SETTLING_S = 0.4
 
 
 @dataclass
@@ -28,13 +31,14 @@ class Series:
     tool: Tool
     worker: Worker
     block_steps: int
+    settling_steps: int
     pairs: list[tuple[float, float]] = field(default_factory=list)  # Paused and running seconds.
 
     def settle(self) -> None:
         """Leaves the tool paused, as it is between rounds."""
         script: list[str | int] = [1]
         if self.tool.is_ktrace:
-            script = ["ktrace_reset", SETTLING_BLOCKS * self.block_steps]
+            script = ["ktrace_reset", self.settling_steps]
         with turn(self.worker):
             self.worker.run(*script, *self.tool.off)
 
@@ -62,7 +66,7 @@ def read_own_account(series: Series) -> tuple[float, float, float]:
     """Calls per step, the share of them that were timed, and the cost that ktrace admits to."""
     series.worker.run(*series.tool.save(series.worker.file(".steps")))
     report = tools.read_report(series.worker.file(".steps.json"))
-    steps = (SETTLING_BLOCKS + len(series.pairs)) * series.block_steps
+    steps = series.settling_steps + len(series.pairs) * series.block_steps
     rows = tools.kernel_rows(report)
     calls = sum(row["calls"] for row in rows)
     if not calls:
@@ -106,8 +110,15 @@ def measure(session: Session, table: Table, program: Program, crew: Crew,
     _, bare = crew["bare"]
     with turn(bare):
         step_s = bare.step_seconds()
-    block_steps = max(1, round(BLOCK_S / step_s))
-    every = [Series(tool, worker, block_steps) for tool, worker in crew.values()]
+
+    def steps_in(seconds: float) -> int:
+        return max(1, round(seconds / step_s))
+
+    every = [
+        Series(tool, worker, steps_in(CUPTI_BLOCK_S if tool.is_cupti else BLOCK_S),
+               steps_in(SETTLING_S))
+        for tool, worker in crew.values()
+    ]
     generator = random.Random(1)
 
     for series in every:
@@ -117,7 +128,7 @@ def measure(session: Session, table: Table, program: Program, crew: Crew,
         for series in every:
             seconds = (session.seconds or DEFAULT_S) * TIME_SHARES[series.tool.name] / ROUNDS
             with session.attempt():
-                series.add_pairs(max(1, round(seconds / (2 * block_steps * step_s))), generator)
+                series.add_pairs(steps_in(seconds / (2 * series.block_steps)), generator)
     for series in every:
         if not series.worker.failure and not bare.failure:
             with session.attempt():
