@@ -30,7 +30,8 @@ static const char *owner(const void *address)
 static void show(const char *label, void *library, const char *symbol)
 {
     /* An old error must not outlive a lookup that succeeds. */
-    dlsym(RTLD_DEFAULT, "an_earlier_failure");
+    if (dlsym(RTLD_DEFAULT, "an_earlier_failure"))
+        exit(1);
     void *found = dlsym(library, symbol);
     const char *error = dlerror();
     const char *where = found && strncmp(symbol, "cuLaunch", 8) == 0 ? "found" : owner(found);
