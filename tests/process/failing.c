@@ -46,7 +46,8 @@ WRAP(char *, strdup, NULL, (const char *text), (text))
 WRAP(char *, strndup, NULL, (const char *text, size_t bytes), (text, bytes))
 WRAP(int, vasprintf, -1, (char **text, const char *format, va_list rest), (text, format, rest))
 WRAP(FILE *, open_memstream, NULL, (char **text, size_t *bytes), (text, bytes))
-WRAP(FILE *, fdopen, NULL, (int file, const char *mode), (file, mode))
+WRAP(FILE *, fopencookie, NULL, (void *data, const char *mode, cookie_io_functions_t calls),
+     (data, mode, calls))
 WRAP(void *, mmap64, MAP_FAILED,
      (void *at, size_t bytes, int use, int flags, int file, off_t from_byte),
      (at, bytes, use, flags, file, from_byte))

@@ -6,7 +6,8 @@ endif
 # The whole library once more, with a backend that needs no GPU and allocations that can fail.
 wrapped = []
 foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'aligned_alloc', 'strdup', 'strndup',
-                'asprintf', 'vasprintf', 'open_memstream', 'fdopen', 'mmap64', 'pthread_create']
+                'asprintf', 'vasprintf', 'open_memstream', 'fopencookie', 'mmap64',
+                'pthread_create']
   wrapped += '-Wl,--wrap=' + name
 endforeach
 shared_library('ktrace_probe', preload_sources, 'probe.c', 'failing.c',

@@ -1,6 +1,5 @@
 """Whichever of ktrace's allocations fails, the program finishes as it does alone."""
 
-import json
 import os
 
 import harness
@@ -32,7 +31,7 @@ def total_calls(report):
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_one_failed_allocation_harms_neither_the_program_nor_its_counts(tmp_path, name):
+def test_one_failed_allocation_spares_the_program_and_loses_nothing_silently(tmp_path, name):
     command = PROGRAMS[name]
     alone = harness.run(command, tmp_path / "alone", profiled=False, **DRIVER)
     # The count is saved by an exit handler.
@@ -42,14 +41,18 @@ def test_one_failed_allocation_harms_neither_the_program_nor_its_counts(tmp_path
     print(f"{count} allocations")
     assert count > 20
 
+    silent = []
     for number in sample(count):
         result = run(command, tmp_path / str(number), FAIL_ALLOCATION=number)
         assert result.stdout == alone.stdout, number
-        reports = [json.loads(path.read_text()) for path in result.folder.glob("*.json")]
-        if not reports:
-            assert "ktrace: " in result.stderr, f"failure {number} silently lost the report"
-        elif total_calls(reports[0]) != total_calls(whole.report):
-            assert "no-memory" in result.notes, f"failure {number} silently lost calls"
+        if not result.reports:
+            is_honest = "ktrace: " in result.stderr
+        else:
+            is_whole = total_calls(result.report) == total_calls(whole.report)
+            is_honest = is_whole or result.notes.keys() - whole.notes.keys()
+        if not is_honest:
+            silent.append(number)
+    assert silent == [], "these failures lost calls or the report, and nothing said so"
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

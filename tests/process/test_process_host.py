@@ -26,7 +26,9 @@ def test_the_program_cannot_see_the_signal_handlers(tmp_path):
     assert "default" in alone.stdout
 
 
-@pytest.mark.parametrize("steps", ["handle:15 { say:got } launch:a:1", "launch:a:1 handle:15 { say:got }"])
+@pytest.mark.parametrize("steps", [
+    "handle:15 { say:got } launch:a:1", "launch:a:1 handle:15 { say:got }",
+])
 def test_the_programs_own_handler_sees_its_signal(tmp_path, steps):
     result = run(f"{steps} raise:15 raise:15 launch:a:1", tmp_path)
     assert result.stdout == "got\ngot\n"

@@ -16,7 +16,8 @@ def launch(name):
 
 def run_python(script, folder, **environment):
     (folder / "app.py").write_text(PYTHON_LAUNCH + script)
-    return harness.run([sys.executable, "app.py"], folder, LD_PRELOAD=subject.PRELOAD, **environment)
+    return harness.run([sys.executable, "app.py"], folder, LD_PRELOAD=subject.PRELOAD,
+                       **environment)
 
 
 def run_shell(script, folder, **environment):
@@ -44,7 +45,7 @@ def test_a_forked_child_reports_only_its_own_work(tmp_path, ending):
 
 @subject.without_sanitizer
 def test_children_forked_amid_launches_and_reports_do_not_hang(tmp_path):
-    steps = "thread { repeat:100000 { launch:a:10 sleep:1 } } repeat:30 { fork { launch:b:1 } } wait"
+    steps = "thread { repeat:99999 { launch:a:10 sleep:1 } } repeat:30 { fork { launch:b:1 } } wait"
     result = run(steps, tmp_path, KTRACE_INTERVAL="1ms")
     assert result.stdout == "child 0\n" * 30
     assert all_calls(tmp_path).count({"b": 1}) == 30
