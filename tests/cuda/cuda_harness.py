@@ -13,6 +13,8 @@ REAL = os.environ.get("TEST_REAL_GPU") == "1"
 BUILT = harness.BUILD / "tests" / "cuda"
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 US = 1000
+# The notes that show a busy machine. A sanitizer is always too slow for the whole calibration.
+DISTURBED = {"cuda-stall", "cuda-ungated"} | (set() if harness.RUNTIME else {"cuda-rough-offset"})
 
 needs_fake = pytest.mark.skipif(REAL, reason="needs the fake driver")
 
@@ -107,7 +109,7 @@ def run(scenario, folder, *, counts=True, calm=False, compare=True, **options):
         bare = run_once(scenario, folder / "bare", **options | dict(profiled=False, alone=False))
     for attempt in range(sized(20, 3)):
         done = run_once(scenario, folder / f"attempt-{attempt}", **options)
-        if not calm or not {"cuda-stall", "cuda-ungated"} & set(done.notes):
+        if not calm or not DISTURBED & set(done.notes):
             break
     if compare:
         assert done.repeatable_output == bare.repeatable_output
@@ -121,7 +123,8 @@ def assert_lasts(row, expected_ns):
     if REAL:
         assert 0.97 * expected_ns - 1 * US <= row["min_ns"] <= 1.03 * expected_ns + 4 * US
     else:
-        assert (row["min_ns"], row["max_ns"]) == pytest.approx((expected_ns, expected_ns), abs=1)
+        expected = pytest.approx(expected_ns, abs=1 * US if harness.RUNTIME else 1)
+        assert row["min_ns"] == expected and row["max_ns"] == expected
 
 
 def read_log(path):

@@ -46,6 +46,11 @@ def test_with_no_stream_memory_operations_launches_are_timed_with_a_note(options
         assert row["mean_ns"] == pytest.approx(20 * US, abs=4 * US)
 
 
+def test_an_offset_that_could_not_be_measured_gets_a_note(tmp_path):
+    run = cuda.run("basic", tmp_path, FAKE_CUDA_FAIL_FUNCTION="cuGraphCreate")
+    assert {"cuda-rough-offset", "cuda-no-offset"} & set(run.notes)
+
+
 def calls_in_medley(folder):
     cuda.run("medley", folder, calm=True, KTRACE_BUDGET="all", FAKE_CUDA_LOG=folder / "log")
     return cuda.read_log(folder / "log")

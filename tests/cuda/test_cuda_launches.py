@@ -26,9 +26,10 @@ def test_readings_on_an_idle_stream_are_the_kernels_own_length(tmp_path):
     for name, length_ns in {"empty": 850, "short": 20 * US, "long": 200 * US}.items():
         assert_lasts(run.kernels[name], length_ns)
     assert run.untimed == {}
-    assert run.notes == {}
+    assert set(run.notes) <= {"cuda-rough-offset"}
     (device,) = run.report["devices"]
-    assert device["offset_ns"] == pytest.approx(2250, abs=cuda.sized(1, 1500))
+    slack_ns = 1500 if cuda.REAL or harness.RUNTIME else 1
+    assert device["offset_ns"] == pytest.approx(2250, abs=slack_ns)
 
 
 def test_readings_in_a_backlog_are_the_kernels_own_length(tmp_path):

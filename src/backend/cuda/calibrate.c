@@ -19,7 +19,7 @@ struct rig {
     CUfunction kernel;
     CUstream stream;
     CUevent events[EVENTS];
-    uint64_t deadline_ns;
+    bool timed_out;
     int stalls;
 };
 
@@ -61,12 +61,13 @@ static double mean_gap(const struct rig *rig, size_t span, size_t step, size_t e
     return trimmed_mean(gaps_ns, count);
 }
 
-static bool await(const struct rig *rig, CUevent event)
+/* Each wait has its own limit, so that a slow host does not use it up. Only one may run out. */
+static bool await(struct rig *rig, CUevent event)
 {
+    uint64_t deadline_ns = kt_now_ns() + LONGEST_WAIT_NS;
     CUresult result;
-    while ((result = kt_driver.cuEventQuery(event)) == CUDA_ERROR_NOT_READY &&
-           kt_now_ns() < rig->deadline_ns)
-        ;
+    while ((result = kt_driver.cuEventQuery(event)) == CUDA_ERROR_NOT_READY && !rig->timed_out)
+        rig->timed_out = kt_now_ns() > deadline_ns;
     return result == CUDA_SUCCESS;
 }
 
@@ -170,7 +171,7 @@ static bool build_chain(const struct rig *rig, CUgraph graph, size_t runs, size_
     return true;
 }
 
-static double read_chain(const struct rig *rig, size_t runs, size_t kernels_per_run)
+static double read_chain(struct rig *rig, size_t runs, size_t kernels_per_run)
 {
     CUgraph graph;
     CUgraphExec exec;
@@ -206,6 +207,8 @@ static bool measure(struct kt_calibration *calibration, struct rig *rig)
     double node_ns = read_chain(rig, SAMPLES, 1);
     /* In a graph, kernels follow each other with no gap, so the step is the kernel's own time. */
     double empty_ns = (read_chain(rig, 3, SAMPLES) - node_ns) / (SAMPLES - 1);
+    bool complete =
+        !isnan(empty_ns) && !(rig->gates->usable && isnan(gated_ns + queued.reading_ns));
     empty_ns = fmax(fmin(empty_ns, bare_ns), 0);
 
     /* fmax turns what is NAN into 0. */
@@ -219,6 +222,9 @@ static bool measure(struct kt_calibration *calibration, struct rig *rig)
     cost_ns[KT_TIMER_GATED] = fmax(gated.period_ns - bare_ns, cost_ns[KT_TIMER_QUEUED]);
     cost_ns[KT_TIMER_OPEN] = cost_ns[KT_TIMER_QUEUED];
     cost_ns[KT_TIMER_NODE] = offset_ns[KT_TIMER_NODE];
+    if (offset_ns[KT_TIMER_GATED] > 0 && !complete)
+        kt_note_lasting("cuda-rough-offset", "ktrace could measure only some of its timers' "
+                                             "offsets, so readings may be off by up to 3 us.");
     return offset_ns[KT_TIMER_GATED] > 0;
 }
 
@@ -236,7 +242,6 @@ void kt_calibrate(struct kt_calibration *calibration, struct kt_gates *gates)
         KT_CALL(cuStreamCreate, &rig.stream, CU_STREAM_NON_BLOCKING)) {
         while (events < EVENTS && KT_CALL(cuEventCreate, &rig.events[events], CU_EVENT_DEFAULT))
             events++;
-        rig.deadline_ns = kt_now_ns() + LONGEST_WAIT_NS;
         measured = events == EVENTS && measure(calibration, &rig);
         while (events)
             kt_driver.cuEventDestroy_v2(rig.events[--events]);
