@@ -1,19 +1,19 @@
 #include "interpose/process/libc.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 
-static struct kt_libc next;
-
-static void look_up(void)
+/* Not pthread_once, which a sanitizer hooks. Threads that race here store the same values. */
+KT_BEFORE_SANITIZER const struct kt_libc *kt_libc(void)
 {
+    static struct kt_libc next;
+    static atomic_bool found;
+
+    if (!found) {
 #define LOOK_UP(name) next.name = dlsym(RTLD_NEXT, #name);
-    KT_LIBC_FUNCTIONS(LOOK_UP)
-}
-
-const struct kt_libc *kt_libc(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, look_up);
+        KT_LIBC_FUNCTIONS(LOOK_UP)
+        found = true;
+    }
     return &next;
 }

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* ThreadSanitizer calls sigaction while it starts, before instrumented code can run. */
+#define KT_BEFORE_SANITIZER __attribute__((no_sanitize("thread")))
+
 /* Shells define their own getenv and putenv, which do not work before their main. */
 #define KT_LIBC_FUNCTIONS(X) \
     X(_exit)                 \

@@ -138,7 +138,7 @@ void kt_signals_forked(void)
 }
 
 /* NULL for a signal that has never had ktrace's handler. */
-static struct sigaction *hidden_action(int number)
+static KT_BEFORE_SANITIZER struct sigaction *hidden_action(int number)
 {
     for (size_t i = 0; installed && i < KT_LENGTH(watched); i++)
         if (watched[i] == number)
@@ -156,7 +156,8 @@ static void cover_new_default(int number, struct sigaction *shown)
     errno = saved_errno;
 }
 
-KT_EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
+KT_EXPORT KT_BEFORE_SANITIZER int sigaction(int sig, const struct sigaction *act,
+                                            struct sigaction *oact)
 {
     struct sigaction *shown = hidden_action(sig);
     int result = kt_libc()->sigaction(sig, act, oact);
