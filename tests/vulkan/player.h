@@ -53,7 +53,6 @@ struct world {
     VkQueryPool queries;
     VkSemaphore gate, progress; /* Timelines: the host signals one, and submits the other. */
     uint64_t gate_value, progress_value;
-    bool gated, signalling;
     VkPipeline pipelines[KERNELS];
     VkShaderEXT shaders[KERNELS];
     VkCommandPool pools[POOLS];
@@ -61,6 +60,7 @@ struct world {
     VkCommandPool pool_of[BUFFERS];
     VkFence fences[FENCES];
     uint32_t fence_count;
+    bool gated, signalling;
 };
 
 extern struct world *world;

@@ -122,6 +122,7 @@ def test_the_remedy_for_disabled_layers_works(tmp_path):
     assert "not profiled" not in run.stderr
 
 
+@pytest.mark.skipif("tsan" in harness.RUNTIME, reason="ThreadSanitizer writes a file as it starts")
 def test_a_manifest_that_cannot_be_written_is_explained(tmp_path):
     library = harness.preload(copy_library(tmp_path / "new"))
     run = play("open; close", tmp_path, validate=False, profiled=False,

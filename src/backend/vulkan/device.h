@@ -50,9 +50,9 @@ struct kt_vk_device {
     /* These belong to blocks.c and relay.c. */
     struct kt_vk_slab *slabs;
     struct kt_vk_block *free_blocks;
-    uint32_t slab_count;
     uint64_t no_slab_before_ns;
     struct kt_vk_relay *relays;
+    uint32_t slab_count;
     atomic_uint relay_count;
 };
 
