@@ -3,11 +3,6 @@
 #include "backend/cpu/ranges.h"
 #include "backend/cpu/stacks.h"
 
-#include <string.h>
-
-_Static_assert(offsetof(struct kt_site, scope) == 0 && offsetof(struct kt_site, stack) == 4,
-               "kt_context_site() fills these two together");
-
 static KT_THREAD_LOCAL struct {
     enum kt_level level;
     struct kt_work work;
@@ -15,11 +10,7 @@ static KT_THREAD_LOCAL struct {
 
 struct kt_site kt_context_site(void)
 {
-    /* One store for both. The caller loads them as one word, which stalls after two stores. */
-    uint32_t __attribute__((vector_size(8))) both = {kt_ranges_scope(), kt_stacks_take()};
-    struct kt_site site = {0};
-    memcpy(&site, &both, sizeof both);
-    return site;
+    return (struct kt_site){kt_ranges_scope(), kt_stacks_take()};
 }
 
 struct kt_site kt_context_take(struct kt_work *work)
