@@ -134,6 +134,7 @@ def test_threads_that_run_at_once_keep_their_own_scopes(tmp_path):
     assert entries(run)["job"] == 32000
 
 
+@pytest.mark.skipif("tsan" in harness.RUNTIME, reason="TSan cannot start threads after this fork")
 def test_a_forked_child_keeps_only_the_scopes_of_the_thread_that_forked(tmp_path):
     run = play(tmp_path, "push mine", "@1 push theirs", "fork", task("x"), "pop", "push again",
                "crowd 1", task("y"))
