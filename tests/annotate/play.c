@@ -24,15 +24,19 @@ long number(const char *word)
     return word ? strtol(word, NULL, 0) : 0;
 }
 
+static double real(const char *word)
+{
+    return word ? strtod(word, NULL) : 0;
+}
+
 /* Elements, flops, bytes, cache misses and level. */
 static const struct ktrace_work *work_from(char **words)
 {
     static _Thread_local struct ktrace_work work;
     if (!words[0])
         return NULL;
-    work =
-        (struct ktrace_work){strtod(words[0], NULL), strtod(words[1], NULL), strtod(words[2], NULL),
-                             strtod(words[3], NULL), (int32_t)number(words[4])};
+    work = (struct ktrace_work){real(words[0]), real(words[1]), real(words[2]), real(words[3]),
+                                (int32_t)number(words[4])};
     return &work;
 }
 
@@ -52,7 +56,7 @@ static void print_snapshot_bytes(size_t row_bytes)
     _Alignas(struct ktrace_row) char bytes[2048];
     memset(bytes, '?', sizeof bytes);
     ktrace_snapshot((struct ktrace_row *)bytes, 2, row_bytes);
-    for (size_t at = 0; at <= 2 * row_bytes; at += 64)
+    for (size_t at = 0; row_bytes && at <= 2 * row_bytes; at += 64)
         putchar(bytes[at] == '?' || (bytes[at] && at % row_bytes == 0) ? bytes[at] : '.');
     putchar('\n');
 }
@@ -104,7 +108,7 @@ static bool play_api(char **words)
     else if (IS("work"))
         ktrace_declare_work(work_from(words + 1));
     else if (IS("peak"))
-        ktrace_set_peak(number(words[1]), strtod(words[2], NULL), strtod(words[3], NULL));
+        ktrace_set_peak(number(words[1]), real(words[2]), real(words[3]));
     else if (IS("frame"))
         ktrace_frame();
     else if (IS("enable"))
