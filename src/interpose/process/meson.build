@@ -1,5 +1,6 @@
 pattern_source = files('pattern.c')
-preload_sources += pattern_source + files(
+maths_source = files('maths.c')
+preload_sources += pattern_source + maths_source + files(
   'aside.c',
   'claim.c',
   'endings.c',
