@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,7 +40,8 @@ static void run(char **words);
 
 static void say(const char *text)
 {
-    dprintf(STDOUT_FILENO, "%s\n", text);
+    if (writev(STDOUT_FILENO, (struct iovec[]){{(char *)text, strlen(text)}, {"\n", 1}}, 2) < 0)
+        abort();
 }
 
 static void run_at_exit(void)
@@ -223,8 +225,8 @@ static bool do_other_step(const struct step *step)
         })
     ON("vfork", vfork_and_exit())
     ON("wait", for (int status; wait(&status) > 0;) dprintf(1, "child %d\n", status))
-    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): the test picks what it calls. */
-    ON("handle", program.on_signal = step->block; signal(step->number, run_on_signal))
+    ON("handle", program.on_signal = step->block;
+       sigaction(step->number, &(struct sigaction){.sa_handler = run_on_signal}, NULL))
     ON("default", signal(step->number, SIG_DFL))
     ON("ignore", signal(step->number, SIG_IGN))
     ON("show_action", show_action(step->number))

@@ -108,6 +108,7 @@ def test_an_unwritable_folder_is_named_while_the_program_still_runs(tmp_path):
 
 
 @without_sanitizer
+@pytest.mark.skipif("coverage" in harness.BUILD.name, reason="gcov meets the same full disk")
 def test_a_full_disk_keeps_the_status_and_gives_the_table(tmp_path):
     command = ["sh", "-c", f"ulimit -f 0; exec '{subject.SUBJECT}' launch:gemm:1 exit:3"]
     result = harness.run(command, tmp_path, status=3, LD_PRELOAD=subject.PRELOAD,
