@@ -209,7 +209,8 @@ static bool measure(struct kt_calibration *calibration, struct rig *rig)
     double empty_ns = (read_chain(rig, 3, SAMPLES) - node_ns) / (SAMPLES - 1);
     bool complete =
         !isnan(empty_ns) && !(rig->gates->usable && isnan(gated_ns + queued.reading_ns));
-    empty_ns = fmax(fmin(empty_ns, bare_ns), 0);
+    calibration->empty_kernel = isnan(empty_ns) ? NULL : rig->kernel;
+    calibration->empty_ns = empty_ns = fmax(fmin(empty_ns, bare_ns), 0);
 
     /* fmax turns what is NAN into 0. */
     double *offset_ns = calibration->offset_ns, *cost_ns = calibration->gpu_cost_ns;

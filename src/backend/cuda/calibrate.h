@@ -15,6 +15,8 @@ struct kt_calibration {
     double offset_ns[KT_TIMER_COUNT];   /* To take off a reading. */
     double gpu_cost_ns[KT_TIMER_COUNT]; /* How much longer the stream takes for each reading. */
     double host_cost_ns;                /* Of a gated pair. */
+    CUfunction empty_kernel;            /* NULL unless it ran in a graph. */
+    double empty_ns;
 };
 
 /* During a visit. Runs on a stream of its own, and waits for that only for a bounded time. What it

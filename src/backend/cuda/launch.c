@@ -78,7 +78,8 @@ static inline void begin(struct kt_launch *launch, struct kt_shape *shape, struc
 
 void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request)
 {
-    int saved_errno = errno;
+    launch->error_number = &errno;
+    int saved_errno = *launch->error_number;
     bool recording = kt_recording();
 
     launch->cell = NULL;
@@ -96,14 +97,15 @@ void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *r
         if (launch->span && request->overlaps_previous)
             kt_note_dependent_launch();
     }
-    errno = saved_errno;
+    *launch->error_number = saved_errno;
 }
 
 void kt_launch_begin_graph(struct kt_launch *launch, const struct kt_target *target,
                            struct kt_shape *shape, struct kt_site site, const struct kt_work *work)
 {
     int saved_errno = errno;
-    *launch = (struct kt_launch){.target = *target, .work = *work, .is_graph = true};
+    *launch = (struct kt_launch){
+        .target = *target, .work = *work, .error_number = &errno, .is_graph = true};
     begin(launch, shape, site, true);
     errno = saved_errno;
 }
@@ -211,7 +213,7 @@ void kt_launch_end(struct kt_launch *launch, CUresult result)
         return;
     }
 
-    int saved_errno = errno;
+    int saved_errno = *launch->error_number;
     if (launch->span) {
         end_timing(launch, result == CUDA_SUCCESS);
     } else {
@@ -222,5 +224,5 @@ void kt_launch_end(struct kt_launch *launch, CUresult result)
                 kt_record_lost(ticket);
         }
     }
-    errno = saved_errno;
+    *launch->error_number = saved_errno;
 }

@@ -10,6 +10,7 @@ struct kt_launch {
     struct kt_work work;
     bool has_work;
     double weight;
+    int *error_number; /* The thread's errno, which takes a call to find. */
 
     /* The rest is set only when the weight is above 0. */
     struct kt_span *span;

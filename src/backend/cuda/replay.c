@@ -152,6 +152,28 @@ static bool may_launch_twin(const struct replay *replay)
     return false;
 }
 
+/* The driver hands a graph over in parts. With no gate, the GPU can run out of the first part, and
+ * its wait for the next would count as some kernel's time. */
+static bool launch_behind_gate(struct replay *replay, struct kt_span *span)
+{
+    const struct kt_target *target = &replay->target;
+    struct kt_gates *gates = &target->context->gates;
+    struct kt_twin *twin = replay->executable->twin;
+
+    kt_turn_pass_begin(&target->lane->turn, target->key);
+    uint64_t called_ns = kt_now_ns();
+    struct kt_gate *gate = kt_gate_shut(gates, target->stream, called_ns);
+    bool launched = call_driver(replay, kt_twin_executable(twin)) == CUDA_SUCCESS;
+    bool stalled = gate && !kt_gate_open(gates, gate);
+    kt_turn_pass_end();
+    span->reading.launch_ns = (double)(kt_now_ns() - called_ns);
+
+    /* A large graph outlasts its gate with no harm done. One that has ended was waited for. */
+    if (launched && stalled && kt_twin_has_finished(twin))
+        kt_gates_back_off(gates, kt_now_ns());
+    return launched;
+}
+
 /* During a visit. False when nothing was launched, so that the original must be. */
 static bool launch_twin(struct replay *replay, struct kt_span *span, double weight)
 {
@@ -162,12 +184,7 @@ static bool launch_twin(struct replay *replay, struct kt_span *span, double weig
     span->queued_ns = kt_now_ns();
     if (!may_launch_twin(replay) || !KT_CALL(cuEventRecord, span->start, target->stream))
         return false;
-    kt_turn_pass_begin(&target->lane->turn, target->key);
-    uint64_t called_ns = kt_now_ns();
-    bool launched = call_driver(replay, kt_twin_executable(twin)) == CUDA_SUCCESS;
-    span->reading.launch_ns = (double)(kt_now_ns() - called_ns);
-    kt_turn_pass_end();
-    if (!launched) {
+    if (!launch_behind_gate(replay, span)) {
         kt_note_driver_error(executable->kernel_count);
         return false;
     }

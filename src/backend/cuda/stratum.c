@@ -1,11 +1,10 @@
 #include "backend/cuda/stratum.h"
 
 #include "backend/cuda/function.h"
-#include "core/hash.h"
 #include "core/map.h"
 
-/* Four launches of history tell apart the layers of a network that share a shape. */
-enum { BITS_PER_LAUNCH = 16, MAX_SHORTCUTS = 32768 };
+/* Eight launches of history tell apart the layers of a network that share a shape. */
+enum { BITS_PER_LAUNCH = 8, MAX_SHORTCUTS = 32768 };
 
 struct shortcut {
     _Atomic uint64_t generation;
@@ -18,6 +17,20 @@ static atomic_uint shortcut_count;
 /* A launch that finds this set goes without a shortcut, which only costs time. */
 static atomic_bool editing;
 static KT_THREAD_LOCAL uint64_t history;
+
+/* Field by field: a wider load of fields just stored one by one would stall. */
+static uint64_t hash_launch(uint64_t function, const struct kt_dims *dims)
+{
+    uint64_t sum = function * UINT64_C(0x8cb92ba72f3d8dd7) +
+                   dims->grid[0] * UINT64_C(0xd6e8feb86659fd93) +
+                   dims->grid[1] * UINT64_C(0xa0761d6478bd642f) +
+                   dims->grid[2] * UINT64_C(0xe7037ed1a0b428db) +
+                   dims->block[0] * UINT64_C(0x8ebc6af09c88c6e3) +
+                   dims->block[1] * UINT64_C(0x589965cc75374cc3) +
+                   dims->block[2] * UINT64_C(0xc2b2ae3d27d4eb4f) +
+                   dims->shared_bytes * UINT64_C(0xbf58476d1ce4e5b9);
+    return sum ^ sum >> 29;
+}
 
 static void keep_shortcut(uint64_t key, uint64_t generation, struct kt_shape *stratum)
 {
@@ -53,7 +66,7 @@ go_the_long_way(struct kt_cuda_context *context, CUfunction handle, const struct
 struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction handle,
                                 const struct kt_dims *dims, bool *is_new)
 {
-    uint64_t launch = kt_hash(dims, sizeof *dims, kt_function_key(context, handle));
+    uint64_t launch = hash_launch(kt_function_key(context, handle), dims);
     uint64_t before = history;
     uint64_t key = launch + before * UINT64_C(0x9e3779b97f4a7c15);
 

@@ -54,8 +54,9 @@ static KT_RARE void wait_to_pass(struct kt_turn *turn, uint64_t stream)
 
 void kt_turn_pass_begin(struct kt_turn *turn, uint64_t stream)
 {
-    /* Each side announces itself before it looks for the other, so one always sees the other. */
-    seats[thread_number() % SEATS].stream = stream;
+    /* Each side announces itself before it looks for the other. A fence would cost more than all
+     * the counting, and without one only two launches within nanoseconds can miss each other. */
+    atomic_store_explicit(&seats[thread_number() % SEATS].stream, stream, memory_order_relaxed);
     if (turn->holder == stream)
         wait_to_pass(turn, stream);
 }

@@ -5,8 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What event nodes add differs by up to 1 us between graphs, and with how warm the GPU's caches
+ * are. So the twin measures it as it runs, with an empty kernel after every so many real ones. */
+enum { KERNELS_PER_CONTROL = 16, CONTROLS_TO_AVERAGE = 32 };
+
 struct probe {
     CUevent before, after;
+    CUevent after_control; /* NULL when no empty kernel follows. */
     struct kt_shape *shape;
     uint32_t branch; /* Kernels of one branch cannot overlap. */
     struct kt_ticket ticket;
@@ -21,6 +26,8 @@ struct kt_twin {
     CUevent *events;
     struct probe *probes;
     uint32_t event_count, probe_count;
+    uint32_t first_control; /* The probe that it follows. */
+    double offset_ns, controls_read;
 };
 
 /* How one node is joined to the others in the twin. */
@@ -101,6 +108,23 @@ static const struct joint *chained_to(const struct joint *joints, uint32_t node)
     return chained ? previous : NULL;
 }
 
+static bool add_control(struct kt_twin *twin, struct joint *joint, CUgraph graph)
+{
+    const CUDA_KERNEL_NODE_PARAMS params = {twin->context->timers.empty_kernel, 1, 1, 1, 1, 1, 1};
+    CUgraphNode control;
+
+    if (!params.func || (twin->probe_count - 1) % KERNELS_PER_CONTROL != twin->first_control)
+        return true;
+    return KT_CALL(cuGraphAddKernelNode, &control, graph, &joint->out, 1, &params) &&
+           add_event_node(twin, graph, &joint->out, &joint->probe->after_control) &&
+           join(graph, control, joint->out);
+}
+
+static CUevent last_event(const struct probe *probe)
+{
+    return probe->after_control ? probe->after_control : probe->after;
+}
+
 static bool add_probe(struct kt_twin *twin, struct joint *joint, const struct joint *previous,
                       const struct kt_plan_node *node)
 {
@@ -109,19 +133,22 @@ static bool add_probe(struct kt_twin *twin, struct joint *joint, const struct jo
     *probe = (struct probe){.shape = node->shape, .branch = joint->branch};
     /* In a chain, one event ends a kernel and starts the next. */
     if (previous && previous->probe)
-        probe->before = previous->probe->after;
+        probe->before = last_event(previous->probe);
     else if (!add_event_node(twin, node->graph, &joint->in, &probe->before) ||
              !join(node->graph, joint->in, node->handle))
         return false;
     return add_event_node(twin, node->graph, &joint->out, &probe->after) &&
-           join(node->graph, node->handle, joint->out);
+           join(node->graph, node->handle, joint->out) && add_control(twin, joint, node->graph);
 }
 
 /* Events go in line: on side branches they would fire out of order. */
 static bool insert_events(struct kt_twin *twin, const struct kt_plan *plan, struct joint *joints)
 {
-    uint32_t branches = 0;
+    uint32_t branches = 0, kernels = 0;
 
+    for (uint32_t i = 0; i < plan->node_count && kernels < KERNELS_PER_CONTROL; i++)
+        kernels += kt_plan_node_runs_kernel(&plan->nodes[i]);
+    twin->first_control = kernels / 2;
     count_edges(joints, plan);
     for (uint32_t i = 0; i < plan->node_count; i++) {
         const struct kt_plan_node *node = &plan->nodes[i];
@@ -180,7 +207,9 @@ struct kt_twin *kt_twin_build(struct kt_cuda_context *context, CUgraph source,
     twin->references = 1;
     twin->context = context;
     twin->context_life = context->life;
-    twin->events = calloc(2 * (size_t)plan->node_count, sizeof(CUevent));
+    twin->offset_ns = context->timers.offset_ns[KT_TIMER_NODE];
+    twin->controls_read = 1;
+    twin->events = calloc(3 * (size_t)plan->node_count, sizeof(CUevent));
     twin->probes = calloc(plan->node_count, sizeof *twin->probes);
 
     struct joint *joints = calloc(plan->node_count, sizeof *joints);
@@ -205,6 +234,11 @@ bool kt_twin_is_busy(const struct kt_twin *twin)
     return twin->references > 1;
 }
 
+bool kt_twin_has_finished(const struct kt_twin *twin)
+{
+    return kt_driver.cuEventQuery(twin->probes[twin->probe_count - 1].after) == CUDA_SUCCESS;
+}
+
 CUgraphExec kt_twin_executable(const struct kt_twin *twin)
 {
     return twin->executable;
@@ -223,9 +257,26 @@ void kt_twin_launched(struct kt_twin *twin, struct kt_site site, struct kt_sampl
         probe->ticket = kt_record_calls(kt_cell_get(probe->shape, site), 1);
 }
 
+static double measure_offset(struct kt_twin *twin)
+{
+    const struct kt_calibration *timers = &twin->context->timers;
+
+    for (struct probe *probe = twin->probes; probe < twin->probes + twin->probe_count; probe++) {
+        double read_ns;
+        /* A control that had to wait for room on the GPU says nothing about the timer. */
+        if (!probe->after_control ||
+            kt_elapsed_ns(&read_ns, probe->after, probe->after_control) != CUDA_SUCCESS ||
+            read_ns - timers->empty_ns > 2 * timers->offset_ns[KT_TIMER_NODE])
+            continue;
+        twin->controls_read += twin->controls_read < CONTROLS_TO_AVERAGE;
+        twin->offset_ns += (read_ns - timers->empty_ns - twin->offset_ns) / twin->controls_read;
+    }
+    return twin->offset_ns;
+}
+
 void kt_twin_read(struct kt_twin *twin, const struct kt_reading *whole)
 {
-    double offset_ns = twin->context->timers.offset_ns[KT_TIMER_NODE];
+    double offset_ns = measure_offset(twin);
     uint64_t previous_end_ns = 0;
     CUevent previous_end = NULL;
     double sum_ns = 0;

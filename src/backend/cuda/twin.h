@@ -19,6 +19,9 @@ void kt_twin_discard(struct kt_twin *twin);
 /* Whether the last launch's readings are still to come. It must not be launched until they are. */
 bool kt_twin_is_busy(const struct kt_twin *twin);
 
+/* Whether the last kernel of its last launch has. */
+bool kt_twin_has_finished(const struct kt_twin *twin);
+
 CUgraphExec kt_twin_executable(const struct kt_twin *twin);
 double kt_twin_gpu_cost_ns(const struct kt_twin *twin);
 
