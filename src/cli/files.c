@@ -4,6 +4,7 @@
 #include "core/map.h"
 #include "core/message.h"
 #include "report/merge.h"
+#include "report/read_ahead.h"
 #include "report/report.h"
 
 #include <dirent.h>
@@ -176,6 +177,7 @@ static void show_progress(struct progress *progress, size_t done, size_t count)
 bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile)
 {
     struct progress progress = {kt_now_ns() + KT_SECOND / 2, isatty(STDERR_FILENO)};
+    struct kt_read_ahead reader = {paths->items, paths->count, read_report};
     struct kt_merge *merge = kt_merge_new();
     const char *refused = NULL;
     struct kt_error error;
@@ -183,11 +185,12 @@ bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile)
     kt_require_memory(merge);
     for (size_t i = 0; !refused && i < paths->count; i++) {
         struct kt_profile input;
-        if (!read_report(paths->items[i], &input, &error) || !kt_merge_add(merge, &input, &error))
+        if (!kt_read_ahead_next(&reader, &input, &error) || !kt_merge_add(merge, &input, &error))
             refused = paths->items[i];
         kt_profile_free(&input);
         show_progress(&progress, i + 1, paths->count);
     }
+    kt_read_ahead_stop(&reader);
     if (progress.needs_erasing)
         fputs("\r\033[K", stderr);
     if (refused)
