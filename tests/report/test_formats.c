@@ -69,7 +69,7 @@ static const char *const text_parts[] = {
     "100   run_layer\n",
     "168 registers; 1.00 KiB static shared; 16 B local",
     "1,048,576        25%  grid 64x64, block 256, 48.0 KiB shared\n",
-    "grid 8x8, block 256 [too small to fill the GPU]\n",
+    "grid 8x8, block 256 [small grid]\n",
     "grid 0, block 8x8 [empty]\n",
     "0 of 3 timed, 3 lost their reading\n\nNotes\n- Some totals are estimates. [estimated]\n",
 };

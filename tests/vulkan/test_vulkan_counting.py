@@ -2,7 +2,7 @@
 
 import pytest
 from vulkan_play import (BUFFERS, FINISH, KERNELS, SETUP, assert_all_timed, column, messages,
-                         needs_validation, own_counts, play)
+                         needs_lavapipe, needs_validation, own_counts, play)
 
 ONE_EACH = "begin 0; dispatch 0; barrier; base 1; barrier2; indirect 2; barrier2 buffer; end;"
 EACH_ONCE = {"a": 1, "b": 1, "c": 1}
@@ -170,6 +170,7 @@ def test_threads_that_record_and_submit_at_once_are_counted_exactly(tmp_path):
     assert_all_timed(run, {"a": 100, "b": 100, "c": 100})
 
 
+@needs_lavapipe
 def test_a_child_forked_with_work_in_flight_reports_nothing(tmp_path):
     script = f"{ONE_EACH} gate; submit 0; fork; open_gate"
     run = play(SETUP + script + FINISH, tmp_path, validate=False)

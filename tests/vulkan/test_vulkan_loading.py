@@ -6,7 +6,8 @@ from pathlib import Path
 
 import harness
 import pytest
-from vulkan_play import FINISH, SETUP, assert_all_timed, has_vulkan_ffmpeg, own_counts, play
+from vulkan_play import (FINISH, SETUP, assert_all_timed, has_vulkan_ffmpeg, needs_lavapipe,
+                         own_counts, play)
 
 SCRIPT = f"{SETUP} begin 0; dispatch 0; barrier; end; submit 0 {FINISH}"
 
@@ -123,6 +124,7 @@ def test_the_remedy_for_disabled_layers_works(tmp_path):
 
 
 @pytest.mark.skipif("tsan" in harness.RUNTIME, reason="ThreadSanitizer writes a file as it starts")
+@needs_lavapipe
 def test_a_manifest_that_cannot_be_written_is_explained(tmp_path):
     library = harness.preload(copy_library(tmp_path / "new"))
     run = play("open; close", tmp_path, validate=False, profiled=False,

@@ -23,6 +23,7 @@ SETUP = f"open; {KERNELS}; {BUFFERS};"
 FINISH = "; wait; counts; close"
 
 needs_validation = pytest.mark.skipif(not VALIDATION, reason="no Khronos validation layer")
+needs_lavapipe = pytest.mark.skipif(harness.REAL_GPU, reason="NVIDIA's driver fails this by itself")
 
 
 def driver_environment(fake):

@@ -99,7 +99,7 @@ static struct part shape_part(const struct kt_shape_row *shape, const struct kt_
 
     snprintf(name, 2 * KT_PAGE_COLUMNS, "%s%s%s", kt_shape_label(&shape->dims).text,
              kt_shape_is_empty(&shape->dims)             ? " [empty]"
-             : kt_shape_underfills(&shape->dims, device) ? " [too small to fill the GPU]"
+             : kt_shape_underfills(&shape->dims, device) ? " [small grid]"
                                                          : "",
              shape->stats.grouped ? " [grouped]" : "");
     if (!isnan(threads))
