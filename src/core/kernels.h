@@ -42,6 +42,12 @@ struct kt_shape *kt_shape_get(struct kt_kernel *kernel, const struct kt_dims *di
  * NULL while the shape itself has not been drawn, and is the one to use. */
 struct kt_shape *kt_shape_variant(struct kt_shape *shape, uint64_t history);
 
+/* Keeps the last eight launches, which tell apart the layers of a network. It starts as 0. */
+static inline uint64_t kt_history_after(uint64_t history, uint64_t launch)
+{
+    return history << 8 | (launch * UINT64_C(0x9e3779b97f4a7c15)) >> 56;
+}
+
 struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site);
 
 /* A hash of its id, and so the same in every run. */

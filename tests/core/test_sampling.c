@@ -141,6 +141,52 @@ START_TEST(a_budget_of_all_times_every_launch)
 }
 END_TEST
 
+/* 60 layers share one kernel and grid, but not their work. Each follows a shape of its own. */
+static double error_over_layers(uint64_t seed, bool by_history)
+{
+    uint64_t now_ns = clock_ns, start_ns = now_ns, history = 0;
+    double truth_ns = 0;
+
+    kt_recording();
+    kt_session_reset();
+    kt_budget_seed(seed);
+    for (uint32_t step = 0; now_ns - start_ns < KT_SECOND; step++) {
+        uint32_t layer = step / 2 % 60;
+        bool shared = step % 2;
+        double ns = !shared ? 5e3 : layer % 6 ? 20e3 : 300e3;
+        struct kt_shape *shape = shared ? shape_of("shared", 1) : shape_of("before", layer + 1);
+        struct kt_shape *variant = by_history ? kt_shape_variant(shape, history) : NULL;
+
+        history = kt_history_after(history, (uintptr_t)shape);
+        shape = variant ? variant : shape;
+        double weight = kt_budget_draw(kt_shape_sampler(shape), COST_NS);
+        struct kt_ticket ticket = launch_at(shape, (struct kt_site){0}, 0);
+        truth_ns += shared ? ns : 0;
+        clock_ns = now_ns += (uint64_t)ns;
+        if (weight > 0) {
+            kt_budget_charge(COST_NS, 0);
+            kt_record_reading(ticket, &(struct kt_reading){ns, weight});
+        }
+    }
+    const struct kt_kernel_row *row = row_named(snapshot(), "shared");
+    ck_assert_uint_eq(row->shape_count, 1);
+    return fabs(row->stats.total_ns / truth_ns - 1);
+}
+
+START_TEST(layers_that_share_a_shape_are_sampled_apart_and_reported_together)
+{
+    double apart = 0, together = 0;
+
+    setenv("KTRACE_BUDGET", "1%", 1);
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        apart += error_over_layers(seed, true) / 20;
+        together += error_over_layers(seed, false) / 20;
+    }
+    ck_assert_double_lt(apart, 0.002);
+    ck_assert_double_gt(together, 0.02);
+}
+END_TEST
+
 int main(void)
 {
     return run_tests(
@@ -149,5 +195,6 @@ int main(void)
                           totals_are_honest_for_two_peaked, totals_are_honest_for_ever_new_shapes,
                           totals_are_honest_for_many_shapes,
                           a_short_run_is_timed_in_full_and_a_long_one_settles_at_the_share,
-                          a_budget_of_all_times_every_launch, NULL});
+                          a_budget_of_all_times_every_launch,
+                          layers_that_share_a_shape_are_sampled_apart_and_reported_together, NULL});
 }

@@ -3,8 +3,7 @@
 #include "backend/cuda/function.h"
 #include "core/map.h"
 
-/* Eight launches of history tell apart the layers of a network that share a shape. */
-enum { BITS_PER_LAUNCH = 8, MAX_SHORTCUTS = 32768 };
+enum { MAX_SHORTCUTS = 32768 };
 
 struct shortcut {
     _Atomic uint64_t generation;
@@ -70,7 +69,7 @@ struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction hand
     uint64_t before = history;
     uint64_t key = launch + before * UINT64_C(0x9e3779b97f4a7c15);
 
-    history = before << BITS_PER_LAUNCH | launch >> (64 - BITS_PER_LAUNCH);
+    history = kt_history_after(before, launch);
     *is_new = false;
     struct shortcut *shortcut = kt_map_get(&shortcuts, key);
     if (shortcut && shortcut->generation == kt_function_generation)

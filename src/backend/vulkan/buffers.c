@@ -20,7 +20,7 @@ struct kt_vk_buffer *kt_vk_buffer_look_up(VkCommandBuffer handle)
 void kt_vk_pool_add(struct kt_vk_device *device, VkCommandPool handle,
                     const VkCommandPoolCreateInfo *info)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_vk_pool *pool = kt_vk_allocate(sizeof *pool);
     if (!pool)
         return;
@@ -49,7 +49,7 @@ static void free_pool(void *value)
 
 void kt_vk_pool_forget(struct kt_vk_device *device, VkCommandPool handle)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     free_pool(kt_map_remove(&device->pools, KT_VK_KEY(handle)));
 }
 
@@ -61,7 +61,7 @@ void kt_vk_buffers_close(struct kt_vk_device *device)
 void kt_vk_buffers_add(struct kt_vk_device *device, const VkCommandBufferAllocateInfo *info,
                        const VkCommandBuffer *handles)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_vk_pool *pool = kt_map_get(&device->pools, KT_VK_KEY(info->commandPool));
 
     for (uint32_t i = 0; i < info->commandBufferCount; i++) {
@@ -112,7 +112,7 @@ static uint32_t find_obstacles(const struct kt_vk_buffer *buffer, bool simultane
 
 void kt_vk_buffer_begin(struct kt_vk_buffer *buffer, VkCommandBufferUsageFlags usage)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     if (!buffer)
         return;
     start_over(buffer);
@@ -136,14 +136,14 @@ void kt_vk_buffer_begin(struct kt_vk_buffer *buffer, VkCommandBufferUsageFlags u
 void kt_vk_buffer_reset(struct kt_vk_buffer *buffer)
 {
     if (buffer && buffer->recording && buffer->recording->spans.count) {
-        KT_VK_KEEP_ERRNO;
+        KT_KEEP_ERRNO;
         start_over(buffer);
     }
 }
 
 void kt_vk_buffer_forget(struct kt_vk_buffer *buffer)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     if (!buffer)
         return;
     kt_map_remove(&buffers, KT_VK_KEY(buffer->handle));

@@ -24,6 +24,7 @@ struct kt_vk_cursor {
     VkPipelineStageFlags2 after_last; /* The stages that barriers make wait for it. */
     float overlap_cost;               /* Of the last dispatch, were it to lose its overlap. */
     uint64_t call_began_ns;
+    uint64_t history; /* Of this buffer's dispatches. */
     struct kt_vk_group group;
 };
 

@@ -134,6 +134,13 @@ static struct kt_shape *find_shape(struct kt_vk_buffer *buffer, struct kt_kernel
     return shape;
 }
 
+static struct kt_shape *stratum_of(struct kt_vk_cursor *cursor, struct kt_shape *shape)
+{
+    struct kt_shape *variant = kt_shape_variant(shape, cursor->history);
+    cursor->history = kt_history_after(cursor->history, (uintptr_t)shape);
+    return variant ? variant : shape;
+}
+
 static uint32_t time_if_drawn(struct kt_vk_buffer *buffer, struct kt_shape *shape,
                               const uint32_t *grid)
 {
@@ -148,7 +155,7 @@ static uint32_t time_if_drawn(struct kt_vk_buffer *buffer, struct kt_shape *shap
 
 bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     if (!is_followed(buffer))
         return false;
 
@@ -163,7 +170,7 @@ bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
         struct kt_dims dims = dims_of(cursor->pipeline, grid);
         kt_vk_group_add(buffer, kernel, &dims, may_time);
     } else if (step) {
-        step->shape = find_shape(buffer, kernel, grid);
+        step->shape = stratum_of(cursor, find_shape(buffer, kernel, grid));
         if (may_time)
             step->timing = time_if_drawn(buffer, step->shape, grid);
         if (step->timing == KT_VK_UNTIMED && cursor->timed_last && cursor->dispatch_running)
@@ -178,7 +185,7 @@ bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
 
 void kt_vk_after_dispatch(struct kt_vk_buffer *buffer)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_vk_recording *recording = buffer->recording;
     uint64_t returned_ns = kt_now_ns();
 
@@ -227,7 +234,7 @@ static void flush(struct kt_vk_buffer *buffer)
 {
     kt_vk_group_close(buffer);
     if (buffer->recording->spans.count) {
-        KT_VK_KEEP_ERRNO;
+        KT_KEEP_ERRNO;
         uint64_t began_ns = kt_now_ns();
         kt_vk_stamps_flush(buffer);
         kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
@@ -262,7 +269,7 @@ void kt_vk_on_work(struct kt_vk_buffer *buffer, enum kt_vk_work work)
 
 static void add_label_step(struct kt_vk_buffer *buffer, enum kt_vk_step_kind kind, const char *name)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_vk_recording *recording = buffer->recording;
     struct kt_vk_step step = {.kind = kind, .timing = KT_VK_UNTIMED, .data = recording->data.count};
 
@@ -298,7 +305,7 @@ void kt_vk_on_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *
 
 void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     if (!is_followed(buffer))
         return;
 

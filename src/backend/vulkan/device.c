@@ -65,7 +65,7 @@ static bool has_old_validation(void)
 void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance *instance,
                        VkPhysicalDevice physical, const VkDeviceCreateInfo *info)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     const VkDeviceGroupDeviceCreateInfo *group =
         kt_vk_chained(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     VkPhysicalDeviceProperties properties;
@@ -84,7 +84,7 @@ void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance 
 
 void kt_vk_device_close(struct kt_vk_device *device)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     kt_vk_relays_wait(device);
     kt_vk_runs_settle_device(device);
     kt_vk_relays_close(device);

@@ -111,7 +111,7 @@ void kt_vk_group_close(struct kt_vk_buffer *buffer)
     if (!buffer->members.count)
         return;
 
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     const struct kt_vk_group *group = &buffer->cursor.group;
     struct kt_vk_step *first = &buffer->recording->steps.items[group->first_step];
     if (group->timing < KT_VK_LOST)

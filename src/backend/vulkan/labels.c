@@ -108,7 +108,7 @@ uint32_t kt_vk_labels_scope(struct kt_vk_labels *labels, uint32_t root, uint32_t
 
 void kt_vk_queue_label_begin(struct kt_vk_device *device, VkQueue queue, const char *name)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_vk_labels *labels = kt_vk_labels_lock(device, queue);
     kt_vk_labels_push(labels, KT_VK_QUEUE_LABEL, name ? name : "");
     kt_vk_labels_unlock(labels);
@@ -116,7 +116,7 @@ void kt_vk_queue_label_begin(struct kt_vk_device *device, VkQueue queue, const c
 
 void kt_vk_queue_label_end(struct kt_vk_device *device, VkQueue queue)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_vk_labels *labels = kt_vk_labels_lock(device, queue);
     kt_vk_labels_pop(labels, KT_VK_QUEUE_LABEL);
     kt_vk_labels_unlock(labels);

@@ -30,7 +30,7 @@ static void drop_pipeline(void *value)
 void kt_vk_module_add(struct kt_vk_device *device, VkShaderModule handle,
                       const VkShaderModuleCreateInfo *info)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_module *module = kt_module_create(info->pCode, info->codeSize);
     if (!module || !kt_map_put(&device->modules, KT_VK_KEY(handle), module)) {
         kt_module_release(module);
@@ -64,7 +64,7 @@ static void add(struct kt_map *map, uint64_t key, struct kt_module *module, cons
 void kt_vk_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
                         const VkPipelineShaderStageCreateInfo *stage)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     const VkShaderModuleCreateInfo *code =
         kt_vk_chained(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     const VkDebugUtilsObjectNameInfoEXT *name =
@@ -83,7 +83,7 @@ void kt_vk_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
 void kt_vk_shader_object_add(struct kt_vk_device *device, VkShaderEXT handle,
                              const VkShaderCreateInfoEXT *info)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     if (info->stage != VK_SHADER_STAGE_COMPUTE_BIT)
         return;
 
@@ -105,7 +105,7 @@ static struct kt_map *pipelines_of(struct kt_vk_device *device, VkObjectType typ
 void kt_vk_object_name(struct kt_vk_device *device, VkObjectType type, uint64_t handle,
                        const char *name)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_map *pipelines = pipelines_of(device, type);
     struct kt_vk_pipeline *pipeline = pipelines ? kt_map_get(pipelines, handle) : NULL;
 
@@ -117,7 +117,7 @@ void kt_vk_object_name(struct kt_vk_device *device, VkObjectType type, uint64_t 
 
 void kt_vk_object_forget(struct kt_vk_device *device, VkObjectType type, uint64_t handle)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct kt_map *pipelines = pipelines_of(device, type);
 
     if (pipelines)

@@ -123,7 +123,7 @@ void kt_vk_run_cancel(struct kt_vk_run *run)
 static void look(bool all)
 {
     if (started_count && pthread_mutex_trylock(&lock) == 0) {
-        KT_VK_KEEP_ERRNO;
+        KT_KEEP_ERRNO;
         finish_arrived(all);
         pthread_mutex_unlock(&lock);
     }
@@ -153,7 +153,7 @@ void kt_vk_runs_settle(struct kt_vk_recording *recording)
 
 void kt_vk_runs_settle_device(const struct kt_vk_device *device)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     pthread_mutex_lock(&lock);
     for (struct kt_vk_run *run = oldest, *next; run; run = next) {
         next = run->next;

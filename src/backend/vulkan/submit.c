@@ -29,7 +29,7 @@ void kt_vk_submit_begin(struct kt_vk_submit *submit, VkQueue queue, size_t buffe
     submit->buffers = submit->few;
     submit->capacity = KT_LENGTH(submit->few);
     if (buffer_count > submit->capacity) {
-        KT_VK_KEEP_ERRNO;
+        KT_KEEP_ERRNO;
         struct kt_vk_submitted *many = kt_vk_allocate(buffer_count * sizeof *many);
         if (many) {
             submit->buffers = many;
@@ -68,7 +68,7 @@ void kt_vk_submit_add(struct kt_vk_submit *submit, VkCommandBuffer handle)
     if (!recording || !(recording->steps.count || recording->remarks))
         return;
 
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     /* Only a buffer that has finished may be submitted again, and it will overwrite its slots. */
     kt_vk_runs_settle(recording);
     if (submit->count == submit->capacity) {
@@ -183,7 +183,7 @@ static void count_buffer(const struct kt_vk_submit *submit, struct kt_vk_submitt
 
 void kt_vk_submit_end(struct kt_vk_submit *submit, VkResult result)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     double submit_ns = 0;
     if (submit->forwarded_ns)
         submit_ns = (double)(kt_now_ns() - submit->forwarded_ns) / (double)submit->dispatches;

@@ -9,15 +9,6 @@
 /* Any handle as a map's key. */
 #define KT_VK_KEY(handle) ((uint64_t)(handle))
 
-static inline void kt_vk_restore_errno(const int *saved)
-{
-    errno = *saved;
-}
-
-/* Puts errno back when the enclosing block ends. */
-#define KT_VK_KEEP_ERRNO \
-    const int kept_errno __attribute__((cleanup(kt_vk_restore_errno), unused)) = errno
-
 /* All zero is empty. The owner frees `items`. */
 #define KT_VK_ARRAY(type)         \
     struct {                      \

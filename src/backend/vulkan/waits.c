@@ -33,7 +33,7 @@ void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkRe
         kt_vk_after_poll(device, result);
         return;
     }
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     kt_record_wait(kt_now_ns() - began_ns);
     spin.polls = 0;
     check_for_loss(device, result);
@@ -42,7 +42,7 @@ void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkRe
 
 static __attribute__((noinline)) void end_spin(const struct kt_vk_device *device, VkResult result)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     uint64_t spun_ns = spin.polls > 1 ? kt_now_ns() - spin.began_ns : 0;
     if (spun_ns && spun_ns < spin.polls * LONGEST_SPIN_NS)
         kt_record_wait(spun_ns);
@@ -79,7 +79,7 @@ void kt_vk_after_submit(const struct kt_vk_device *device, VkResult result)
 
 void kt_vk_after_present(const struct kt_vk_device *device, VkResult result)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     kt_record_frame();
     kt_vk_after_submit(device, result);
 }

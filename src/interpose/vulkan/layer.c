@@ -58,7 +58,7 @@ static VkResult hook_CreateInstance(const VkInstanceCreateInfo *info,
         return result;
     }
 
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     instance->handle = *handle;
     instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
     load_instance_calls(instance);
@@ -130,7 +130,7 @@ static VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreat
         return result;
     }
 
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     device->handle = *handle;
     device->next.SetDeviceLoaderData = data ? data->u.pfnSetDeviceLoaderData : NULL;
     load_device_calls(device, link->pfnNextGetDeviceProcAddr);
@@ -218,7 +218,7 @@ static bool is_preloaded(void)
 
 VkResult ktrace_vulkan_negotiate(VkNegotiateLayerInterface *interface)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     if (interface->loaderLayerInterfaceVersion < 2)
         return VK_ERROR_INITIALIZATION_FAILED;
 

@@ -109,7 +109,7 @@ static bool write_manifest(const struct manifest *manifest, const char *path)
     bool written = write(file, manifest->text, manifest->bytes) == (ssize_t)manifest->bytes;
     if (close(file) == 0 && written && rename(draft, path) == 0)
         return true;
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     unlink(draft);
     return false;
 }
@@ -128,7 +128,7 @@ static bool place_under(const char *parent, const struct manifest *manifest)
     if ((stat(path, &status) == 0 && (size_t)status.st_size == manifest->bytes) ||
         write_manifest(manifest, path))
         return true;
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     rmdir(folder);
     return false;
 }
@@ -174,7 +174,7 @@ static bool point_loader_at_folder(void)
 
 __attribute__((constructor)) static void register_layer(void)
 {
-    KT_VK_KEEP_ERRNO;
+    KT_KEEP_ERRNO;
     struct manifest manifest;
 
     if (!compose(&manifest) || !place(&manifest) || !point_loader_at_folder()) {
