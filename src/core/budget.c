@@ -25,8 +25,8 @@ static struct {
 
 static struct {
     _Alignas(64) _Atomic uint64_t host_ns;
-    _Atomic uint64_t gpu_ns, start_up_ns;
-    _Atomic uint64_t advanced_at_ns, spent_at_advance_ns;
+    _Atomic uint64_t gpu_ns, fixed_ns;
+    _Atomic uint64_t advanced_at_ns, spent_at_advance_ns, fixed_at_advance_ns;
     _Atomic double credit; /* In units of RESPONSE_NS's earnings. */
     _Atomic double allowance_ns, share;
 } account;
@@ -87,7 +87,8 @@ static void set_credit(double credit)
 
 void kt_budget_start(const struct kt_budget *budget, uint64_t now_ns)
 {
-    account.host_ns = account.gpu_ns = account.start_up_ns = account.spent_at_advance_ns = 0;
+    account.host_ns = account.gpu_ns = account.fixed_ns = 0;
+    account.spent_at_advance_ns = account.fixed_at_advance_ns = 0;
     account.advanced_at_ns = now_ns;
     account.allowance_ns = budget->all ? INFINITY : (double)budget->allowance_ns;
     account.share = budget->share;
@@ -100,6 +101,11 @@ void kt_budget_resume(uint64_t now_ns)
     account.advanced_at_ns = now_ns;
 }
 
+static double growth(_Atomic uint64_t *before, uint64_t now)
+{
+    return (double)now - (double)atomic_exchange(before, now);
+}
+
 void kt_budget_advance(uint64_t now_ns)
 {
     uint64_t before_ns = account.advanced_at_ns;
@@ -107,11 +113,11 @@ void kt_budget_advance(uint64_t now_ns)
         !atomic_compare_exchange_strong(&account.advanced_at_ns, &before_ns, now_ns))
         return;
 
-    uint64_t spent_ns = account.host_ns + account.gpu_ns;
-    double charged_ns =
-        (double)spent_ns - (double)atomic_exchange(&account.spent_at_advance_ns, spent_ns);
     double rate = SHARE_TO_SPEND * account.share;
-    double surplus_ns = rate * (double)(now_ns - before_ns) - charged_ns;
+    double earned_ns = rate * (double)(now_ns - before_ns);
+    double surplus_ns = earned_ns -
+                        growth(&account.spent_at_advance_ns, account.host_ns + account.gpu_ns) -
+                        fmin(growth(&account.fixed_at_advance_ns, account.fixed_ns), earned_ns / 2);
 
     if (odds.generous) {
         account.allowance_ns = account.allowance_ns + surplus_ns;
@@ -129,9 +135,9 @@ void kt_budget_charge(double host_ns, double gpu_ns)
     account.gpu_ns += (uint64_t)fmax(gpu_ns, 0);
 }
 
-void kt_budget_charge_start_up(double host_ns)
+void kt_budget_charge_fixed(double host_ns)
 {
-    account.start_up_ns += (uint64_t)host_ns;
+    account.fixed_ns += (uint64_t)host_ns;
 }
 
 bool kt_budget_is_generous(void)
@@ -149,10 +155,10 @@ bool kt_budget_affords(double cost_ns)
 
 double kt_budget_spent_ns(void)
 {
-    return (double)(account.host_ns + account.gpu_ns + account.start_up_ns);
+    return (double)(account.host_ns + account.gpu_ns + account.fixed_ns);
 }
 
 double kt_budget_host_spent_ns(void)
 {
-    return (double)account.host_ns;
+    return (double)(account.host_ns + account.fixed_ns);
 }

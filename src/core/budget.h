@@ -22,8 +22,9 @@ void kt_sampler_observe(struct kt_sampler *sampler, double duration_ns);
 /* Pays for timing: host time as measured, plus what the timers took on the GPU. */
 void kt_budget_charge(double host_ns, double gpu_ns);
 
-/* A cost that no sampling could avoid. It is reported, but takes nothing from the budget. */
-void kt_budget_charge_start_up(double host_ns);
+/* A cost that sampling cannot avoid, such as counting. It is reported in full, but takes at most
+ * half of the budget, or nothing would be timed. */
+void kt_budget_charge_fixed(double host_ns);
 
 /* Whether every launch is being timed: with "all", or while the allowance lasts. */
 bool kt_budget_is_generous(void);

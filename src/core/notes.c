@@ -48,13 +48,17 @@ void kt_note_count(const char *code, uint64_t count, const char *message)
         raise_note(code, count, message);
 }
 
-void kt_note_no_memory(void)
+void kt_warn_if_no_report(const char *cause)
 {
     static atomic_bool warned;
 
-    /* With no call there is no report to carry the note. */
     if (!kt_session_has_calls() && !atomic_exchange(&warned, true))
-        kt_warn("out of memory, so the report may be incomplete or missing");
+        kt_warn("%s, so the report may be incomplete or missing", cause);
+}
+
+void kt_note_no_memory(void)
+{
+    kt_warn_if_no_report("out of memory");
     kt_note("no-memory", "ktrace ran out of memory, so some calls lack their name or their time.");
 }
 

@@ -13,6 +13,9 @@ void kt_note_lasting(const char *code, const char *message);
 /* The same, and adds to a count that ends the message: "Launches that stalled" gains ": 12." */
 void kt_note_count(const char *code, uint64_t count, const char *message);
 
+/* Until a call is counted there is no report to carry a note, so this says the cause on stderr. */
+void kt_warn_if_no_report(const char *cause);
+
 void kt_note_no_memory(void);
 
 bool kt_notes_snapshot(struct kt_profile *profile);

@@ -8,7 +8,7 @@
 /* A host that launches less often than this is busy with something else, or is waiting. */
 #define LONGEST_LAUNCH_GAP_NS 100e3
 /* Timing the counting would cost as much as the counting. See docs/benchmarks.md. */
-#define COUNTING_COST_NS 40
+#define COUNTING_COST_NS 50
 
 static _Atomic uint64_t next_tick_ns;
 static uint64_t started_ns, last_work_ns;
@@ -59,7 +59,7 @@ void kt_pace_tick(void)
     kt_pace_saw_work(now_ns);
     kt_core_unlock();
 
-    kt_budget_charge(launches * COUNTING_COST_NS, 0);
+    kt_budget_charge_fixed(launches * COUNTING_COST_NS);
     kt_budget_advance(now_ns);
 }
 

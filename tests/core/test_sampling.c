@@ -187,6 +187,24 @@ START_TEST(layers_that_share_a_shape_are_sampled_apart_and_reported_together)
 }
 END_TEST
 
+START_TEST(costs_that_sampling_cannot_avoid_leave_half_the_budget_for_timing)
+{
+    struct kt_sampler sampler = {.duration_ns = 10e3f};
+    double timing_ns = 0;
+
+    kt_budget_start(&(struct kt_budget){.share = 0.01}, 0);
+    kt_budget_seed(1);
+    for (uint64_t now_ns = 0; now_ns < 10 * KT_SECOND; now_ns += 10 * KT_MICROSECOND) {
+        double cost_ns = kt_budget_draw(&sampler, COST_NS) > 0 ? COST_NS : 0;
+        timing_ns += cost_ns;
+        kt_budget_charge(cost_ns, 0);
+        kt_budget_charge_fixed(500);
+        kt_budget_advance(now_ns);
+    }
+    ck_assert_double_eq_tol(timing_ns / (10 * KT_SECOND), 0.00425, 0.0005);
+}
+END_TEST
+
 int main(void)
 {
     return run_tests(
@@ -196,5 +214,6 @@ int main(void)
                           totals_are_honest_for_many_shapes,
                           a_short_run_is_timed_in_full_and_a_long_one_settles_at_the_share,
                           a_budget_of_all_times_every_launch,
+                          costs_that_sampling_cannot_avoid_leave_half_the_budget_for_timing,
                           layers_that_share_a_shape_are_sampled_apart_and_reported_together, NULL});
 }

@@ -60,8 +60,8 @@ def check_survives(folder, **failure):
     """The scenario checks its own results. What the report lacks, it must own up to."""
     run = cuda.run_once("medley", folder, KTRACE_BUDGET="all", **failure)
     assert run.runs == {"direct": 2, "replayed": 7}
-    # A process in which no launch could be counted looks like one that made none.
     if not run.reports:
+        assert "the report may be incomplete or missing" in run.stderr
         assert "FAKE_CUDA_FAIL_CALL" not in failure
     elif not COUNTS_IN_DOUBT & set(run.notes):
         assert run.counted == run.runs, (failure, run.stderr)

@@ -103,7 +103,7 @@ static struct kt_cuda_context *make_context(CUcontext handle)
     if (described)
         prepare_timers(context);
     kt_visit_end(&visit);
-    kt_budget_charge_start_up((double)(kt_now_ns() - started_ns));
+    kt_budget_charge_fixed((double)(kt_now_ns() - started_ns));
     if (!described)
         return NULL;
 
@@ -132,10 +132,13 @@ __attribute__((noinline)) struct kt_cuda_context *kt_cuda_context_get(CUcontext 
     for (int attempt = 0; !context && attempt < 2; attempt++)
         context = make_context(handle);
     pthread_mutex_unlock(&making);
-    if (!context)
-        kt_note("cuda-no-context", "ktrace could not set itself up in a CUDA context, so launches "
-                                   "there are missing from the counts.");
-    return context;
+    if (context)
+        return context;
+
+    kt_warn_if_no_report("could not set up in a CUDA context");
+    kt_note("cuda-no-context", "ktrace could not set itself up in a CUDA context, so launches "
+                               "there are missing from the counts.");
+    return NULL;
 }
 
 bool kt_target_find(struct kt_target *target, CUstream stream)
@@ -162,9 +165,11 @@ bool kt_target_find(struct kt_target *target, CUstream stream)
 
 void kt_target_missed(const struct kt_target *target, CUresult result)
 {
-    if (target->unreadable && result == CUDA_SUCCESS)
-        kt_note_count("cuda-unseen", 1,
-                      "Launches not counted because the driver would not describe their stream");
+    if (!target->unreadable || result != CUDA_SUCCESS)
+        return;
+    kt_warn_if_no_report("the CUDA driver would not describe a stream");
+    kt_note_count("cuda-unseen", 1,
+                  "Launches not counted because the driver would not describe their stream");
 }
 
 void kt_cuda_context_bury(struct kt_cuda_context *context)

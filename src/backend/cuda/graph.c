@@ -119,8 +119,18 @@ static void look_for_obstacles(struct kt_executable *executable)
     executable->never_twinned = true;
 }
 
-static void take_clone(struct kt_executable *executable, CUgraph source)
+/* What every change has around it. */
+struct edit {
+    struct kt_executable *executable;
+    struct kt_visit visit;
+    bool visiting;
+    uint64_t started_ns;
+    int saved_errno;
+};
+
+static void take_clone(struct edit *edit, CUgraph source)
 {
+    struct kt_executable *executable = edit->executable;
     uint64_t started_ns = kt_now_ns();
     CUgraph clone;
 
@@ -131,17 +141,13 @@ static void take_clone(struct kt_executable *executable, CUgraph source)
         executable->clone = clone;
     else
         kt_executable_twin_failed(executable);
-    executable->clone_cost_ns = (double)(kt_now_ns() - started_ns);
-}
 
-/* What every change has around it. */
-struct edit {
-    struct kt_executable *executable;
-    struct kt_visit visit;
-    bool visiting;
-    uint64_t started_ns;
-    int saved_errno;
-};
+    /* Unlike the rest of an edit, this is a cost of timing. */
+    uint64_t cost_ns = kt_now_ns() - started_ns;
+    executable->clone_cost_ns = (double)cost_ns;
+    kt_budget_charge((double)cost_ns, 0);
+    edit->started_ns += cost_ns;
+}
 
 static bool begin_edit(struct edit *edit, CUgraphExec handle)
 {
@@ -160,7 +166,7 @@ static void end_edit(struct edit *edit)
     if (edit->visiting)
         kt_visit_end(&edit->visit);
     pthread_mutex_unlock(&edit->executable->lock);
-    kt_budget_charge((double)(kt_now_ns() - edit->started_ns), 0);
+    kt_budget_charge_fixed((double)(kt_now_ns() - edit->started_ns));
     errno = edit->saved_errno;
 }
 
@@ -203,7 +209,7 @@ void kt_graph_instantiated(CUgraphExec handle, CUgraph source, unsigned long lon
     if (add_executable(handle, flags) && begin_edit(&edit, handle)) {
         if (kt_plan_read(&edit.executable->plan, source)) {
             look_for_obstacles(edit.executable);
-            take_clone(edit.executable, source);
+            take_clone(&edit, source);
         } else {
             lose_track(edit.executable);
         }
@@ -249,7 +255,7 @@ void kt_graph_updated(CUgraphExec handle, CUgraph source)
         lose_track(executable);
     if (executable->launches_since_update >= LAUNCHES_THAT_EARN_A_CLONE ||
         kt_budget_affords(executable->clone_cost_ns))
-        take_clone(executable, source);
+        take_clone(&edit, source);
     executable->launches_since_update = 0;
     end_edit(&edit);
 }
