@@ -25,11 +25,18 @@ if get_option('tests')
   subdir('bench')
 endif
 
+# A counted launch crosses a dozen small functions in core and the backend. Inlining them across
+# files halves its cost, so the library is optimised whole, with its own copy of core.
+whole_program = cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none' \
+  and not get_option('b_coverage')
+lto = whole_program ? ['-flto=auto'] : []
+
 # Built here so that they land at the top of the build folder.
-libktrace = shared_library('ktrace', preload_sources,
+libktrace = shared_library('ktrace', preload_sources, whole_program ? core_sources : [],
+  c_args: lto,
   objects: preload_objects,
   dependencies: preload_dependencies,
-  link_args: preload_link_args,
+  link_args: preload_link_args + lto,
   gnu_symbol_visibility: 'hidden',
   install: true,
 )

@@ -10,6 +10,8 @@
 #define KT_EXPORT __attribute__((visibility("default")))
 /* Keeps a rare path out of its caller, which then saves no registers for it. */
 #define KT_RARE __attribute__((noinline, cold))
+/* Inlines all that the function calls, but for what is rare. */
+#define KT_HOT __attribute__((flatten))
 #define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
 /* The default model calls into the dynamic linker, which may allocate, on every access. */
 #define KT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

@@ -32,23 +32,23 @@ static struct note *raise_note(const char *code, uint64_t count, const char *mes
     return note;
 }
 
-void kt_note(const char *code, const char *message)
+KT_RARE void kt_note(const char *code, const char *message)
 {
     raise_note(code, 0, message);
 }
 
-void kt_note_lasting(const char *code, const char *message)
+KT_RARE void kt_note_lasting(const char *code, const char *message)
 {
     raise_note(code, 0, message)->lasting = true;
 }
 
-void kt_note_count(const char *code, uint64_t count, const char *message)
+KT_RARE void kt_note_count(const char *code, uint64_t count, const char *message)
 {
     if (count)
         raise_note(code, count, message);
 }
 
-void kt_warn_if_no_report(const char *cause)
+KT_RARE void kt_warn_if_no_report(const char *cause)
 {
     static atomic_bool warned;
 
@@ -56,7 +56,7 @@ void kt_warn_if_no_report(const char *cause)
         kt_warn("%s, so the report may be incomplete or missing", cause);
 }
 
-void kt_note_no_memory(void)
+KT_RARE void kt_note_no_memory(void)
 {
     kt_warn_if_no_report("out of memory");
     kt_note("no-memory", "ktrace ran out of memory, so some calls lack their name or their time.");
@@ -76,7 +76,7 @@ bool kt_notes_snapshot(struct kt_profile *profile)
     return copied;
 }
 
-void kt_notes_reset(void)
+KT_RARE void kt_notes_reset(void)
 {
     for (struct note *note = notes; note < notes + KT_MAX_NOTES && note->code; note++) {
         if (!note->lasting)

@@ -41,7 +41,7 @@ void kt_pace_saw_work(uint64_t until_ns)
         last_work_ns = until_ns;
 }
 
-void kt_pace_tick(void)
+KT_RARE void kt_pace_tick(void)
 {
     uint64_t now_ns = kt_now_ns();
     if (now_ns < next_tick_ns || !kt_core_try_lock())

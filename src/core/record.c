@@ -78,14 +78,14 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
     kt_budget_advance(now_ns);
 }
 
-void kt_record_lost(struct kt_ticket ticket)
+KT_RARE void kt_record_lost(struct kt_ticket ticket)
 {
     kt_core_lock();
     ticket.cell->shape->family->stats.lost += ticket.epoch == kt_epoch;
     kt_core_unlock();
 }
 
-void kt_record_work(struct kt_ticket ticket, const struct kt_work *work)
+KT_RARE void kt_record_work(struct kt_ticket ticket, const struct kt_work *work)
 {
     kt_core_lock();
     if (ticket.epoch == kt_epoch && ticket.cell->site.level != KT_LEVEL_UNDECLARED)

@@ -96,7 +96,7 @@ static uint32_t add_node(struct tree *tree, uint32_t parent, const char *name, u
     return index;
 }
 
-uint32_t kt_scope_get(uint32_t parent, const char *name)
+KT_RARE uint32_t kt_scope_get(uint32_t parent, const char *name)
 {
     uint64_t hash = kt_hash_text(name, parent);
     struct node *node = kt_map_get(&scopes.by_name, hash);
@@ -114,7 +114,7 @@ const char *kt_scope_name(uint32_t scope)
     return scope ? scopes.nodes[scope]->name : "";
 }
 
-void kt_scope_enter(uint32_t scope)
+KT_RARE void kt_scope_enter(uint32_t scope)
 {
     if (scope)
         kt_counter_add(&scopes.nodes[scope]->entries, 1);

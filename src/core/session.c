@@ -59,7 +59,7 @@ void kt_session_open(void)
     kt_budget_start(&kt_settings()->budget, kt_now_ns());
 }
 
-void kt_session_first_call(enum kt_api api)
+KT_RARE void kt_session_first_call(enum kt_api api)
 {
     kt_core_lock();
     if (!kt_apis_with_calls)

@@ -76,7 +76,7 @@ static inline void begin(struct kt_launch *launch, struct kt_shape *shape, struc
         kt_turn_pass_begin(&launch->target.lane->turn, launch->target.key);
 }
 
-void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request)
+KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request)
 {
     launch->error_number = &errno;
     int saved_errno = *launch->error_number;
@@ -206,7 +206,7 @@ static __attribute__((noinline)) void end_timing(struct kt_launch *launch, bool 
     pay(launch, returned_ns, timer);
 }
 
-void kt_launch_end(struct kt_launch *launch, CUresult result)
+KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
 {
     if (!launch->cell) {
         kt_target_missed(&launch->target, result);
