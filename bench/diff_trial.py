@@ -7,6 +7,7 @@ enough extra work to take 20% longer. The slow kernel changes from trial to tria
 
 import argparse
 import json
+import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ KERNELS = ["compute_5us", "memory_20us", "compute_50us", "memory_150us", "memory
            "compute_1000us"]
 SLOWDOWN = 0.2
 ROUNDS = 40
+PILOT_RUNS = 3
+# Past a cache's size, time grows much faster than work, and full corrections would overshoot.
+DAMPING = 0.7
 # Opening a device takes longer than a run, so this many processes do it together.
 BATCH = 12
 
@@ -59,22 +63,30 @@ class Trial:
             if any(process.returncode for process in batch):
                 sys.exit(f"mix-{self.api} failed")
 
-    def median_ns(self, work: Work) -> dict[str, float]:
-        self.run([("pilot", work)])
-        report = json.loads((self.folder / "pilot.json").read_text())
-        return {row["name"]: row["p50_ns"] for row in report["kernels"]}
+    def median_ns(self, work: Work, runs: int = 1) -> dict[str, float]:
+        names = [f"pilot-{run}" for run in range(runs)]
+        self.run([(name, work) for name in names])
+        rows = [row for name in names
+                for row in json.loads((self.folder / f"{name}.json").read_text())["kernels"]]
+        return {kernel: statistics.median(row["p50_ns"] for row in rows if row["name"] == kernel)
+                for kernel in KERNELS}
 
     def tune(self, scale: float) -> tuple[Work, Work]:
-        """Each kernel's work for its nominal time, and for 20% more. Launches have a fixed cost."""
+        """Each kernel's work for its nominal time, and for 20% more."""
         work = {kernel: nominal_ns(kernel) / 10 if "compute" in kernel else nominal_ns(kernel) * 100
                 for kernel in KERNELS}
         for _ in range(2):
             ns = self.median_ns(work)
             work = {k: max(4, work[k] * scale * nominal_ns(k) / max(ns[k], 1)) for k in KERNELS}
-        ns = self.median_ns(work)
-        more_ns = self.median_ns({kernel: 1.25 * work[kernel] for kernel in KERNELS})
-        growth = {kernel: max(more_ns[kernel] / ns[kernel] - 1, 0.05) for kernel in KERNELS}
-        return work, {k: work[k] * (1 + 0.25 * SLOWDOWN / growth[k]) for k in KERNELS}
+
+        # Launches have a fixed cost and caches a size, so time is not in proportion to work.
+        ns = self.median_ns(work, PILOT_RUNS)
+        extra = dict.fromkeys(KERNELS, SLOWDOWN)
+        for _ in range(3):
+            more_ns = self.median_ns({k: work[k] * (1 + extra[k]) for k in KERNELS}, PILOT_RUNS)
+            growth = {k: max(more_ns[k] / ns[k] - 1, SLOWDOWN / 2) for k in KERNELS}
+            extra = {k: extra[k] * (SLOWDOWN / growth[k]) ** DAMPING for k in KERNELS}
+        return work, {k: work[k] * (1 + extra[k]) for k in KERNELS}
 
     def diff(self, before: str, after: str) -> dict[str, Any]:
         done = subprocess.run(

@@ -1,6 +1,7 @@
 """Lets every folder of tests `import harness`, and makes a sanitizer's report fail its test."""
 
 import os
+import signal
 
 import pytest
 
@@ -11,6 +12,14 @@ SANITIZER_OPTIONS = {
     "UBSAN_OPTIONS": "",
     "TSAN_OPTIONS": "handle_segv=0",
 }
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_signals():
+    """nohup and background jobs ignore some, which children would inherit."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session", autouse=True)

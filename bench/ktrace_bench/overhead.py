@@ -101,7 +101,7 @@ def show(session: Session, table: Table, name: str, series: Series, bare: Series
         "overhead", workload=name, tool=tool.name, step_s=step_s, slowdown=total,
         within_process=asdict(within) if within else None, paused_cost=paused_cost,
         against_bare=against_bare, timed=timed, claimed=claimed, peak_mib=peak_mib,
-        block_steps=series.block_steps, pairs=series.pairs,
+        block_steps=series.block_steps, settling_steps=series.settling_steps, pairs=series.pairs,
     )
 
 

@@ -10,7 +10,9 @@
 #define KT_EXPORT __attribute__((visibility("default")))
 /* Keeps a rare path out of its caller, which then saves no registers for it. */
 #define KT_RARE __attribute__((noinline, cold))
-/* Inlines all that the function calls, but for what is rare. */
+/* The same, for a path that is usual in some programs. */
+#define KT_APART __attribute__((noinline))
+/* Inlines all that the function calls, but for those two kinds. */
 #define KT_HOT __attribute__((flatten))
 #define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
 /* The default model calls into the dynamic linker, which may allocate, on every access. */

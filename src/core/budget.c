@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* The rest of the share is a margin for costs that cannot be measured, such as cache misses. */
-#define SHARE_TO_SPEND 0.85
+#define SHARE_TO_SPEND 0.7
 /* This much run time's worth of credit multiplies every probability by e. */
 #define RESPONSE_NS 250e6
 #define MOST_CREDIT 3.0

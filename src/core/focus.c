@@ -48,7 +48,7 @@ static bool leave_out(unsigned reason)
     return false;
 }
 
-static __attribute__((noinline)) bool decide(void)
+static KT_APART bool decide(void)
 {
     if (state & UNOPENED)
         open_window();

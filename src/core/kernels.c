@@ -127,8 +127,8 @@ struct kt_kernel *kt_kernel_get(const struct kt_kernel_key *key)
     return kernel;
 }
 
-static struct kt_shape *make_shape(struct kt_kernel *kernel, const struct kt_dims *dims,
-                                   uint64_t hash)
+static KT_RARE struct kt_shape *make_shape(struct kt_kernel *kernel, const struct kt_dims *dims,
+                                           uint64_t hash)
 {
     bool grouped = dims->flags & KT_SHAPE_GROUPED;
     if (kernel->other_shapes[grouped])
@@ -172,7 +172,7 @@ struct kt_shape *kt_shape_get(struct kt_kernel *kernel, const struct kt_dims *di
     return shape;
 }
 
-static struct kt_shape *make_variant(struct kt_shape *shape, uint64_t hash)
+static KT_RARE struct kt_shape *make_variant(struct kt_shape *shape, uint64_t hash)
 {
     struct kt_shape *variant = calloc(1, sizeof *variant);
     if (variant) {
@@ -231,8 +231,7 @@ static struct kt_cell *make_cell(struct kt_shape *shape, struct kt_site site, ui
     return cell;
 }
 
-static __attribute__((noinline)) struct kt_cell *cell_at(struct kt_shape *shape,
-                                                         struct kt_site site)
+static KT_APART struct kt_cell *cell_at(struct kt_shape *shape, struct kt_site site)
 {
     uint64_t hash = kt_hash(&site, sizeof site, (uintptr_t)shape);
     struct kt_cell *cell = kt_map_get(&cells, hash);

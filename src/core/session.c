@@ -38,6 +38,10 @@ void kt_core_unlock(void)
 
 void kt_session_add_source(struct kt_source *source)
 {
+    /* A child forked in the middle of a backend's pthread_once runs it again. */
+    for (struct kt_source *added = sources; added; added = added->next)
+        if (added == source)
+            return;
     source->next = sources;
     while (!atomic_compare_exchange_weak(&sources, &source->next, source))
         ;

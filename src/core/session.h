@@ -14,7 +14,7 @@ struct kt_source {
     struct kt_source *next;
 };
 
-/* Any thread, once for each source, which must live until exit. */
+/* Any thread. The source must live until exit. Adding it again does nothing. */
 void kt_session_add_source(struct kt_source *source);
 
 /* `started` runs once for each API in each process, forked children too, on the thread that records

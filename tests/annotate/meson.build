@@ -2,7 +2,7 @@ play_common = static_library('play', 'play.c', 'play_cuda.c', 'play_vulkan.c',
   include_directories: includes,
   dependencies: vulkan_gpu,
 )
-play_dependencies = [vulkan_gpu, dependency('dl'), dependency('threads')]
+play_dependencies = [vulkan_gpu, cc.find_library('dl'), dependency('threads')]
 executable('play', 'play_nvtx.c',
   include_directories: includes,
   link_with: play_common,

@@ -78,8 +78,8 @@ def test_overhead_pauses_each_tool_for_half_of_the_blocks(session):
     assert list(rows) == ["bare", "1%", "all", "cupti", "nsys"]
     assert rows["nsys"]["slowdown"] is None and rows["all"]["paused_cost"] >= 0
     report = harness.load_report(session.out / "bench/steady-all.steps.json")
-    blocks = overhead.SETTLING_BLOCKS + len(rows["all"]["pairs"])
-    assert [row["calls"] for row in report["kernels"]] == [blocks * rows["all"]["block_steps"]] * 2
+    steps = rows["all"]["settling_steps"] + len(rows["all"]["pairs"]) * rows["all"]["block_steps"]
+    assert [row["calls"] for row in report["kernels"]] == [steps] * 2
 
 
 def test_hooks_measures_every_row(session, monkeypatch):

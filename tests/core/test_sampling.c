@@ -201,7 +201,7 @@ START_TEST(costs_that_sampling_cannot_avoid_leave_half_the_budget_for_timing)
         kt_budget_charge_fixed(500);
         kt_budget_advance(now_ns);
     }
-    ck_assert_double_eq_tol(timing_ns / (10 * KT_SECOND), 0.00425, 0.0005);
+    ck_assert_double_eq_tol(timing_ns / (10 * KT_SECOND), 0.0035, 0.0005);
 }
 END_TEST
 

@@ -133,6 +133,24 @@ START_TEST(a_run_is_launch_bound_when_kernels_are_shorter_than_the_gaps)
 }
 END_TEST
 
+static int times_collected;
+
+static void count_collection(uint64_t deadline_ns)
+{
+    (void)deadline_ns;
+    ck_assert_int_eq(++times_collected, 1);
+}
+
+START_TEST(a_source_added_twice_is_collected_once)
+{
+    static struct kt_source source = {count_collection};
+    kt_session_add_source(&source);
+    kt_session_add_source(&source);
+    kt_session_collect(0);
+    ck_assert_int_eq(times_collected, 1);
+}
+END_TEST
+
 int main(void)
 {
     return run_tests("session",
@@ -144,5 +162,5 @@ int main(void)
                                        filters_drop_rows_with_their_events,
                                        only_kernels_that_ran_at_once_are_said_to_overlap,
                                        a_run_is_launch_bound_when_kernels_are_shorter_than_the_gaps,
-                                       NULL});
+                                       a_source_added_twice_is_collected_once, NULL});
 }

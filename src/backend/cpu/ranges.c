@@ -270,7 +270,7 @@ void kt_ranges_reset(void)
 }
 
 /* Also counts the ranges that were opened before a reset, or while nothing was recorded. */
-static __attribute__((noinline)) void catch_up(struct thread *thread)
+static KT_APART void catch_up(struct thread *thread)
 {
     pthread_mutex_lock(&thread->lock);
     follow_lender(thread);

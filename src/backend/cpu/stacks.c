@@ -114,7 +114,7 @@ static void read_depth(void)
         kt_session_add_source(&source);
 }
 
-static __attribute__((noinline)) uint32_t unwind(void)
+static KT_APART uint32_t unwind(void)
 {
     if (depth == UNREAD)
         read_depth();

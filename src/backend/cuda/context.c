@@ -119,7 +119,7 @@ struct kt_cuda_context *kt_cuda_context_find(CUcontext handle)
     return kt_map_get(&by_handle, (uintptr_t)handle);
 }
 
-__attribute__((noinline)) struct kt_cuda_context *kt_cuda_context_get(CUcontext handle)
+KT_APART struct kt_cuda_context *kt_cuda_context_get(CUcontext handle)
 {
     struct kt_cuda_context *context = kt_cuda_context_find(handle);
     if (context || !handle)

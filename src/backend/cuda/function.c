@@ -96,8 +96,8 @@ static void remember(uint64_t map_key, uint64_t seen_in, struct kt_function func
     entry->generation = seen_in;
 }
 
-static __attribute__((noinline)) struct kt_function resolve(struct kt_cuda_context *context,
-                                                            CUfunction handle, uint64_t map_key)
+static KT_APART struct kt_function resolve(struct kt_cuda_context *context, CUfunction handle,
+                                           uint64_t map_key)
 {
     struct kt_kernel_key key = {.api = KT_API_CUDA, .device = context->device};
     struct kt_function function = {0};

@@ -39,7 +39,7 @@ static bool start_timer(struct kt_launch *launch)
     return false;
 }
 
-static __attribute__((noinline)) void begin_timing(struct kt_launch *launch, struct kt_shape *shape)
+static KT_APART void begin_timing(struct kt_launch *launch, struct kt_shape *shape)
 {
     struct kt_cuda_context *context = launch->target.context;
 
@@ -185,7 +185,7 @@ static inline struct kt_ticket count(const struct kt_launch *launch)
     return ticket;
 }
 
-static __attribute__((noinline)) void end_timing(struct kt_launch *launch, bool launched)
+static KT_APART void end_timing(struct kt_launch *launch, bool launched)
 {
     struct kt_span *span = launch->span;
     uint64_t returned_ns = kt_now_ns();

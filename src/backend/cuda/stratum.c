@@ -48,9 +48,9 @@ static void keep_shortcut(uint64_t key, uint64_t generation, struct kt_shape *st
     editing = false;
 }
 
-static __attribute__((noinline)) struct kt_shape *
-go_the_long_way(struct kt_cuda_context *context, CUfunction handle, const struct kt_dims *dims,
-                uint64_t before, uint64_t key, bool *is_new)
+static KT_APART struct kt_shape *go_the_long_way(struct kt_cuda_context *context, CUfunction handle,
+                                                 const struct kt_dims *dims, uint64_t before,
+                                                 uint64_t key, bool *is_new)
 {
     uint64_t generation = kt_function_generation;
     struct kt_function function = kt_function_get(context, handle);

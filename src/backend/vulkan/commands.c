@@ -96,7 +96,8 @@ static void isolate(struct kt_vk_buffer *buffer)
     cursor->other_work_running = false;
 }
 
-static uint32_t start_timing(struct kt_vk_buffer *buffer, const uint32_t *grid, double weight)
+static KT_RARE uint32_t start_timing(struct kt_vk_buffer *buffer, const uint32_t *grid,
+                                     double weight)
 {
     struct kt_vk_cursor *cursor = &buffer->cursor;
     uint64_t began_ns = kt_now_ns();
@@ -153,7 +154,7 @@ static uint32_t time_if_drawn(struct kt_vk_buffer *buffer, struct kt_shape *shap
     return weight > 0 ? start_timing(buffer, grid, weight) : KT_VK_UNTIMED;
 }
 
-bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
+KT_HOT bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
 {
     KT_KEEP_ERRNO;
     if (!is_followed(buffer))

@@ -49,8 +49,8 @@ static void take_in(struct kt_vk_group *group, const struct kt_dims *dims, struc
     group->last_least_depth = group->least_depth;
 }
 
-void kt_vk_group_add(struct kt_vk_buffer *buffer, struct kt_kernel *kernel,
-                     const struct kt_dims *dims, bool may_time)
+KT_APART void kt_vk_group_add(struct kt_vk_buffer *buffer, struct kt_kernel *kernel,
+                              const struct kt_dims *dims, bool may_time)
 {
     struct kt_vk_group *group = &buffer->cursor.group;
     uint32_t index = buffer->recording->steps.count - 1;

@@ -47,7 +47,8 @@ void kt_vk_labels_unlock(struct kt_vk_labels *labels)
         pthread_mutex_unlock(&labels->lock);
 }
 
-void kt_vk_labels_push(struct kt_vk_labels *labels, enum kt_vk_label_kind kind, const char *name)
+KT_APART void kt_vk_labels_push(struct kt_vk_labels *labels, enum kt_vk_label_kind kind,
+                                const char *name)
 {
     if (!labels)
         return;
@@ -63,7 +64,7 @@ void kt_vk_labels_push(struct kt_vk_labels *labels, enum kt_vk_label_kind kind, 
     label->name[bytes] = '\0';
 }
 
-void kt_vk_labels_pop(struct kt_vk_labels *labels, enum kt_vk_label_kind kind)
+KT_APART void kt_vk_labels_pop(struct kt_vk_labels *labels, enum kt_vk_label_kind kind)
 {
     if (!labels)
         return;
@@ -85,7 +86,7 @@ void kt_vk_labels_pop(struct kt_vk_labels *labels, enum kt_vk_label_kind kind)
         labels->resolved = after - 1;
 }
 
-uint32_t kt_vk_labels_scope(struct kt_vk_labels *labels, uint32_t root, uint32_t skipped)
+KT_APART uint32_t kt_vk_labels_scope(struct kt_vk_labels *labels, uint32_t root, uint32_t skipped)
 {
     if (!labels || labels->depth <= skipped)
         return root;

@@ -145,7 +145,7 @@ void kt_vk_stamp_end(struct kt_vk_buffer *buffer)
     write_stamp(buffer);
 }
 
-void kt_vk_stamps_isolate(struct kt_vk_buffer *buffer)
+KT_RARE void kt_vk_stamps_isolate(struct kt_vk_buffer *buffer)
 {
     buffer->device->next.CmdPipelineBarrier(buffer->handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                                             VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL,

@@ -104,7 +104,7 @@ static void count_step(struct replay *replay, const struct kt_vk_step *step)
 }
 
 /* Labels and first runs are followed during a pause too. */
-static void replay_steps(struct replay *replay)
+static KT_HOT void replay_steps(struct replay *replay)
 {
     const struct kt_vk_recording *recording = replay->recording;
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool kt_vk_grow(void *items_field, uint32_t *capacity, size_t needed, size_t item_bytes)
+KT_RARE bool kt_vk_grow(void *items_field, uint32_t *capacity, size_t needed, size_t item_bytes)
 {
     void *items;
     size_t count = needed + needed / 2 + 8;
@@ -31,7 +31,7 @@ void *kt_vk_allocate(size_t bytes)
     return memory;
 }
 
-void kt_vk_note_uncounted(void)
+KT_RARE void kt_vk_note_uncounted(void)
 {
     static atomic_bool warned;
     const char *message = "There was no memory to follow a command buffer, so some dispatches are "

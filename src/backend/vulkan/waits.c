@@ -40,7 +40,7 @@ void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkRe
     kt_vk_runs_poll();
 }
 
-static __attribute__((noinline)) void end_spin(const struct kt_vk_device *device, VkResult result)
+static KT_APART void end_spin(const struct kt_vk_device *device, VkResult result)
 {
     KT_KEEP_ERRNO;
     uint64_t spun_ns = spin.polls > 1 ? kt_now_ns() - spin.began_ns : 0;

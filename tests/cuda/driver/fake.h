@@ -121,8 +121,10 @@ CUresult object_check(const void *handle, enum kind kind);
 void *object_next(enum kind kind, const void *previous);
 bool is_profilers(const void *handle);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration. */
 #define EACH(type, name, kind) \
     for (type name = object_next(kind, NULL); name; name = object_next(kind, name))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Contexts */
 

@@ -8,6 +8,7 @@ typedef LIST(CUgraphNode) node_list;
 struct capture;
 struct content;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what is written keeps its own line. */
 struct CUstream_st {
     struct object object;
     bool blocking;

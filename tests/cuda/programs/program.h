@@ -80,9 +80,9 @@ struct kernel {
     CUmodule module;
     CUlibrary library;
     CUcontext context;
-    CUdevice device;
     CUdeviceptr tally;
     struct tally expected;
+    CUdevice device;
     bool unordered; /* Its runs may overlap, so its chain means nothing. */
 };
 

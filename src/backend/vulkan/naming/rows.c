@@ -48,7 +48,7 @@ struct kt_shader_row *kt_shader_row_of(const char *id)
     return kt_map_get(&by_id, kt_hash_text(id, 0));
 }
 
-static struct kt_kernel *other_kernel(uint32_t device)
+static KT_RARE struct kt_kernel *other_kernel(uint32_t device)
 {
     return kt_kernel_get(&(struct kt_kernel_key){KT_API_VULKAN, KT_KIND_OTHER, device, "<other>"});
 }
@@ -85,7 +85,7 @@ static void publish(struct kt_shader_row *row, struct kt_map *map, uint64_t key,
         kt_note_no_memory();
 }
 
-static struct kt_shader_row *choose_row(struct kt_shader *shader, uint32_t device)
+static KT_RARE struct kt_shader_row *choose_row(struct kt_shader *shader, uint32_t device)
 {
     const char *name = kt_shader_debug_name(shader);
     uint64_t identity[] = {shader->module->spirv.hashes[KT_SPIRV_WHOLE],
