@@ -45,7 +45,9 @@ struct kt_shape *kt_shape_variant(struct kt_shape *shape, uint64_t history);
 /* Keeps the last eight launches, which tell apart the layers of a network. It starts as 0. */
 static inline uint64_t kt_history_after(uint64_t history, uint64_t launch)
 {
-    return history << 8 | (launch * UINT64_C(0x9e3779b97f4a7c15)) >> 56;
+    /* Two rounds, or evenly spaced addresses would get the same byte. */
+    launch *= UINT64_C(0x9e3779b97f4a7c15);
+    return history << 8 | ((launch ^ launch >> 32) * UINT64_C(0xd6e8feb86659fd93)) >> 56;
 }
 
 struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site);

@@ -1,4 +1,5 @@
 #include "play.h"
+#include "../before_fork.h"
 
 #include <errno.h>
 #include <ktrace.h>
@@ -85,6 +86,7 @@ static void fork_and_wait(void)
 {
     int status;
     fflush(stdout);
+    let_sanitizer_settle();
     if (fork() != 0)
         exit(wait(&status) > 0 && status == 0 ? 0 : 1);
 }

@@ -3,6 +3,7 @@
  *     subject launch:a:3 fork { launch:b:1 } wait _exit:7
  *
  * Without the probe library preloaded, the steps that need it do nothing. */
+#include "../before_fork.h"
 #include "probe.h"
 
 #include <dirent.h>
@@ -219,7 +220,7 @@ static bool do_other_step(const struct step *step)
     ON("repeat", for (int i = 0; i < step->number; i++) run(step->block))
     ON("thread", pthread_create(&thread, NULL, run_thread, step->block); pthread_detach(thread))
     ON(
-        "fork", if (fork() == 0) {
+        "fork", let_sanitizer_settle(); if (fork() == 0) {
             run(step->block);
             exit(0);
         })

@@ -74,9 +74,10 @@ launch("a")
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_each_multiprocessing_worker_reports_its_own_work(tmp_path, method):
     script = f"""
-import multiprocessing
+import multiprocessing, time
 if __name__ == "__main__":
     launch("parent")
+    time.sleep({0.3 if harness.RUNTIME else 0})  # See before_fork.h.
     context = multiprocessing.get_context("{method}")
     workers = [context.Process(target=launch, args=(name,)) for name in "ab"]
     [worker.start() for worker in workers]

@@ -1,4 +1,5 @@
 /* Usage: player SCRIPT. Reads the script, and holds the actions that are not Vulkan's. */
+#include "../before_fork.h"
 #include "fake_layer.h"
 #include "ktrace.h"
 #include "player.h"
@@ -67,6 +68,7 @@ bool has_word(const char *word)
 void play_fork(void)
 {
     int status;
+    let_sanitizer_settle();
     pid_t child = fork();
     if (child == 0)
         exit(0);

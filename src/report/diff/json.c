@@ -61,14 +61,7 @@ bool kt_diff_write_json(const struct kt_diff *diff, FILE *out)
         emit_row(json, &diff->rows[i]);
     kt_emit_close(json, ']');
 
-    kt_emit_open(json, "notes", '[');
-    for (size_t i = 0; i < diff->note_count; i++) {
-        kt_emit_open(json, NULL, '{');
-        kt_emit_text(json, "code", diff->notes[i].code);
-        kt_emit_text(json, "message", diff->notes[i].message);
-        kt_emit_close(json, '}');
-    }
-    kt_emit_close(json, ']');
+    kt_emit_notes(json, diff->notes, diff->note_count);
     kt_emit_close(json, '}');
     return true;
 }

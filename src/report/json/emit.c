@@ -108,3 +108,15 @@ void kt_emit_rounded(struct kt_emitter *json, const char *key, double value)
         kt_emit_number(json, key, round(value));
     }
 }
+
+void kt_emit_notes(struct kt_emitter *json, const struct kt_note *notes, size_t count)
+{
+    kt_emit_open(json, "notes", '[');
+    for (size_t i = 0; i < count; i++) {
+        kt_emit_open(json, NULL, '{');
+        kt_emit_text(json, "code", notes[i].code);
+        kt_emit_text(json, "message", notes[i].message);
+        kt_emit_close(json, '}');
+    }
+    kt_emit_close(json, ']');
+}

@@ -2,7 +2,7 @@
  * and its printer drops bytes without telling when memory runs out. Expects the C locale. */
 #pragma once
 
-#include "core/base.h"
+#include "core/profile.h"
 
 #include <stdio.h>
 
@@ -25,3 +25,6 @@ void kt_emit_count(struct kt_emitter *json, const char *key, uint64_t value);
 void kt_emit_number(struct kt_emitter *json, const char *key, double value);
 /* Rounded to nine digits or a whole number, for what is derived and never read back. */
 void kt_emit_rounded(struct kt_emitter *json, const char *key, double value);
+
+/* The member "notes", which reports and diffs share. */
+void kt_emit_notes(struct kt_emitter *json, const struct kt_note *notes, size_t count);

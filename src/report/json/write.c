@@ -367,18 +367,6 @@ static void write_ranks(struct kt_emitter *json, const struct kt_profile *profil
     kt_emit_close(json, ']');
 }
 
-static void write_notes(struct kt_emitter *json, const struct kt_profile *profile)
-{
-    kt_emit_open(json, "notes", '[');
-    for (size_t i = 0; i < profile->note_count; i++) {
-        kt_emit_open(json, NULL, '{');
-        kt_emit_text(json, "code", profile->notes[i].code);
-        kt_emit_text(json, "message", profile->notes[i].message);
-        kt_emit_close(json, '}');
-    }
-    kt_emit_close(json, ']');
-}
-
 static bool write_timeline(struct kt_emitter *json, const struct kt_view *view)
 {
     const struct kt_profile *profile = view->profile;
@@ -414,7 +402,7 @@ bool kt_write_json(const struct kt_profile *profile, FILE *out)
     write_process(json, &profile->process);
     write_host(json, profile);
     write_devices(json, profile);
-    write_notes(json, profile);
+    kt_emit_notes(json, profile->notes, profile->note_count);
     kt_emit_open(json, "kernels", '[');
     for (size_t i = 0; written && i < view.row_count; i++)
         written = write_kernel(json, profile, &view.rows[i]);

@@ -1,4 +1,5 @@
 /* Several contexts and devices, and the ends of contexts, modules and streams. */
+#include "../../before_fork.h"
 #include "programs/program.h"
 
 #include <stdio.h>
@@ -136,6 +137,7 @@ SCENARIO(fork_in_flight)
         if (i != 10)
             continue;
         fflush(stdout);
+        let_sanitizer_settle();
         pid_t child = fork();
         if (child == 0)
             _exit(try_launch((struct launch){kernel}) == CUDA_SUCCESS);
