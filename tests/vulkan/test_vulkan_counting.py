@@ -1,5 +1,6 @@
 """Every run of a dispatch is counted once and timed once. These work on any driver."""
 
+import harness
 import pytest
 from vulkan_play import (BUFFERS, FINISH, KERNELS, SETUP, assert_all_timed, column, messages,
                          needs_lavapipe, needs_validation, own_counts, play)
@@ -171,6 +172,7 @@ def test_threads_that_record_and_submit_at_once_are_counted_exactly(tmp_path):
 
 
 @needs_lavapipe
+@pytest.mark.skipif("tsan" in harness.RUNTIME, reason="under TSan, lavapipe hangs in the child")
 def test_a_child_forked_with_work_in_flight_reports_nothing(tmp_path):
     script = f"{ONE_EACH} gate; submit 0; fork; open_gate"
     run = play(SETUP + script + FINISH, tmp_path, validate=False)
