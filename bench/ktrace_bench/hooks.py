@@ -62,7 +62,7 @@ def launch_ns(session: Session, kit: list[Tool], threads: int) -> dict[str, floa
 def dispatch_ns(session: Session, kit: list[Tool], mode: str) -> dict[str, float]:
     """The calling thread's CPU time, which leaves out the time that the dispatches take."""
     crew = session.hire(programs.dispatches(session.build, mode, mode, DISPATCHES), kit)
-    steps = 20 if mode == "record" else 4
+    steps = 4 if mode == "submit" else 20
     return {
         name: lower_quartile([block.cpu_s for block in blocks]) * 1e9 / steps / DISPATCHES
         for name, blocks in take_turns(crew, steps).items()
@@ -72,11 +72,9 @@ def dispatch_ns(session: Session, kit: list[Tool], mode: str) -> dict[str, float
 def paused_call_ns(session: Session, api: str) -> float:
     """What ktrace adds to a launch, or to recording and submitting a dispatch, while paused."""
     paused = states(session)[:1]
-    if api == "cuda":
-        parts = [launch_ns(session, paused, 1)]
-    else:
-        parts = [dispatch_ns(session, paused, mode) for mode in ("record", "submit")]
-    return max(0, sum(part["paused"] - part["bare"] for part in parts))
+    # A buffer that may run again gets timestamps even while paused. llama.cpp's run once.
+    ns = launch_ns(session, paused, 1) if api == "cuda" else dispatch_ns(session, paused, "once")
+    return max(0, ns["paused"] - ns["bare"])
 
 
 def show_call(session: Session, table: Table, call: str, times_ns: dict[str, float]) -> None:

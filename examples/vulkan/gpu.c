@@ -297,7 +297,8 @@ VkDescriptorSet gpu_bind(struct gpu *gpu, const struct gpu_buffer *buffers, uint
 
 void gpu_begin(struct gpu *gpu)
 {
-    VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                     .flags = gpu->usage};
     GPU_CHECK(vkBeginCommandBuffer(gpu->commands, &info));
 }
 

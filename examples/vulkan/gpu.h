@@ -17,6 +17,7 @@ struct gpu {
     VkQueue queue;
     VkCommandPool command_pool;
     VkCommandBuffer commands;
+    VkCommandBufferUsageFlags usage; /* For gpu_begin(); 0 unless the program sets it. */
     VkFence fence;
     VkDescriptorSetLayout set_layout;
     VkDescriptorPool set_pool;

@@ -8,8 +8,12 @@ void __gcov_dump(void);
 void __gcov_reset(void);
 void __real_kt_reporter_finish(enum kt_ending ending);
 
+__attribute__((weak)) void stop_failing(void);
+
 static void save_counts(void)
 {
+    if (stop_failing)
+        stop_failing();
     __gcov_dump();
     __gcov_reset();
 }

@@ -21,6 +21,12 @@ static long setting(const char *name)
     return text ? strtol(text, NULL, 10) : 0;
 }
 
+/* gcov allocates as it saves its counts, and crashes if that fails. */
+void stop_failing(void)
+{
+    only = from = 0;
+}
+
 static bool fails(void)
 {
     long number = ++made;

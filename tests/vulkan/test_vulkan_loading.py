@@ -124,6 +124,7 @@ def test_the_remedy_for_disabled_layers_works(tmp_path):
 
 
 @pytest.mark.skipif("tsan" in harness.RUNTIME, reason="ThreadSanitizer writes a file as it starts")
+@pytest.mark.skipif(any(harness.BUILD.glob("libktrace.so.p/*.gcno")), reason="gcov writes files")
 @needs_lavapipe
 def test_a_manifest_that_cannot_be_written_is_explained(tmp_path):
     library = harness.preload(copy_library(tmp_path / "new"))
