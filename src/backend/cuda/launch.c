@@ -25,6 +25,10 @@ static bool start_timer(struct kt_launch *launch)
         note_contention();
         return false;
     }
+    /* A sampled launch has no timed neighbours to tell of a backlog, which changes its offset. So
+     * the end event goes in front as well, to show whether the GPU got there during the call. */
+    launch->has_marker = launch->weight > 1 && !launch->backlog && !launch->is_graph &&
+                         KT_CALL(cuEventRecord, span->end, target->stream);
     span->queued_ns = kt_now_ns();
     launch->gate = launch->backlog || launch->is_graph
                        ? NULL
@@ -115,7 +119,7 @@ static bool judge_reading(struct kt_launch *launch, bool gate_held)
 {
     struct kt_span *span = launch->span;
 
-    span->timer = launch->gate ? KT_TIMER_GATED : KT_TIMER_QUEUED;
+    span->timer = launch->gate && !launch->backlog ? KT_TIMER_GATED : KT_TIMER_QUEUED;
     /* If the start event has yet to fire, the work ahead of it did what a gate does. */
     if (gate_held || launch->is_graph ||
         kt_driver.cuEventQuery(span->start) == CUDA_ERROR_NOT_READY)
@@ -147,6 +151,8 @@ static bool stop_timer(struct kt_launch *launch, bool launched)
     struct kt_span *span = launch->span;
 
     bool visiting = kt_visit_begin(&launch->visit, target->context->handle);
+    if (visiting && launch->has_marker)
+        launch->backlog = kt_driver.cuEventQuery(span->end) == CUDA_ERROR_NOT_READY;
     bool recorded = launched && visiting && KT_CALL(cuEventRecord, span->end, target->stream);
     if (launch->gate)
         span->queued_ns = kt_now_ns();
@@ -190,7 +196,7 @@ static KT_APART void end_timing(struct kt_launch *launch, bool launched)
     struct kt_span *span = launch->span;
     uint64_t returned_ns = kt_now_ns();
     bool usable = stop_timer(launch, launched);
-    enum kt_timer timer = span->timer;
+    enum kt_timer timer = launch->gate ? KT_TIMER_GATED : span->timer;
 
     if (launched)
         span->ticket = count(launch);

@@ -16,7 +16,7 @@ struct kt_launch {
     struct kt_span *span;
     struct kt_gate *gate;
     struct kt_visit visit;
-    bool backlog, is_graph;
+    bool backlog, has_marker, is_graph;
     uint64_t began_ns, called_ns;
 };
 
