@@ -54,6 +54,12 @@ install_packages() {
         echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
         return 1
     fi
+    # Installing these starts them. The tests run their own, on loopback.
+    for package in "${missing[@]}"; do
+        if [[ $package == prometheus* && -d /run/systemd/system ]]; then
+            "${as_root[@]}" systemctl disable --now "$package" >&2
+        fi
+    done
 }
 
 # build_in FOLDER [MESON OPTION...]: sets the folder up, or changes its options, and builds.
