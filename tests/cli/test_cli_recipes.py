@@ -41,7 +41,8 @@ def test_the_examples_of_the_commands_work(tmp_path):
     # With no terminal, top prints one table, of the report that the first example left.
     run = follow(tmp_path, "".join(blocks_in("commands.md")) + "wait")
     assert "Ready to profile" in run.stdout and "Calls/s" in run.stdout
-    assert harness.load_report(tmp_path / "both.json")["kernels"][0]["calls"] == 40
+    rows = harness.load_report(tmp_path / "both.json")["kernels"]
+    assert [row["calls"] for row in rows if row["name"] == "blur"] == [80]
 
 
 def test_the_gate_in_ci_compares_five_runs_a_side(tmp_path):
