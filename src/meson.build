@@ -1,3 +1,4 @@
+subdir('base')
 subdir('core')
 subdir('report')
 
@@ -7,13 +8,12 @@ preload_dependencies = [core, report]
 preload_link_args = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-Wl,--exclude-libs,ALL']
 
 subdir('backend/symbols')
+subdir('backend/attribution')
 subdir('backend/cpu')
 subdir('backend/cuda')
 subdir('backend/vulkan')
 subdir('backend/vulkan/naming')
-subdir('interpose/process')
-subdir('interpose/annotate')
-subdir('interpose/cuda')
-subdir('interpose/vulkan')
+subdir('output')
+subdir('interpose')
 
 subdir('cli')

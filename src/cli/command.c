@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
-#include "core/message.h"
-#include "core/parse.h"
+#include "base/message.h"
+#include "base/parse.h"
 
 #include <getopt.h>
 #include <math.h>

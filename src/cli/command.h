@@ -1,7 +1,7 @@
 /* The subcommands as tables. Parsing, --help, the man pages and the completions all follow them. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 #include <stdio.h>
 

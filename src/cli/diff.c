@@ -1,8 +1,8 @@
+#include "base/message.h"
 #include "cli/files.h"
-#include "core/message.h"
 #include "report/diff/compare.h"
 #include "report/diff/write.h"
-#include "report/html/html.h"
+#include "report/formats/html/html.h"
 #include "report/report.h"
 #include "report/save.h"
 

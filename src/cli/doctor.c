@@ -2,7 +2,7 @@
 #include "cli/files.h"
 #include "cli/library.h"
 #include "report/diff/colour.h"
-#include "report/safe.h"
+#include "report/names/safe.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "cli/files.h"
 
-#include "core/hash.h"
-#include "core/map.h"
-#include "core/message.h"
-#include "report/merge.h"
-#include "report/read_ahead.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/message.h"
+#include "report/json/read_ahead.h"
+#include "report/merge/merge.h"
 #include "report/report.h"
 
 #include <dirent.h>

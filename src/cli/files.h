@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "core/profile.h"
+#include "core/model/profile.h"
 
 /* All zero is empty. */
 struct kt_paths {

@@ -1,7 +1,7 @@
 #include "cli/library.h"
 
+#include "base/message.h"
 #include "cli/command.h"
-#include "core/message.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,6 +1,6 @@
+#include "base/message.h"
+#include "base/parse.h"
 #include "cli/command.h"
-#include "core/message.h"
-#include "core/parse.h"
 
 #include <errno.h>
 #include <string.h>

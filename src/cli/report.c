@@ -1,7 +1,7 @@
 #include "report/report.h"
 
 #include "cli/files.h"
-#include "core/options.h"
+#include "core/model/options.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
+#include "base/message.h"
 #include "cli/files.h"
 #include "cli/library.h"
-#include "core/message.h"
-#include "core/options.h"
+#include "core/model/options.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,7 +1,7 @@
+#include "base/message.h"
 #include "cli/files.h"
 #include "cli/live/screen.h"
 #include "cli/live/terminal.h"
-#include "core/message.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,28 +1,8 @@
-core_sources = files(
-  'budget.c',
-  'devices.c',
-  'estimate.c',
-  'filter.c',
-  'focus.c',
-  'frames.c',
-  'histogram.c',
-  'kernels.c',
-  'map.c',
-  'message.c',
-  'notes.c',
-  'options.c',
-  'pace.c',
-  'parse.c',
-  'profile.c',
-  'record.c',
-  'scopes.c',
-  'session.c',
-  'snapshot.c',
-  'stats.c',
-  'tally.c',
-  'thread.c',
-  'timeline.c',
-)
+core_sources = base_sources
+subdir('model')
+subdir('sampling')
+subdir('live')
+
 core_library = static_library('ktrace_core', core_sources,
   include_directories: includes,
   dependencies: [libm, xxhash],

@@ -1,7 +1,7 @@
 /* What reports work out from a profile: tags, tree totals, rates, and facts about shapes. */
 #pragma once
 
-#include "core/profile.h"
+#include "core/model/profile.h"
 #include "report/units.h"
 
 #define KT_UNTAGGED "<untagged>"

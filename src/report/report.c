@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "report/formats.h"
-#include "report/html/html.h"
+#include "report/formats/formats.h"
+#include "report/formats/html/html.h"
 #include "report/save.h"
 #include "report/units.h"
 

@@ -1,7 +1,7 @@
 /* A profile in, bytes out. The result does not depend on the process's locale. */
 #pragma once
 
-#include "core/profile.h"
+#include "core/model/profile.h"
 #include "report/view.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "report/save.h"
 
-#include "core/base.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

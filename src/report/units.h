@@ -1,7 +1,7 @@
 /* Numbers for people, in ASCII and in any locale. NAN means unknown, and gives "-". */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 #include <locale.h>
 

@@ -1,9 +1,9 @@
 #include "report/view.h"
 
-#include "core/hash.h"
-#include "core/map.h"
+#include "base/hash.h"
+#include "base/map.h"
 #include "report/derive.h"
-#include "report/shorten.h"
+#include "report/names/shorten.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The rows of a table: a profile's kernels filtered, grouped, sorted and cut to the first few. */
 #pragma once
 
-#include "core/profile.h"
+#include "core/model/profile.h"
 
 enum kt_sort {
     KT_SORT_TOTAL,

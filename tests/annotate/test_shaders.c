@@ -1,7 +1,7 @@
 /* Shaders that no driver would take, so that they cannot be tested from end to end. */
 #include "backend/vulkan/shader.h"
-#include "core/record.h"
-#include "core/session.h"
+#include "core/live/record.h"
+#include "core/live/session.h"
 
 #include <check.h>
 #include <spirv/unified1/spirv.h>

@@ -1,5 +1,5 @@
 /* The first byte picks the option, and the rest is its value. */
-#include "core/parse.h"
+#include "base/parse.h"
 
 #include <stdlib.h>
 #include <string.h>

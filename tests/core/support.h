@@ -1,8 +1,8 @@
 /* Check runs each test in a process of its own, so each starts with an empty live profile. */
 #pragma once
 
-#include "core/record.h"
-#include "core/session.h"
+#include "core/live/record.h"
+#include "core/live/session.h"
 
 #include <check.h>
 

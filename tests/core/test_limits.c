@@ -1,5 +1,5 @@
-#include "core/bounds.h"
-#include "core/scopes.h"
+#include "core/live/scopes.h"
+#include "core/model/bounds.h"
 #include "support.h"
 
 #include <malloc.h>

@@ -1,4 +1,4 @@
-#include "core/map.h"
+#include "base/map.h"
 #include "support.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
-#include "core/message.h"
-#include "core/parse.h"
+#include "base/message.h"
+#include "base/parse.h"
 #include "support.h"
 
 #include <stdio.h>

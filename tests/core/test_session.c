@@ -1,4 +1,4 @@
-#include "core/notes.h"
+#include "core/model/notes.h"
 #include "support.h"
 
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "core/estimate.h"
+#include "core/sampling/estimate.h"
 #include "support.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "interpose/process/pattern.h"
+#include "output/pattern.h"
 
 #include <stdlib.h>
 #include <string.h>

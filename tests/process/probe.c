@@ -1,8 +1,8 @@
 #include "probe.h"
 
-#include "core/live.h"
-#include "core/record.h"
-#include "core/session.h"
+#include "core/live/live.h"
+#include "core/live/record.h"
+#include "core/live/session.h"
 
 #include <pthread.h>
 #include <stdlib.h>

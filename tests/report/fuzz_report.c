@@ -1,5 +1,5 @@
 /* Whatever the reader accepts must go through every writer and a merge, and read back the same. */
-#include "report/merge.h"
+#include "report/merge/merge.h"
 #include "report/report.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "sample.h"
 
-#include "report/grow.h"
-#include "report/merge.h"
+#include "base/grow.h"
+#include "report/merge/merge.h"
 
 #include <math.h>
 

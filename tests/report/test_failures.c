@@ -1,5 +1,5 @@
 /* Writing inside another program: allocations that fail, disks that refuse, and its locale. */
-#include "report/merge.h"
+#include "report/merge/merge.h"
 #include "report/save.h"
 #include "sample.h"
 

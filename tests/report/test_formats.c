@@ -1,5 +1,5 @@
 /* What each format says. test_report_files.py gives them to the programs that read them. */
-#include "report/safe.h"
+#include "report/names/safe.h"
 #include "sample.h"
 
 static struct kt_profile profile;

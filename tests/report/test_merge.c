@@ -1,4 +1,4 @@
-#include "report/merge.h"
+#include "report/merge/merge.h"
 #include "sample.h"
 
 static struct kt_profile sum;

@@ -1,6 +1,6 @@
 /* Units, safe text and shortened names. */
-#include "report/safe.h"
-#include "report/shorten.h"
+#include "report/names/safe.h"
+#include "report/names/shorten.h"
 #include "report/units.h"
 #include "sample.h"
 

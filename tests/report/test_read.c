@@ -1,5 +1,5 @@
 /* JSON reports back into profiles. */
-#include "report/read_ahead.h"
+#include "report/json/read_ahead.h"
 #include "sample.h"
 
 #include <unistd.h>

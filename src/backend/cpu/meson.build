@@ -1,1 +1,1 @@
-preload_sources += files('context.c', 'ranges.c', 'spans.c', 'stacks.c')
+preload_sources += files('tasks.c')

@@ -1,6 +1,6 @@
 #include "backend/cuda/calibrate.h"
 
-#include "core/notes.h"
+#include "core/model/notes.h"
 
 #include <math.h>
 #include <stdlib.h>

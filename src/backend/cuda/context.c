@@ -1,10 +1,10 @@
 #include "backend/cuda/context.h"
 
+#include "backend/cuda/event_pair.h"
 #include "backend/cuda/function.h"
 #include "backend/cuda/source.h"
-#include "backend/cuda/span.h"
-#include "core/map.h"
-#include "core/notes.h"
+#include "base/map.h"
+#include "core/model/notes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backend/cuda/calibrate.h"
+#include "backend/cuda/exclusion.h"
 #include "backend/cuda/gate.h"
-#include "backend/cuda/turn.h"
 
 #include <pthread.h>
 

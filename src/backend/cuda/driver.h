@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/cuda/abi.h"
-#include "core/base.h"
+#include "base/base.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration. */
 #define KT_POINTER(name, parameters) CUresult(*name) parameters;

@@ -1,7 +1,7 @@
 #include "backend/cuda/function.h"
 
-#include "core/map.h"
-#include "core/notes.h"
+#include "base/map.h"
+#include "core/model/notes.h"
 
 #include <stdlib.h>
 #include <string.h>

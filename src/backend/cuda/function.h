@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/cuda/context.h"
-#include "core/kernels.h"
+#include "core/live/kernels.h"
 
 #define KT_UNNAMED_KERNEL "<unnamed>"
 

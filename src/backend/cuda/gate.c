@@ -1,7 +1,7 @@
 #include "backend/cuda/gate.h"
 
-#include "core/notes.h"
-#include "core/thread.h"
+#include "base/thread.h"
+#include "core/model/notes.h"
 
 #include <sys/mman.h>
 

@@ -1,8 +1,8 @@
 #include "backend/cuda/launch.h"
 
-#include "backend/cpu/context.h"
-#include "backend/cuda/stratum.h"
-#include "core/notes.h"
+#include "backend/attribution/site.h"
+#include "backend/cuda/shape_cache.h"
+#include "core/model/notes.h"
 
 #include <errno.h>
 

@@ -2,17 +2,14 @@ preload_sources += files(
   'calibrate.c',
   'context.c',
   'driver.c',
+  'event_pair.c',
+  'exclusion.c',
   'function.c',
   'gate.c',
-  'graph.c',
   'launch.c',
-  'plan.c',
-  'replay.c',
+  'shape_cache.c',
   'source.c',
-  'span.c',
-  'stratum.c',
-  'summary.c',
   'teardown.c',
-  'turn.c',
-  'twin.c',
 )
+
+subdir('graph')

@@ -1,11 +1,11 @@
 #include "backend/cuda/source.h"
 
+#include "backend/cuda/event_pair.h"
 #include "backend/cuda/function.h"
-#include "backend/cuda/graph.h"
-#include "backend/cuda/span.h"
+#include "backend/cuda/graph/graph.h"
 #include "backend/symbols/demangle.h"
-#include "core/notes.h"
-#include "core/session.h"
+#include "core/live/session.h"
+#include "core/model/notes.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The CUDA backend as the session sees it, and the moments at which it reads its events. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* Any thread, any number of times. */
 void kt_cuda_source_start(void);

@@ -2,7 +2,7 @@
 
 #include "backend/cuda/context.h"
 #include "backend/cuda/source.h"
-#include "core/bounds.h"
+#include "core/model/bounds.h"
 
 #include <errno.h>
 

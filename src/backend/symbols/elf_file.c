@@ -1,6 +1,6 @@
 #include "backend/symbols/elf_file.h"
 
-#include "core/notes.h"
+#include "core/model/notes.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

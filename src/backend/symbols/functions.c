@@ -2,7 +2,7 @@
 
 #include "backend/symbols/demangle.h"
 #include "backend/symbols/elf_file.h"
-#include "core/map.h"
+#include "base/map.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Names the functions that hold places. Both need kt_symbols_lock(). */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* Reads each object's symbols once for all of the places that are new, and keeps only their names.
  * Reorders and overwrites the array. Demangles, so call it on a large stack. */

@@ -4,7 +4,7 @@
  * named at report time, whatever has been loaded there since. 0 is no place. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum { KT_MAX_OBJECTS = 8192, KT_BUILD_ID_BYTES = 64 };
 

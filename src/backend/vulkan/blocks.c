@@ -1,6 +1,6 @@
 #include "backend/vulkan/blocks.h"
 
-#include "core/notes.h"
+#include "core/model/notes.h"
 
 #include <pthread.h>
 #include <stdlib.h>

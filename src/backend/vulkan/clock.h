@@ -2,7 +2,7 @@
  * Changes need the lock of runs.c. The costs may be read from any thread. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 #include <stdatomic.h>
 

@@ -1,12 +1,12 @@
 #include "backend/vulkan/commands.h"
 
-#include "backend/cpu/context.h"
+#include "backend/attribution/site.h"
 #include "backend/vulkan/groups.h"
 #include "backend/vulkan/labels.h"
 #include "backend/vulkan/pipelines.h"
 #include "backend/vulkan/shader.h"
 #include "backend/vulkan/stamps.h"
-#include "core/record.h"
+#include "core/live/record.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 #include "backend/vulkan/pipelines.h"
 #include "backend/vulkan/relay.h"
 #include "backend/vulkan/runs.h"
-#include "core/notes.h"
+#include "core/model/notes.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "backend/vulkan/calls.h"
 #include "backend/vulkan/clock.h"
 #include "backend/vulkan/support.h"
-#include "core/map.h"
+#include "base/map.h"
 
 enum { KT_VK_MAX_FAMILIES = 32 };
 

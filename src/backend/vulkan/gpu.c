@@ -1,8 +1,8 @@
 #include "backend/vulkan/gpu.h"
 
-#include "core/bounds.h"
-#include "core/hash.h"
-#include "core/kernels.h"
+#include "base/hash.h"
+#include "core/live/kernels.h"
+#include "core/model/bounds.h"
 
 #include <stdio.h>
 #include <stdlib.h>

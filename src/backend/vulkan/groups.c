@@ -2,8 +2,8 @@
 
 #include "backend/vulkan/shader.h"
 #include "backend/vulkan/stamps.h"
-#include "core/budget.h"
-#include "core/hash.h"
+#include "base/hash.h"
+#include "core/sampling/budget.h"
 
 /* A group is drawn before its members are known, so its first member stands for it. Two that share
  * a sampler are timed at a less apt rate, but their weights are still right. */

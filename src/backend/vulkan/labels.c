@@ -1,7 +1,7 @@
 #include "backend/vulkan/labels.h"
 
-#include "core/notes.h"
-#include "core/scopes.h"
+#include "core/live/scopes.h"
+#include "core/model/notes.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/vulkan/device.h"
-#include "core/bounds.h"
+#include "core/model/bounds.h"
 
 /* One more than a scope keeps, so that core sees that the name was too long. */
 enum { KT_VK_LABEL_BYTES = KT_MAX_SCOPE_NAME_BYTES + 1 };

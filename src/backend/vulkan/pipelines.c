@@ -1,7 +1,7 @@
 #include "backend/vulkan/pipelines.h"
 
 #include "backend/vulkan/shader.h"
-#include "core/notes.h"
+#include "core/model/notes.h"
 
 #include <stdlib.h>
 

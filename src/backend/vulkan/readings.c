@@ -1,6 +1,6 @@
 #include "backend/vulkan/readings.h"
 
-#include "core/notes.h"
+#include "core/model/notes.h"
 
 #include <math.h>
 

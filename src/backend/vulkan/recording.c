@@ -1,7 +1,7 @@
 #include "backend/vulkan/recording.h"
 
 #include "backend/vulkan/pipelines.h"
-#include "core/notes.h"
+#include "core/model/notes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "backend/vulkan/blocks.h"
-#include "core/profile.h"
+#include "core/model/profile.h"
 
 enum kt_vk_step_kind {
     KT_VK_DISPATCH,

@@ -2,7 +2,7 @@
 
 #include "backend/vulkan/readings.h"
 #include "backend/vulkan/relay.h"
-#include "core/session.h"
+#include "core/live/session.h"
 
 #include <pthread.h>
 #include <stdlib.h>

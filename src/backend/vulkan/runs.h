@@ -4,7 +4,7 @@
 #pragma once
 
 #include "backend/vulkan/recording.h"
-#include "core/record.h"
+#include "core/live/record.h"
 
 struct kt_vk_call {
     struct kt_ticket ticket; /* Its cell is NULL for a timing that measures no step. */

@@ -2,7 +2,7 @@
  * Any thread. Objects are counted references; every function accepts a NULL one. */
 #pragma once
 
-#include "core/kernels.h"
+#include "core/live/kernels.h"
 
 struct kt_module;
 struct kt_shader; /* A module's entry point with its specialization constants. */

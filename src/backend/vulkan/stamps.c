@@ -1,6 +1,6 @@
 #include "backend/vulkan/stamps.h"
 
-#include "core/budget.h"
+#include "core/sampling/budget.h"
 
 enum {
     /* A buffer under a tight budget mostly has one timing, so it starts by resetting few queries.

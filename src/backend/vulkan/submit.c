@@ -6,7 +6,7 @@
 #include "backend/vulkan/runs.h"
 #include "backend/vulkan/stamps.h"
 #include "backend/vulkan/waits.h"
-#include "core/notes.h"
+#include "core/model/notes.h"
 
 #include <stdlib.h>
 #include <string.h>

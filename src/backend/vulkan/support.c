@@ -1,8 +1,8 @@
 #include "backend/vulkan/support.h"
 
 #include "backend/vulkan/calls.h"
-#include "core/message.h"
-#include "core/notes.h"
+#include "base/message.h"
+#include "core/model/notes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Small tools for the Vulkan backend. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <stdatomic.h>

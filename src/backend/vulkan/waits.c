@@ -1,8 +1,8 @@
 #include "backend/vulkan/waits.h"
 
 #include "backend/vulkan/runs.h"
-#include "core/notes.h"
-#include "core/session.h"
+#include "core/live/session.h"
+#include "core/model/notes.h"
 
 /* A thread that polls less often than this has other things to do, and is not waiting. */
 #define LONGEST_SPIN_NS (200 * KT_MICROSECOND)

@@ -1,7 +1,7 @@
 /* What `ktrace doctor` looks at. Each check prints its findings under a heading. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum kt_finding {
     KT_FOUND_FACT,

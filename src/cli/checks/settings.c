@@ -1,6 +1,6 @@
 #include "cli/checks/checks.h"
 #include "cli/command.h"
-#include "core/options.h"
+#include "core/model/options.h"
 #include "report/report.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "cli/checks/checks.h"
 #include "cli/command.h"
-#include "core/bounds.h"
+#include "core/model/bounds.h"
 
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 #include "cli/live/job.h"
 
+#include "base/hash.h"
 #include "cli/files.h"
-#include "core/hash.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,9 +1,9 @@
 /* A running job, as its periodic reports show it. */
 #pragma once
 
-#include "core/map.h"
-#include "core/profile.h"
-#include "report/read.h"
+#include "base/map.h"
+#include "core/model/profile.h"
+#include "report/json/read.h"
 
 /* A kernel over all processes and devices. */
 struct kt_job_row {

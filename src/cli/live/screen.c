@@ -3,8 +3,8 @@
 #include "cli/command.h"
 #include "report/derive.h"
 #include "report/diff/colour.h"
-#include "report/safe.h"
-#include "report/shorten.h"
+#include "report/names/safe.h"
+#include "report/names/shorten.h"
 
 #include <math.h>
 #include <stdarg.h>

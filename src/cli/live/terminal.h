@@ -2,7 +2,7 @@
  * can be caught. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* Other keys are their characters. */
 enum { KT_KEY_NONE, KT_KEY_UP = 256, KT_KEY_DOWN, KT_KEY_PAGE_UP, KT_KEY_PAGE_DOWN, KT_KEY_HOME };

@@ -2,13 +2,13 @@
 #define KTRACE_BUILDING_LIBRARY
 #include "ktrace.h"
 
-#include "backend/cpu/context.h"
-#include "backend/cpu/ranges.h"
-#include "backend/cpu/spans.h"
-#include "core/notes.h"
-#include "core/record.h"
-#include "core/session.h"
-#include "interpose/process/writer.h"
+#include "backend/attribution/ranges.h"
+#include "backend/attribution/site.h"
+#include "backend/cpu/tasks.h"
+#include "core/live/record.h"
+#include "core/live/session.h"
+#include "core/model/notes.h"
+#include "output/writer.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* NVTX ranges as scopes. NVTX loads the tool that NVTX_INJECTION64_PATH names at its first call. */
-#include "backend/cpu/ranges.h"
-#include "core/bounds.h"
-#include "core/hash.h"
-#include "core/map.h"
-#include "core/notes.h"
+#include "backend/attribution/ranges.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "core/model/bounds.h"
+#include "core/model/notes.h"
 #include "interpose/annotate/nvtx_abi.h"
 
 #include <dlfcn.h>

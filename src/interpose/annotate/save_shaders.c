@@ -1,8 +1,8 @@
 /* KTRACE_SAVE_SHADERS. A module is saved when it is created, since its code is not kept. */
 #include "backend/vulkan/shader.h"
-#include "core/message.h"
-#include "core/options.h"
-#include "interpose/process/identity.h"
+#include "base/message.h"
+#include "core/model/options.h"
+#include "output/identity.h"
 #include "report/save.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Every call that makes, changes or destroys an executable graph. */
-#include "backend/cuda/graph.h"
+#include "backend/cuda/graph/graph.h"
 #include "interpose/cuda/hook.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "backend/cuda/function.h"
+#include "backend/cuda/graph/replay.h"
 #include "backend/cuda/launch.h"
-#include "backend/cuda/replay.h"
 #include "interpose/cuda/hook.h"
 
 /* The driver's call, between the backend's two. */

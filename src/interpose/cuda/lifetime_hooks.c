@@ -1,9 +1,9 @@
 /* The calls that begin or end the life of a context, a stream, a function or a profile. */
 #include "backend/cuda/function.h"
-#include "backend/cuda/replay.h"
+#include "backend/cuda/graph/replay.h"
 #include "backend/cuda/teardown.h"
-#include "core/focus.h"
-#include "core/options.h"
+#include "core/live/focus.h"
+#include "core/model/options.h"
 #include "interpose/cuda/hook.h"
 
 #define TEARDOWN_HOOK(name, type, begin, is_gone)                                        \

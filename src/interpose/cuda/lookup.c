@@ -1,8 +1,8 @@
 /* Hands out hooks to programs that look the driver's functions up. */
-#include "backend/cuda/graph.h"
-#include "core/notes.h"
-#include "interpose/cuda/dlsym.h"
+#include "backend/cuda/graph/graph.h"
+#include "core/model/notes.h"
 #include "interpose/cuda/hook.h"
+#include "interpose/dlsym.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "interpose/process/endings.h"
 
 #include "interpose/process/libc.h"
-#include "interpose/process/reporter.h"
 #include "interpose/process/signals.h"
+#include "output/reporter.h"
 
 #include <errno.h>
 #include <stdio.h>

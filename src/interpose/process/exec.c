@@ -1,9 +1,9 @@
 /* Each exec function is hooked, because inside the C library they call each other directly. An exec
  * may fail, so nothing is torn down. It may run in a child of vfork, so nothing is allocated. */
 #include "interpose/process/endings.h"
-#include "interpose/process/identity.h"
 #include "interpose/process/libc.h"
-#include "interpose/process/reporter.h"
+#include "output/identity.h"
+#include "output/reporter.h"
 
 #include <errno.h>
 #include <stdarg.h>

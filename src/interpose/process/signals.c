@@ -1,8 +1,8 @@
 #include "interpose/process/signals.h"
 
-#include "core/session.h"
+#include "core/live/session.h"
 #include "interpose/process/libc.h"
-#include "interpose/process/reporter.h"
+#include "output/reporter.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,14 +2,14 @@
  * has no thread, no signal handler and no file of ktrace's, and its settings are unread. */
 #include "interpose/process/start.h"
 
-#include "core/message.h"
-#include "core/session.h"
-#include "interpose/process/aside.h"
+#include "base/message.h"
+#include "core/live/session.h"
 #include "interpose/process/endings.h"
-#include "interpose/process/identity.h"
-#include "interpose/process/reporter.h"
-#include "interpose/process/reports.h"
 #include "interpose/process/signals.h"
+#include "output/identity.h"
+#include "output/reporter.h"
+#include "output/reports.h"
+#include "output/worker.h"
 
 #include <errno.h>
 #include <pthread.h>

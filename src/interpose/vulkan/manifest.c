@@ -2,8 +2,8 @@
 #include "interpose/vulkan/manifest.h"
 
 #include "backend/vulkan/support.h"
-#include "core/hash.h"
-#include "core/message.h"
+#include "base/hash.h"
+#include "base/message.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "report/diff/compare.h"
 
-#include "core/hash.h"
-#include "core/map.h"
+#include "base/hash.h"
+#include "base/map.h"
 #include "report/derive.h"
 #include "report/diff/pairing.h"
 #include "report/diff/timing.h"

@@ -1,7 +1,7 @@
 /* What changed between two sets of runs, as plain data. It owns every string and array in it. */
 #pragma once
 
-#include "core/profile.h"
+#include "core/model/profile.h"
 
 enum kt_side { KT_BEFORE, KT_AFTER, KT_SIDE_COUNT };
 

@@ -1,6 +1,6 @@
 #include "report/diff/pairing.h"
 
-#include "core/hash.h"
+#include "base/hash.h"
 #include "report/derive.h"
 
 #include <stdlib.h>

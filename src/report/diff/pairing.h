@@ -1,7 +1,7 @@
 /* Finds the same kernel in two runs, even when a hash in its id or its name changed. */
 #pragma once
 
-#include "core/profile.h"
+#include "core/model/profile.h"
 
 enum { KT_LIKENESS_COUNT = 8 };
 

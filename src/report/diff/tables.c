@@ -1,9 +1,9 @@
 /* The text and Markdown forms, which show the same cells. */
 #include "report/diff/colour.h"
 #include "report/diff/write.h"
-#include "report/safe.h"
-#include "report/shorten.h"
-#include "report/text/layout.h"
+#include "report/formats/text/layout.h"
+#include "report/names/safe.h"
+#include "report/names/shorten.h"
 #include "report/units.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "report/json/emit.h"
 
-#include "report/safe.h"
+#include "report/names/safe.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
  * and its printer drops bytes without telling when memory runs out. Expects the C locale. */
 #pragma once
 
-#include "core/profile.h"
+#include "core/model/profile.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
  * A field that is null counts as missing. */
 #pragma once
 
-#include "report/read.h"
+#include "report/json/read.h"
 
 #include <json-c/json_object.h>
 

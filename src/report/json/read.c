@@ -1,8 +1,8 @@
-#include "report/read.h"
+#include "report/json/read.h"
 
-#include "core/bounds.h"
-#include "report/formats.h"
-#include "report/grow.h"
+#include "base/grow.h"
+#include "core/model/bounds.h"
+#include "report/formats/formats.h"
 #include "report/json/read_kernel.h"
 #include "report/json/scan.h"
 #include "report/units.h"

@@ -2,7 +2,7 @@
  * is an array, at a time. A tree of the whole file would take twenty times its size. */
 #pragma once
 
-#include "report/read.h"
+#include "report/json/read.h"
 
 #include <json-c/json_object.h>
 #include <stdio.h>

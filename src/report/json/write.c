@@ -1,6 +1,6 @@
 /* The stored format. docs/report.schema.json describes every field. */
 #include "report/derive.h"
-#include "report/formats.h"
+#include "report/formats/formats.h"
 #include "report/json/emit.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Finds the array that a module's code came from, among the symbols of what is loaded. */
 #include "backend/symbols/elf_file.h"
 #include "backend/vulkan/naming/naming.h"
-#include "core/map.h"
+#include "base/map.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Puts the labels into a snapshot, and joins the rows that turn out to be one kernel. */
 #include "backend/symbols/elf_file.h"
 #include "backend/vulkan/naming/naming.h"
-#include "core/hash.h"
-#include "core/map.h"
-#include "core/notes.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "core/model/notes.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 #include "backend/symbols/demangle.h"
 #include "backend/symbols/functions.h"
 #include "backend/vulkan/naming/naming.h"
-#include "core/hash.h"
-#include "core/map.h"
-#include "core/notes.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "core/model/notes.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

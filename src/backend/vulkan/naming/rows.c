@@ -1,11 +1,11 @@
 /* Gives shaders and groups their rows. A pipeline may be named after its first use, so each gets a
  * row of its own, even when it repeats another. Past a limit, repeats share one row. */
 #include "backend/vulkan/naming/naming.h"
-#include "core/bounds.h"
-#include "core/hash.h"
-#include "core/map.h"
-#include "core/notes.h"
-#include "core/session.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "core/live/session.h"
+#include "core/model/bounds.h"
+#include "core/model/notes.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 /* Modules and shaders: what is kept of them when the program creates them. */
 #include "backend/symbols/objects.h"
 #include "backend/vulkan/naming/naming.h"
-#include "core/hash.h"
-#include "core/notes.h"
+#include "base/hash.h"
+#include "core/model/notes.h"
 
 #include <execinfo.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "backend/vulkan/naming/spirv.h"
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>

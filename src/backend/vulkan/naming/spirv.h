@@ -2,7 +2,7 @@
  * it is read, and the work is linear in its size. Any thread. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum { KT_SPIRV_FUNCTIONS = 8, KT_SPIRV_NAME_BYTES = 1024 };
 

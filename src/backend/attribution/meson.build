@@ -1,0 +1,1 @@
+preload_sources += files('ranges.c', 'site.c', 'stacks.c')

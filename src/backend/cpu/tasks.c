@@ -1,0 +1,89 @@
+#include "backend/cpu/tasks.h"
+
+#include "backend/attribution/site.h"
+#include "base/hash.h"
+#include "core/live/record.h"
+#include "core/live/session.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+
+static _Atomic uint64_t reset_ns;
+static struct peak {
+    _Atomic double gflops, gbps;
+} cpu_peak, gpu_peak;
+
+static uint32_t cpu_device(void)
+{
+    static _Atomic uint32_t known = UINT32_MAX;
+    if (known == UINT32_MAX)
+        known = kt_device_get(
+            0, &(struct kt_device){.api = KT_API_CPU, .name = "CPU", .method = "program's timers"});
+    return known;
+}
+
+static struct kt_kernel *kernel_of(const struct kt_span *span)
+{
+    struct kt_kernel_key key = {
+        .api = KT_API_CPU,
+        .device = cpu_device(),
+        .symbol = span->name && span->name[0] ? span->name : "<unnamed>",
+        .backend = span->backend && span->backend[0] ? span->backend : NULL,
+    };
+    char id[sizeof "0123456789abcdef"];
+
+    if (key.backend) {
+        snprintf(id, sizeof id, "%016" PRIx64,
+                 kt_hash_text(key.symbol, kt_hash_text(key.backend, 0)));
+        key.id = id;
+    }
+    return kt_kernel_get(&key);
+}
+
+void kt_span_record(const struct kt_span *span)
+{
+    if ((span->start_ns && span->start_ns < reset_ns) || !kt_recording())
+        return;
+
+    struct kt_site site = kt_context_site();
+    site.level = span->level;
+    struct kt_shape *shape = kt_shape_get(kernel_of(span), &(struct kt_dims){0});
+    struct kt_ticket ticket = kt_record_calls(kt_cell_get(shape, site), 1);
+    kt_record_reading(ticket, &(struct kt_reading){.duration_ns = (double)span->duration_ns,
+                                                   .weight = 1,
+                                                   .start_ns = span->start_ns,
+                                                   .lane = (uintptr_t)pthread_self()});
+    if (span->level != KT_LEVEL_UNDECLARED)
+        kt_record_work(ticket, &span->work);
+}
+
+void kt_spans_reset(void)
+{
+    reset_ns = kt_now_ns();
+}
+
+static void describe(struct kt_profile *profile)
+{
+    for (size_t i = 0; i < profile->device_count; i++) {
+        struct kt_device *device = &profile->devices[i];
+        bool is_cpu = device->api == KT_API_CPU;
+        const struct peak *peak = is_cpu ? &cpu_peak : &gpu_peak;
+        if (peak->gflops > 0 && (is_cpu || kt_settings()->peak_gflops <= 0))
+            device->peak_gflops = peak->gflops;
+        if (peak->gbps > 0 && (is_cpu || kt_settings()->peak_gbps <= 0))
+            device->peak_gbps = peak->gbps;
+    }
+}
+
+void kt_peak_set(bool of_gpus, double gflops, double gbps)
+{
+    static struct kt_source source = {.describe = describe};
+    static atomic_bool added;
+    struct peak *peak = of_gpus ? &gpu_peak : &cpu_peak;
+
+    peak->gflops = gflops;
+    peak->gbps = gbps;
+    if (!atomic_exchange(&added, true))
+        kt_session_add_source(&source);
+}

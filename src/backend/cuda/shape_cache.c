@@ -1,0 +1,78 @@
+#include "backend/cuda/shape_cache.h"
+
+#include "backend/cuda/function.h"
+#include "base/map.h"
+
+enum { MAX_SHORTCUTS = 32768 };
+
+struct shortcut {
+    _Atomic uint64_t generation;
+    _Atomic(struct kt_shape *) stratum;
+};
+
+static struct kt_map shortcuts;
+static struct shortcut pool[MAX_SHORTCUTS];
+static atomic_uint shortcut_count;
+/* A launch that finds this set goes without a shortcut, which only costs time. */
+static atomic_bool editing;
+static KT_THREAD_LOCAL uint64_t history;
+
+/* Field by field: a wider load of fields just stored one by one would stall. */
+static uint64_t hash_launch(uint64_t function, const struct kt_dims *dims)
+{
+    uint64_t sum = function * UINT64_C(0x8cb92ba72f3d8dd7) +
+                   dims->grid[0] * UINT64_C(0xd6e8feb86659fd93) +
+                   dims->grid[1] * UINT64_C(0xa0761d6478bd642f) +
+                   dims->grid[2] * UINT64_C(0xe7037ed1a0b428db) +
+                   dims->block[0] * UINT64_C(0x8ebc6af09c88c6e3) +
+                   dims->block[1] * UINT64_C(0x589965cc75374cc3) +
+                   dims->block[2] * UINT64_C(0xc2b2ae3d27d4eb4f) +
+                   dims->shared_bytes * UINT64_C(0xbf58476d1ce4e5b9);
+    return sum ^ sum >> 29;
+}
+
+static void keep_shortcut(uint64_t key, uint64_t generation, struct kt_shape *stratum)
+{
+    if ((shortcut_count == MAX_SHORTCUTS && !kt_map_get(&shortcuts, key)) ||
+        atomic_exchange(&editing, true))
+        return;
+
+    struct shortcut *shortcut = kt_map_get(&shortcuts, key);
+    if (!shortcut && shortcut_count < MAX_SHORTCUTS &&
+        kt_map_put(&shortcuts, key, &pool[shortcut_count]))
+        shortcut = &pool[shortcut_count++];
+    if (shortcut) {
+        shortcut->stratum = stratum;
+        shortcut->generation = generation;
+    }
+    editing = false;
+}
+
+static KT_APART struct kt_shape *go_the_long_way(struct kt_cuda_context *context, CUfunction handle,
+                                                 const struct kt_dims *dims, uint64_t before,
+                                                 uint64_t key, bool *is_new)
+{
+    uint64_t generation = kt_function_generation;
+    struct kt_function function = kt_function_get(context, handle);
+    struct kt_shape *shape = kt_function_shape(context, function, dims);
+    struct kt_shape *variant = kt_shape_variant(shape, before);
+    *is_new = function.is_new;
+    if (variant && function.loaded)
+        keep_shortcut(key, generation, variant);
+    return variant ? variant : shape;
+}
+
+struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction handle,
+                                const struct kt_dims *dims, bool *is_new)
+{
+    uint64_t launch = hash_launch(kt_function_key(context, handle), dims);
+    uint64_t before = history;
+    uint64_t key = launch + before * UINT64_C(0x9e3779b97f4a7c15);
+
+    history = kt_history_after(before, launch);
+    *is_new = false;
+    struct shortcut *shortcut = kt_map_get(&shortcuts, key);
+    if (shortcut && shortcut->generation == kt_function_generation)
+        return shortcut->stratum;
+    return go_the_long_way(context, handle, dims, before, key, is_new);
+}

@@ -1,0 +1,36 @@
+#include "base/thread.h"
+
+#include <signal.h>
+
+static void *enter(void *task)
+{
+    const struct kt_thread *thread = task;
+    pthread_setname_np(pthread_self(), thread->name);
+    thread->run();
+    return NULL;
+}
+
+bool kt_thread_create(pthread_t *thread, void *(*run)(void *), void *argument, size_t stack_bytes)
+{
+    pthread_attr_t attributes;
+    sigset_t all, before;
+
+    pthread_attr_init(&attributes);
+    if (stack_bytes)
+        pthread_attr_setstacksize(&attributes, stack_bytes);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, &attributes, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return error == 0;
+}
+
+bool kt_thread_start(const struct kt_thread *thread)
+{
+    pthread_t started;
+    if (!kt_thread_create(&started, enter, (void *)thread, thread->stack_bytes))
+        return false;
+    pthread_detach(started);
+    return true;
+}

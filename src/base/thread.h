@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/base.h"
+
+#include <pthread.h>
+
+struct kt_thread {
+    const char *name; /* Up to 15 bytes, starting with "ktrace". */
+    void (*run)(void);
+    size_t stack_bytes; /* 0 for the default. */
+};
+
+/* Starts a detached thread that takes no signal. The description must outlive it. */
+bool kt_thread_start(const struct kt_thread *thread);
+
+/* The same for a thread that the caller joins or detaches. */
+bool kt_thread_create(pthread_t *thread, void *(*run)(void *), void *argument, size_t stack_bytes);

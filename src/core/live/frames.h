@@ -1,0 +1,14 @@
+/* GPU time per frame. A frame is charged each call's expected time when the call is counted, and
+ * the difference when its reading comes. So it is exact when all is timed, and estimated if not. */
+#pragma once
+
+#include "core/model/profile.h"
+
+/* Any thread. */
+uint32_t kt_frames_current(void);
+
+/* These need the core lock. */
+void kt_frames_end(void);
+void kt_frames_correct(uint32_t frame, double difference_ns);
+bool kt_frames_snapshot(struct kt_profile *profile);
+void kt_frames_reset(void);

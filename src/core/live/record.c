@@ -1,0 +1,109 @@
+#include "core/live/record.h"
+
+#include "core/live/frames.h"
+#include "core/live/live.h"
+#include "core/live/pace.h"
+#include "core/live/session.h"
+#include "core/live/timeline.h"
+#include "core/model/notes.h"
+
+#include <math.h>
+
+enum { LAUNCHES_PER_TICK = 256 };
+
+struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
+{
+    struct kt_shape *shape = cell->shape;
+    struct kt_ticket ticket = {cell, kt_epoch, kt_frames_current()};
+
+    if (!(kt_apis_with_calls & 1U << shape->api))
+        kt_session_first_call(shape->api);
+    kt_counter_add(&cell->calls, calls);
+    if (shape->on_gpu) {
+        float expected_ns = shape->sampler.duration_ns;
+        if (expected_ns == 0)
+            expected_ns = shape->family->sampler.duration_ns;
+        ticket.expected_ns = (uint64_t)(int64_t)expected_ns;
+        kt_counter_add(&kt_expected_ns_counter, ticket.expected_ns * calls);
+    }
+    return ticket;
+}
+
+void kt_record_launches(uint64_t launches)
+{
+    if (kt_counter_add(&kt_launch_counter, launches) % LAUNCHES_PER_TICK < launches)
+        kt_pace_tick();
+}
+
+static void add_reading(struct kt_cell *cell, const struct kt_reading *reading, uint64_t ns)
+{
+    struct kt_shape *shape = cell->shape;
+    struct kt_kernel *kernel = shape->kernel;
+    double weight = reading->warm_up ? 1 : reading->weight;
+
+    if (!kt_stats_add_reading(&shape->family->stats, ns, weight))
+        kt_note_no_memory();
+    kt_estimate_add(&shape->time, (double)ns, weight, reading->warm_up);
+    kt_estimate_add(&cell->time, (double)ns, weight, reading->warm_up);
+    if (reading->launch_ns > 0)
+        kt_estimate_add(&shape->launch, reading->launch_ns, weight, reading->warm_up);
+    if (!reading->warm_up)
+        kt_sampler_observe(&shape->sampler, (double)ns);
+    if (!reading->warm_up && shape->family != shape)
+        kt_sampler_observe(&shape->family->sampler, (double)ns);
+
+    if (!kernel->has_reading)
+        kernel->first_ns = ns;
+    kernel->has_reading = true;
+    kernel->last_ns = ns;
+}
+
+void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading)
+{
+    struct kt_shape *shape = ticket.cell->shape;
+    uint64_t ns = (uint64_t)fmin(fmax(reading->duration_ns, 0) + 0.5, 0x1p62);
+    uint64_t now_ns = kt_now_ns();
+
+    kt_core_lock();
+    if (ticket.epoch == kt_epoch) {
+        add_reading(ticket.cell, reading, ns);
+        if (reading->start_ns)
+            kt_timeline_add(shape->kernel, reading, ns);
+        if (shape->on_gpu) {
+            kt_frames_correct(ticket.frame, (double)ns - (double)ticket.expected_ns);
+            kt_pace_saw_work(reading->start_ns ? reading->start_ns + ns : now_ns);
+        }
+    }
+    kt_core_unlock();
+    kt_budget_advance(now_ns);
+}
+
+KT_RARE void kt_record_lost(struct kt_ticket ticket)
+{
+    kt_core_lock();
+    ticket.cell->shape->family->stats.lost += ticket.epoch == kt_epoch;
+    kt_core_unlock();
+}
+
+KT_RARE void kt_record_work(struct kt_ticket ticket, const struct kt_work *work)
+{
+    kt_core_lock();
+    if (ticket.epoch == kt_epoch && ticket.cell->site.level != KT_LEVEL_UNDECLARED)
+        kt_work_add(&ticket.cell->work, work);
+    kt_core_unlock();
+}
+
+void kt_record_wait(uint64_t wait_ns)
+{
+    if (kt_session_has_calls() && kt_recording())
+        kt_counter_add(&kt_wait_ns_counter, wait_ns);
+}
+
+void kt_record_frame(void)
+{
+    if (!kt_session_has_calls() || !kt_recording())
+        return;
+    kt_core_lock();
+    kt_frames_end();
+    kt_core_unlock();
+}

@@ -1,0 +1,163 @@
+#include "core/live/session.h"
+
+#include "base/map.h"
+#include "core/live/focus.h"
+#include "core/live/frames.h"
+#include "core/live/live.h"
+#include "core/live/pace.h"
+#include "core/live/scopes.h"
+#include "core/live/timeline.h"
+#include "core/model/notes.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+_Atomic uint32_t kt_epoch;
+atomic_uint kt_apis_with_calls;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic(struct kt_source *) sources;
+static void (*_Atomic on_first_call)(void);
+static bool is_open;
+static uint64_t started_ns;
+
+void kt_core_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+bool kt_core_try_lock(void)
+{
+    return pthread_mutex_trylock(&lock) == 0;
+}
+
+void kt_core_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void kt_session_add_source(struct kt_source *source)
+{
+    /* A child forked in the middle of a backend's pthread_once runs it again. */
+    for (struct kt_source *added = sources; added; added = added->next)
+        if (added == source)
+            return;
+    source->next = sources;
+    while (!atomic_compare_exchange_weak(&sources, &source->next, source))
+        ;
+}
+
+void kt_session_on_first_call(void (*started)(void))
+{
+    on_first_call = started;
+}
+
+bool kt_session_has_calls(void)
+{
+    return kt_apis_with_calls;
+}
+
+void kt_session_open(void)
+{
+    is_open = true;
+    kt_budget_start(&kt_settings()->budget, kt_now_ns());
+}
+
+KT_RARE void kt_session_first_call(enum kt_api api)
+{
+    kt_core_lock();
+    if (!kt_apis_with_calls)
+        kt_pace_start(kt_now_ns());
+    bool first = !(atomic_fetch_or(&kt_apis_with_calls, 1U << api) & 1U << api);
+    kt_core_unlock();
+
+    void (*started)(void) = on_first_call;
+    if (first && started)
+        started();
+}
+
+void kt_session_collect(uint64_t deadline_ns)
+{
+    for (struct kt_source *source = sources; source; source = source->next)
+        if (source->collect)
+            source->collect(deadline_ns);
+}
+
+static bool note_what_was_not_timed(struct kt_profile *profile)
+{
+    struct kt_stats sum = {0};
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        const struct kt_stats *stats = &profile->kernels[i].stats;
+        sum.calls += stats->calls - stats->grouped;
+        sum.timed += stats->timed;
+    }
+    return !sum.timed || sum.timed >= sum.calls ||
+           kt_profile_note(profile, "estimated",
+                           "%" PRIu64 " of %" PRIu64 " calls have a reading. Counts are exact; "
+                           "totals over calls that have none are estimates.",
+                           sum.timed, sum.calls);
+}
+
+bool kt_session_snapshot(struct kt_profile *profile)
+{
+    *profile = (struct kt_profile){0};
+
+    kt_core_lock();
+    bool copied = kt_rows_snapshot(profile);
+    profile->process.elapsed_ns = (double)(kt_now_ns() - started_ns);
+    kt_core_unlock();
+
+    for (struct kt_source *source = sources; copied && source; source = source->next)
+        if (source->describe)
+            source->describe(profile);
+    copied = copied && kt_copy_text(&profile->process.budget, kt_settings()->budget_text) &&
+             kt_filter_rows(profile) && note_what_was_not_timed(profile) &&
+             kt_notes_snapshot(profile) && kt_focus_snapshot(profile);
+    if (!copied)
+        kt_profile_free(profile);
+    return copied;
+}
+
+void kt_session_reset(void)
+{
+    kt_core_lock();
+    started_ns = kt_now_ns();
+    kt_epoch++;
+    kt_kernels_reset();
+    kt_scopes_reset();
+    kt_frames_reset();
+    kt_timeline_reset();
+    kt_notes_reset();
+    kt_focus_reset();
+    if (is_open)
+        kt_budget_start(&kt_settings()->budget, started_ns);
+    kt_pace_start(started_ns);
+    kt_core_unlock();
+}
+
+static void before_fork(void)
+{
+    kt_core_lock();
+    kt_map_lock_writers();
+}
+
+static void after_fork(void)
+{
+    kt_map_unlock_writers();
+    kt_core_unlock();
+}
+
+static void after_fork_in_child(void)
+{
+    after_fork();
+    kt_apis_with_calls = 0;
+    kt_budget_seed(0);
+    kt_session_reset();
+}
+
+/* Fork handlers that are registered later run earlier, so backends lock before core does. */
+__attribute__((constructor(101))) static void prepare_session(void)
+{
+    started_ns = kt_now_ns();
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}

@@ -1,0 +1,148 @@
+#include "core/model/profile.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const kt_api_names[KT_API_COUNT] = {"cuda", "vulkan", "cpu"};
+const char *const kt_kind_names[KT_KIND_COUNT] = {"kernel", "graph", "group", "other"};
+const char *const kt_level_names[KT_LEVEL_COUNT] = {"undeclared", "whole", "macro", "midi",
+                                                    "micro"};
+const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT] = {"indirect", "grouped", "other"};
+
+void kt_work_add(struct kt_work *sum, const struct kt_work *work)
+{
+    sum->elements += work->elements;
+    sum->flops += work->flops;
+    sum->bytes += work->bytes;
+    sum->cache_misses += work->cache_misses;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    const struct kt_site *a = left, *b = right;
+    if (a->scope != b->scope)
+        return a->scope < b->scope ? -1 : 1;
+    if (a->stack != b->stack)
+        return a->stack < b->stack ? -1 : 1;
+    return (int)a->level - (int)b->level;
+}
+
+void kt_kernel_row_join_sites(struct kt_kernel_row *row)
+{
+    size_t last = 0;
+    if (!row->site_count)
+        return;
+    qsort(row->sites, row->site_count, sizeof *row->sites, compare_sites);
+    for (size_t i = 1; i < row->site_count; i++) {
+        struct kt_site_row *kept = &row->sites[last], *site = &row->sites[i];
+        if (compare_sites(kept, site) != 0) {
+            row->sites[++last] = *site;
+            continue;
+        }
+        kept->calls += site->calls;
+        kept->total_ns += site->total_ns;
+        kt_work_add(&kept->work, &site->work);
+    }
+    row->site_count = last + 1;
+}
+
+void kt_kernel_row_free(struct kt_kernel_row *row)
+{
+    free(row->name);
+    free(row->symbol);
+    free(row->id);
+    free(row->backend);
+    kt_stats_clear(&row->stats);
+    for (size_t i = 0; i < row->shape_count; i++)
+        kt_stats_clear(&row->shapes[i].stats);
+    free(row->shapes);
+    free(row->sites);
+    *row = (struct kt_kernel_row){0};
+}
+
+void kt_device_free(struct kt_device *device)
+{
+    free(device->name);
+    free(device->driver);
+    free(device->method);
+    *device = (struct kt_device){0};
+}
+
+static void free_tree(struct kt_tree *tree)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        free(tree->nodes[i].name);
+    free(tree->nodes);
+}
+
+void kt_profile_free(struct kt_profile *profile)
+{
+    free(profile->process.program);
+    free(profile->process.host);
+    free(profile->process.budget);
+    for (size_t i = 0; i < profile->device_count; i++)
+        kt_device_free(&profile->devices[i]);
+    free(profile->devices);
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        kt_kernel_row_free(&profile->kernels[i]);
+    free(profile->kernels);
+    free_tree(&profile->scopes);
+    free_tree(&profile->stacks);
+    kt_stats_clear(&profile->frames);
+    for (size_t i = 0; i < profile->note_count; i++) {
+        free(profile->notes[i].code);
+        free(profile->notes[i].message);
+    }
+    free(profile->notes);
+    free(profile->events);
+    for (size_t i = 0; i < profile->rank_count; i++)
+        free(profile->ranks[i].host);
+    free(profile->ranks);
+    *profile = (struct kt_profile){0};
+}
+
+bool kt_copy_text(char **copy, const char *text)
+{
+    *copy = text ? strdup(text) : NULL;
+    return *copy || !text;
+}
+
+bool kt_profile_note(struct kt_profile *profile, const char *code, const char *format, ...)
+{
+    struct kt_note *notes = realloc(profile->notes, (profile->note_count + 1) * sizeof *notes);
+    if (!notes)
+        return false;
+    profile->notes = notes;
+
+    struct kt_note *note = &notes[profile->note_count];
+    va_list arguments;
+    va_start(arguments, format);
+    int bytes = vasprintf(&note->message, format, arguments);
+    va_end(arguments);
+    if (bytes < 0)
+        return false;
+    if (!kt_copy_text(&note->code, code)) {
+        free(note->message);
+        return false;
+    }
+    profile->note_count++;
+    return true;
+}
+
+double kt_profile_gpu_ns(const struct kt_profile *profile)
+{
+    double total_ns = 0;
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        if (profile->kernels[i].api != KT_API_CPU)
+            total_ns += profile->kernels[i].stats.total_ns;
+    return total_ns;
+}
+
+bool kt_profile_launch_bound(const struct kt_profile *profile)
+{
+    const struct kt_host *host = &profile->host;
+    bool is_most_of_the_work = host->launching_gpu_ns > 0.5 * kt_profile_gpu_ns(profile);
+    return is_most_of_the_work && host->launching_gpu_ns < 0.7 * host->launching_wall_ns;
+}

@@ -1,0 +1,211 @@
+/* A profile as plain data: what a snapshot gives, reports write and the JSON reader restores.
+ * It owns every string and array in it, all from malloc. Names may hold any byte but NUL. */
+#pragma once
+
+#include "core/model/stats.h"
+
+enum kt_api { KT_API_CUDA, KT_API_VULKAN, KT_API_CPU, KT_API_COUNT };
+
+enum kt_kind {
+    KT_KIND_KERNEL,
+    KT_KIND_GRAPH, /* A CUDA graph timed whole. */
+    KT_KIND_GROUP, /* Vulkan dispatches timed together, to keep their overlap. */
+    KT_KIND_OTHER, /* Every kernel past the limit. */
+    KT_KIND_COUNT,
+};
+
+/* Whether the program declared the work of a call, and at which tile level. */
+enum kt_level {
+    KT_LEVEL_UNDECLARED,
+    KT_LEVEL_WHOLE,
+    KT_LEVEL_MACRO,
+    KT_LEVEL_MIDI,
+    KT_LEVEL_MICRO,
+    KT_LEVEL_COUNT,
+};
+
+/* Lower-case words, as JSON stores them. */
+extern const char *const kt_api_names[KT_API_COUNT];
+extern const char *const kt_kind_names[KT_KIND_COUNT];
+extern const char *const kt_level_names[KT_LEVEL_COUNT];
+
+struct kt_device {
+    enum kt_api api;
+    char *name;
+    char *driver;                  /* Its version, for people; may be NULL. */
+    char *method;                  /* How it was timed, in a few words; may be NULL. */
+    double offset_ns;              /* The timer's own cost, already taken off each reading. */
+    uint32_t multiprocessors;      /* 0 when unknown. */
+    double peak_gflops, peak_gbps; /* From the user or the device; 0 when unknown. */
+};
+
+enum kt_shape_flag {
+    KT_SHAPE_INDIRECT = 1 << 0, /* The grid is in GPU memory, so it is unknown. */
+    KT_SHAPE_GROUPED = 1 << 1,  /* Its calls are timed only within a graph's or a group's row. */
+    KT_SHAPE_OTHER = 1 << 2,    /* Every shape past the limit. */
+};
+
+enum { KT_SHAPE_FLAG_COUNT = 3 };
+/* By bit. */
+extern const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT];
+
+/* Hashed as bytes, so it has no padding. A direct dispatch with 0 in its grid is empty. */
+struct kt_dims {
+    uint32_t grid[3];
+    uint32_t block[3];     /* The local size in Vulkan; 0 when unknown. */
+    uint32_t shared_bytes; /* Dynamic shared memory. */
+    uint32_t flags;
+};
+
+struct kt_shape_row {
+    struct kt_dims dims;
+    struct kt_stats stats;
+    double occupancy; /* Theoretical, 0 to 1; 0 when unknown. */
+};
+
+/* Sums over calls. 0 means not given. */
+struct kt_work {
+    double elements, flops, bytes, cache_misses;
+};
+
+void kt_work_add(struct kt_work *sum, const struct kt_work *work);
+
+/* Where a call came from. Hashed as bytes. */
+struct kt_site {
+    uint32_t scope; /* Index of the innermost scope, which is the call's tag; 0 is untagged. */
+    uint32_t stack; /* Index of the innermost stack frame; 0 is no stack. */
+    uint32_t level; /* An enum kt_level. */
+    uint32_t zero;  /* At 12 bytes, GCC passes this through the stack and stalls each launch. */
+};
+
+struct kt_site_row {
+    struct kt_site site;
+    uint64_t calls;
+    double total_ns;
+    struct kt_work work;
+};
+
+struct kt_resources {
+    bool known;
+    uint32_t registers, static_shared_bytes, local_bytes;
+};
+
+/* A kernel's total in each rank that timed it. All zero in a profile that is not a merge. */
+struct kt_spread {
+    struct kt_moments totals; /* Its weight is the number of those ranks. */
+    double min_ns, max_ns;
+    uint32_t fastest, slowest; /* Indices into the profile's ranks. */
+};
+
+struct kt_kernel_row {
+    char *name;    /* Readable, in full. */
+    char *symbol;  /* As the driver or program gave it. */
+    char *id;      /* With the API and the device, the same in every run of the same code. */
+    char *backend; /* What the program said that a CPU row ran on; may be NULL. */
+    enum kt_api api;
+    enum kt_kind kind;
+    uint32_t device;
+    struct kt_resources resources;
+    struct kt_stats stats; /* The merge of its shapes. Totals are whole nanoseconds. */
+    double launch_ns;      /* Host time inside its launch calls; estimated as total_ns is. */
+    struct kt_spread spread;
+    /* Shapes and sites each add up to the kernel's calls and total. */
+    struct kt_shape_row *shapes;
+    size_t shape_count;
+    struct kt_site_row *sites;
+    size_t site_count;
+};
+
+/* A scope or a stack frame. Node 0 is the nameless root, and a parent precedes its children. */
+struct kt_node {
+    char *name;
+    uint32_t parent;
+    uint64_t entries; /* How often the scope was opened; 0 for stack frames. */
+};
+
+struct kt_tree {
+    struct kt_node *nodes;
+    size_t count; /* May be 0 when nothing has a scope or a stack. */
+};
+
+struct kt_note {
+    char *code, *message;
+};
+
+struct kt_event {
+    uint32_t kernel;   /* Index into the kernels. */
+    uint32_t lane;     /* A stream or queue, numbered from 0 within the kernel's device. */
+    uint64_t start_ns; /* On the host's monotonic clock. */
+    uint64_t duration_ns;
+};
+
+struct kt_host {
+    double wall_ns;  /* From the first launch to the last reading or launch. */
+    double wait_ns;  /* Time that the program's threads spent waiting for the GPU. */
+    double added_ns; /* What ktrace cost: measured host time plus the timers' GPU time. */
+    /* The stretches in which the host launched without pause, less ktrace's cost, and the GPU time
+     * of what it launched in them. kt_profile_launch_bound() judges by these. */
+    double launching_wall_ns, launching_gpu_ns;
+};
+
+struct kt_process {
+    char *program, *host;
+    char *budget; /* As KTRACE_BUDGET would give it. */
+    int64_t pid;
+    int64_t rank;         /* -1 outside a launcher. */
+    int64_t started_unix; /* Seconds. */
+    double elapsed_ns;    /* From the start of the process, or the last reset, to this report. */
+    bool finished;        /* False in a report written while the program still ran. */
+};
+
+/* One process of a merge: a rank of a job, or one of several runs. */
+struct kt_rank {
+    char *host;
+    int64_t rank; /* -1 outside a launcher. */
+    int64_t pid, started_unix;
+    uint64_t calls; /* On the GPU. */
+    double gpu_ns, wall_ns, wait_ns;
+    bool finished;
+};
+
+struct kt_profile {
+    struct kt_process process;
+    struct kt_host host;
+    struct kt_device *devices;
+    size_t device_count;
+    struct kt_kernel_row *kernels; /* In no particular order. */
+    size_t kernel_count;
+    struct kt_tree scopes, stacks;
+    struct kt_stats frames; /* GPU time per frame; `calls` is the number of frames. */
+    struct kt_note *notes;
+    size_t note_count;
+    struct kt_event *events;
+    size_t event_count;
+    struct kt_rank *ranks; /* In the order merged; none in a profile that is not a merge. */
+    size_t rank_count;
+};
+
+/* Sorts the sites and adds up those that are the same. */
+void kt_kernel_row_join_sites(struct kt_kernel_row *row);
+
+/* Each frees what its argument holds, and leaves it all zero. */
+void kt_device_free(struct kt_device *device);
+void kt_kernel_row_free(struct kt_kernel_row *row);
+void kt_profile_free(struct kt_profile *profile);
+
+/* strdup for a text that may be NULL. False when there is no memory. */
+bool kt_copy_text(char **copy, const char *text);
+
+/* Appends a note. False when there is no memory. */
+bool kt_profile_note(struct kt_profile *profile, const char *code, const char *format, ...)
+    KT_PRINTF(3, 4);
+
+/* Keeps the rows whose name or symbol matches the extended regular expression, or else those that
+ * do not. A NULL pattern keeps all. False for a bad pattern, or when there is no memory. */
+bool kt_profile_filter(struct kt_profile *profile, const char *pattern, bool keep_matches);
+
+/* The sum of the totals of every row but the CPU's. */
+double kt_profile_gpu_ns(const struct kt_profile *profile);
+
+/* Whether the GPU mostly waited for the host to launch the next kernel. */
+bool kt_profile_launch_bound(const struct kt_profile *profile);

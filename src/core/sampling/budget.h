@@ -1,0 +1,43 @@
+/* Decides which launches to time, so that ktrace's cost stays within KTRACE_BUDGET. Any thread. */
+#pragma once
+
+#include "core/model/options.h"
+
+#include <stdatomic.h>
+
+/* What is known of one stratum: a shape, or a graph. All zero is one never seen. */
+struct kt_sampler {
+    _Atomic float duration_ns; /* Recent mean. */
+    _Atomic float launches;    /* Estimated from the weights drawn. */
+    bool has_relatives;        /* Others' readings can stand in for its own, so it needs fewer. */
+};
+
+/* Call once per launch, before it. Returns 0 for "count only", or else the weight 1/p of the
+ * reading to take. cost_ns is about what timing it would add to the run. Takes no lock. */
+double kt_budget_draw(struct kt_sampler *sampler, double cost_ns);
+
+/* kt_record_reading() does this for shapes. Other strata need it from their backend. */
+void kt_sampler_observe(struct kt_sampler *sampler, double duration_ns);
+
+/* Pays for timing: host time as measured, plus what the timers took on the GPU. */
+void kt_budget_charge(double host_ns, double gpu_ns);
+
+/* A cost that sampling cannot avoid, such as counting. It is reported in full, but takes at most
+ * half of the budget, or nothing would be timed. */
+void kt_budget_charge_fixed(double host_ns);
+
+/* Whether every launch is being timed: with "all", or while the allowance lasts. */
+bool kt_budget_is_generous(void);
+
+/* Whether a one-off cost, such as building a graph's twin, fits in the budget now. */
+bool kt_budget_affords(double cost_ns);
+
+/* For the rest of core. */
+void kt_budget_start(const struct kt_budget *budget, uint64_t now_ns);
+void kt_budget_advance(uint64_t now_ns);
+/* Time spent paused earns nothing. */
+void kt_budget_resume(uint64_t now_ns);
+double kt_budget_spent_ns(void);
+double kt_budget_host_spent_ns(void);
+/* Makes this thread's draws repeatable. */
+void kt_budget_seed(uint64_t seed);

@@ -1,0 +1,13 @@
+# Taken as objects, since the linker exports nothing from an archive.
+dlsym_hook = static_library('ktrace_dlsym', 'dlsym.c',
+  include_directories: includes,
+  c_args: '-fno-sanitize=all',
+  gnu_symbol_visibility: 'hidden',
+  build_by_default: false,
+)
+preload_objects = [dlsym_hook.extract_all_objects(recursive: false)]
+
+subdir('process')
+subdir('annotate')
+subdir('cuda')
+subdir('vulkan')

@@ -1,0 +1,94 @@
+#include "output/file_lock.h"
+
+#include "output/identity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OPEN_FLAGS (O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+
+/* One that is too long comes out empty, which names no file. */
+static void name_beside(const char *path, char beside[PATH_MAX])
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (snprintf(beside, PATH_MAX, "%.*s.%s.lock", (int)(name - path), path, name) >= PATH_MAX)
+        beside[0] = '\0';
+}
+
+/* True unless another process holds the lock. */
+static bool try_lock(int descriptor, int kind)
+{
+    return flock(descriptor, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+/* Closes the descriptor, keeps its lock, and drops the one held before. */
+static void hold(struct kt_claim *claim, int descriptor)
+{
+    void *lock = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    if (claim->lock)
+        munmap(claim->lock, 1);
+    claim->lock = lock == MAP_FAILED ? NULL : lock;
+    if (claim->lock)
+        madvise(lock, 1, MADV_DONTFORK);
+}
+
+static bool is_in_use(const char *path)
+{
+    /* NFS gives an exclusive lock only to a writer. */
+    int descriptor = open(path, O_RDWR | OPEN_FLAGS);
+    bool locked = descriptor >= 0 && !try_lock(descriptor, LOCK_EX);
+    if (descriptor >= 0)
+        close(descriptor);
+
+    struct stat file;
+    return locked || (lstat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+                      (uint64_t)file.st_mtim.tv_sec * KT_SECOND + (uint64_t)file.st_mtim.tv_nsec >=
+                          kt_run_started_ns());
+}
+
+bool kt_claim_take(struct kt_claim *claim, const char *path)
+{
+    char beside[PATH_MAX];
+    name_beside(path, beside);
+    int descriptor = open(beside, O_RDWR | O_CREAT | OPEN_FLAGS, 0666);
+    if (descriptor < 0)
+        return !is_in_use(path);
+
+    bool locked = try_lock(descriptor, LOCK_EX);
+    if (locked && !is_in_use(path)) {
+        hold(claim, descriptor);
+        claim->is_beside = true;
+        return true;
+    }
+    if (locked)
+        unlink(beside);
+    close(descriptor);
+    return false;
+}
+
+void kt_claim_renew(struct kt_claim *claim, const char *path, bool written)
+{
+    int descriptor = written ? open(path, O_RDONLY | OPEN_FLAGS) : -1;
+    if (descriptor >= 0) {
+        /* The file system's own clock is coarse, and may be another machine's. */
+        struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
+        clock_gettime(CLOCK_REALTIME, &times[1]);
+        futimens(descriptor, times);
+        try_lock(descriptor, LOCK_SH);
+        hold(claim, descriptor);
+    }
+    if (claim->is_beside) {
+        char beside[PATH_MAX];
+        name_beside(path, beside);
+        unlink(beside);
+        claim->is_beside = false;
+    }
+}

@@ -1,0 +1,89 @@
+#include "output/identity.h"
+
+#include "base/parse.h"
+#include "interpose/process/libc.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+static char run_entry[sizeof KT_RUN_VARIABLE "=18446744073709551615"];
+static uint64_t run_started_ns;
+static time_t started;
+static char program[NAME_MAX + 1], host[HOST_NAME_MAX + 1], folder[PATH_MAX];
+
+static void join_run(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    started = now.tv_sec;
+
+    const char *inherited = kt_libc()->getenv(KT_RUN_VARIABLE);
+    uint64_t inherited_ns = inherited ? strtoull(inherited, NULL, 10) : 0;
+    run_started_ns =
+        inherited_ns ? inherited_ns : (uint64_t)now.tv_sec * KT_SECOND + (uint64_t)now.tv_nsec;
+    snprintf(run_entry, sizeof run_entry, KT_RUN_VARIABLE "=%" PRIu64, run_started_ns);
+    if (!inherited_ns)
+        kt_libc()->putenv(run_entry);
+}
+
+void kt_identity_start(void)
+{
+    join_run();
+    memcpy(program, program_invocation_short_name,
+           strnlen(program_invocation_short_name, sizeof program - 1));
+    if (!getcwd(folder, sizeof folder))
+        folder[0] = '\0';
+}
+
+void kt_identity_forked(void)
+{
+    started = time(NULL);
+}
+
+static int64_t read_rank(void)
+{
+    /* A launcher passes on the variables of the one that started it, so the innermost comes first.
+     * Many things set RANK, but only beside LOCAL_RANK is it known to come from torchrun. */
+    static const struct {
+        const char *rank, *witness;
+    } launchers[] = {
+        {"RANK", "LOCAL_RANK"}, {"OMPI_COMM_WORLD_RANK"}, {"PMI_RANK"}, {"PMIX_RANK"}, {"RANK"},
+        {"SLURM_PROCID"}};
+
+    for (size_t i = 0; i < KT_LENGTH(launchers); i++) {
+        const char *text = getenv(launchers[i].rank), *witness = launchers[i].witness;
+        double rank;
+        if (text && (!witness || getenv(witness)) && kt_parse_number(text, &rank) &&
+            rank <= INT32_MAX && rank == (int32_t)rank)
+            return (int64_t)rank;
+    }
+    return -1;
+}
+
+void kt_identity_read(struct kt_process *process)
+{
+    gethostname(host, sizeof host - 1);
+    process->program = program;
+    process->host = host;
+    process->pid = getpid();
+    process->rank = read_rank();
+    process->started_unix = started;
+}
+
+const char *kt_identity_folder(void)
+{
+    return folder;
+}
+
+uint64_t kt_run_started_ns(void)
+{
+    return run_started_ns;
+}
+
+char *kt_run_entry(void)
+{
+    return run_entry;
+}

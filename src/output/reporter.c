@@ -1,0 +1,284 @@
+#include "output/reporter.h"
+
+#include "base/message.h"
+#include "base/thread.h"
+#include "core/live/session.h"
+#include "core/model/notes.h"
+#include "core/model/options.h"
+#include "output/reports.h"
+#include "output/worker.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* How long work in flight may take. Launchers follow SIGTERM with SIGKILL after a second. */
+#define IN_FLIGHT_NS (2 * KT_SECOND)
+#define IN_FLIGHT_AT_SIGNAL_NS (400 * KT_MILLISECOND)
+#define ALONE_CHECK_NS (50 * KT_MILLISECOND)
+
+/* Waiting is counted in naps, so time that the process spends stopped does not count. */
+enum {
+    NAP_NS = 500000,
+    NAPS_PER_SLICE = 10,
+    SLICES_PER_SECOND = 200,
+    STALL_SLICES = 10,
+    /* A slow disk looks like a lock, but exit is seldom called with a lock held. */
+    IDLE_SLICES_AT_EXIT = 20 * SLICES_PER_SECOND,
+    IDLE_SLICES = 5 * SLICES_PER_SECOND,
+    MOST_SLICES = 60 * SLICES_PER_SECOND,
+};
+
+static struct state {
+    _Atomic pid_t owner;
+    sem_t wake;
+    atomic_bool started, has_thread, has_clock, main_ended, retired, gave_up;
+    _Atomic clockid_t cpu_clock;
+    atomic_uint asked, served; /* Sets of enum kt_ending. */
+    atomic_uint abrupt_endings;
+    atomic_bool must_rewrite;
+    atomic_uint slices, idle_slices;
+} state;
+
+static atomic_bool drivers_are_gone;
+static void (*_Atomic die_of_signal)(void);
+
+static void collect_last(uint64_t wait_ns)
+{
+    if (drivers_are_gone)
+        return;
+    /* When the last thread is in exit, another that came and went would call exit again. */
+    if (state.retired)
+        kt_session_collect(kt_now_ns() + wait_ns);
+    else if (!kt_collect_aside(wait_ns))
+        kt_note("collect-blocked", "The driver was busy when the program ended, so the last "
+                                   "launches are counted but have no reading.");
+}
+
+static void serve(unsigned endings)
+{
+    if (endings & (KT_ENDING_ABRUPT | KT_ENDING_SIGNAL) && !drivers_are_gone) {
+        /* Collecting may block while it holds a lock that a report needs, so save first. */
+        kt_reports_save(false);
+        collect_last(endings & KT_ENDING_SIGNAL ? IN_FLIGHT_AT_SIGNAL_NS : IN_FLIGHT_NS);
+    } else if (endings & KT_ENDING_EXIT_BEGINS) {
+        collect_last(IN_FLIGHT_NS);
+        drivers_are_gone = true;
+    }
+    /* Programs often crash in their destructors, so the files do not wait for those. */
+    if (endings == KT_ENDING_EXIT_BEGINS)
+        kt_reports_save(true);
+    else
+        kt_reports_conclude();
+}
+
+static void serve_new_endings(void)
+{
+    unsigned served = state.served, endings = state.asked & ~served;
+    if (!endings)
+        return;
+    /* After a last report the process may end at any moment, so no other is begun. */
+    if (!(served & ~KT_ENDING_EXIT_BEGINS))
+        serve(endings);
+    if (endings & KT_ENDING_SIGNAL)
+        die_of_signal();
+    state.served |= endings & state.asked;
+}
+
+static void run_job(void (*job)(void *))
+{
+    if (!kt_run_aside(job, NULL))
+        job(NULL);
+}
+
+static void check_job(void *unused)
+{
+    (void)unused;
+    kt_reports_check_files();
+}
+
+static void periodic_job(void *unused)
+{
+    (void)unused;
+    kt_reports_save(false);
+}
+
+/* Without /proc there is no telling, and a process that never ends is the worse mistake. */
+static bool is_last_thread(void)
+{
+    /* The folder's own two links, this thread, and the main thread, which stays listed. */
+    struct stat tasks;
+    return state.main_ended && (stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink <= 4);
+}
+
+static void sleep_until(uint64_t due_ns)
+{
+    uint64_t check_ns = kt_now_ns() + ALONE_CHECK_NS;
+    if (state.main_ended && check_ns < due_ns)
+        due_ns = check_ns;
+    sem_clockwait(&state.wake, CLOCK_MONOTONIC,
+                  &(struct timespec){(time_t)(due_ns / KT_SECOND), (long)(due_ns % KT_SECOND)});
+}
+
+static uint64_t next_report_ns(void)
+{
+    uint64_t interval_ns = kt_settings()->interval_ns;
+    return interval_ns && !state.asked ? kt_now_ns() + interval_ns : INT64_MAX;
+}
+
+static void run(void)
+{
+    uint64_t due_ns = next_report_ns();
+    clockid_t cpu_clock;
+
+    if (pthread_getcpuclockid(pthread_self(), &cpu_clock) == 0) {
+        state.cpu_clock = cpu_clock;
+        state.has_clock = true;
+    }
+    if (!state.asked)
+        run_job(check_job);
+    for (; !is_last_thread(); sleep_until(due_ns)) {
+        serve_new_endings();
+        if (!atomic_exchange(&state.must_rewrite, false) && kt_now_ns() < due_ns)
+            continue;
+        if (!state.asked && !drivers_are_gone)
+            kt_collect_aside(0);
+        if (!state.asked)
+            run_job(periodic_job);
+        due_ns = next_report_ns();
+    }
+    state.retired = true;
+    state.has_thread = false;
+}
+
+static bool start_thread(void)
+{
+    static const struct kt_thread thread = {"ktrace-writer", run, KT_LARGE_STACK_BYTES};
+    state.has_thread = true;
+    if (!kt_thread_start(&thread))
+        state.has_thread = false;
+    return state.has_thread;
+}
+
+void kt_reporter_start(void)
+{
+    if (atomic_exchange(&state.started, true))
+        return;
+    kt_reports_prepare();
+    sem_init(&state.wake, 0, 0);
+    if (!start_thread()) {
+        kt_warn("cannot start a thread, so there will be a report only if the program calls exit");
+        kt_note_lasting("no-writer", "ktrace could not start its thread, so it wrote no periodic "
+                                     "reports.");
+    }
+    state.owner = getpid();
+}
+
+void kt_reporter_forked(void)
+{
+    state = (struct state){0};
+}
+
+void kt_reporter_main_thread_ended(void)
+{
+    state.main_ended = true;
+    if (kt_reporter_is_active())
+        sem_post(&state.wake);
+}
+
+bool kt_reporter_is_active(void)
+{
+    return state.owner && state.owner == getpid();
+}
+
+bool kt_reporter_may_collect(void)
+{
+    return !drivers_are_gone;
+}
+
+void kt_reporter_stop_collecting(void)
+{
+    drivers_are_gone = true;
+}
+
+void kt_reporter_after_signal(void (*die)(void))
+{
+    die_of_signal = die;
+}
+
+static uint64_t thread_cpu_ns(void)
+{
+    struct timespec used = {0};
+    if (state.has_clock)
+        clock_gettime(state.cpu_clock, &used);
+    return (uint64_t)used.tv_sec * KT_SECOND + (uint64_t)used.tv_nsec;
+}
+
+static void give_up(void)
+{
+    static const char message[] = "ktrace: the last report is blocked, so the files keep the one "
+                                  "before it, if there was one\n";
+    /* A full pipe on stderr may be what blocks it. */
+    if (!atomic_exchange(&state.gave_up, true) &&
+        poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) == 1)
+        kt_write_stderr(message, sizeof message - 1);
+}
+
+static bool is_exit(enum kt_ending ending)
+{
+    return ending == KT_ENDING_EXIT_BEGINS || ending == KT_ENDING_EXIT_ENDS;
+}
+
+enum kt_progress kt_reporter_await(enum kt_ending ending)
+{
+    if (!state.has_thread || state.gave_up)
+        return KT_REPORTER_OVER;
+    if (!(atomic_fetch_or(&state.asked, ending) & ending)) {
+        state.slices = state.idle_slices = 0;
+        sem_post(&state.wake);
+    }
+
+    uint64_t cpu_ns = thread_cpu_ns();
+    for (int nap = 0; nap < NAPS_PER_SLICE; nap++) {
+        if (state.served & ending)
+            return KT_REPORTER_OVER;
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    }
+    if (thread_cpu_ns() - cpu_ns > NAP_NS)
+        state.idle_slices = 0;
+    if (++state.slices > MOST_SLICES ||
+        ++state.idle_slices > (is_exit(ending) ? IDLE_SLICES_AT_EXIT : IDLE_SLICES))
+        give_up();
+    return state.idle_slices > STALL_SLICES ? KT_REPORTER_STALLED : KT_REPORTER_WORKING;
+}
+
+void kt_reporter_finish(enum kt_ending ending)
+{
+    int cancel_state;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    state.abrupt_endings += ending == KT_ENDING_ABRUPT;
+    /* With no thread to be had, only the main thread is known to have a large stack. */
+    if (is_exit(ending) && !state.has_thread &&
+        (state.retired || (!start_thread() && gettid() == getpid()))) {
+        state.asked |= ending;
+        serve_new_endings();
+    }
+    while (kt_reporter_await(ending) != KT_REPORTER_OVER)
+        ;
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+void kt_reporter_resume(void)
+{
+    if (--state.abrupt_endings)
+        return;
+    state.asked &= ~KT_ENDING_ABRUPT;
+    state.served &= ~KT_ENDING_ABRUPT;
+    state.gave_up = false;
+    state.must_rewrite = true;
+    sem_post(&state.wake);
+}

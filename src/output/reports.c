@@ -1,0 +1,212 @@
+#include "output/reports.h"
+
+#include "base/message.h"
+#include "core/live/session.h"
+#include "core/model/options.h"
+#include "output/identity.h"
+#include "output/outputs.h"
+#include "report/report.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SUMMARY_ROWS = 10, ALL_ROWS = 0, FORK_PATIENCE_S = 2 };
+
+static pthread_mutex_t preparing = PTHREAD_MUTEX_INITIALIZER;
+static bool prepared;
+static struct kt_process identity;
+
+/* Held while a report is made. It guards what follows. */
+static pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
+static struct kt_outputs outputs;
+/* How much was in the finished report that the files hold, and in the last summary; 0 for none. */
+static uint64_t saved_extent, summarized_extent;
+
+void kt_reports_prepare(void)
+{
+    pthread_mutex_lock(&preparing);
+    if (!prepared) {
+        kt_identity_read(&identity);
+        kt_outputs_read(&outputs, kt_settings()->output, &identity, kt_identity_folder());
+        if (!outputs.count) {
+            kt_warn("KTRACE_OUTPUT names no usable file; using %s", KT_DEFAULT_OUTPUT);
+            kt_outputs_read(&outputs, KT_DEFAULT_OUTPUT, &identity, kt_identity_folder());
+        }
+        outputs.exclusive = true;
+        prepared = true;
+    }
+    pthread_mutex_unlock(&preparing);
+}
+
+void kt_reports_forked(void)
+{
+    preparing = busy = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    prepared = false;
+    saved_extent = summarized_extent = 0;
+}
+
+static KT_THREAD_LOCAL bool holds_for_fork;
+
+/* A report takes locks that a child would inherit, the dynamic linker's among them. The wait is
+ * bounded because the report may need a lock that the forking thread has. */
+static void before_fork(void)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += FORK_PATIENCE_S;
+    holds_for_fork = pthread_mutex_timedlock(&busy, &until) == 0;
+}
+
+static void after_fork(void)
+{
+    if (holds_for_fork)
+        pthread_mutex_unlock(&busy);
+}
+
+/* Registered late so that it runs early, before core and the backends lock. */
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, NULL);
+}
+
+static void begin(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&busy);
+}
+
+static void end(struct kt_profile *profile)
+{
+    if (profile)
+        kt_profile_free(profile);
+    pthread_mutex_unlock(&busy);
+}
+
+static bool take_snapshot(struct kt_profile *profile, bool finished)
+{
+    struct kt_process *process = &profile->process;
+    if (!kt_session_snapshot(profile))
+        return false;
+
+    process->pid = identity.pid;
+    process->rank = identity.rank;
+    process->started_unix = identity.started_unix;
+    process->finished = finished;
+    if (kt_copy_text(&process->program, identity.program) &&
+        kt_copy_text(&process->host, identity.host))
+        return true;
+    kt_profile_free(profile);
+    return false;
+}
+
+/* Grows with anything that is recorded, and is never 0. */
+static uint64_t extent_of(const struct kt_profile *profile)
+{
+    uint64_t extent = 1 + profile->note_count + profile->frames.calls;
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        const struct kt_stats *stats = &profile->kernels[i].stats;
+        extent += stats->calls + stats->timed + stats->lost;
+    }
+    return extent;
+}
+
+static int save(const struct kt_profile *profile)
+{
+    int error = kt_outputs_save(&outputs, profile);
+    saved_extent = !error && profile->process.finished ? extent_of(profile) : 0;
+    return error;
+}
+
+static void list_files(FILE *out)
+{
+    for (size_t i = 0; i < outputs.count; i++) {
+        char line[KT_MESSAGE_BYTES];
+        if (!outputs.files[i].error)
+            fwrite(line, 1, kt_format_message(line, "wrote %s", outputs.files[i].path.text), out);
+    }
+}
+
+/* In one write, so that the ranks of a job do not mix their lines. */
+static void print(const struct kt_profile *profile, size_t rows, bool with_files)
+{
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *out = open_memstream(&text, &bytes);
+    bool made = out && kt_report_summary(profile, rows, out);
+
+    if (made && with_files)
+        list_files(out);
+    if (out && fclose(out) == 0 && made && text)
+        kt_write_stderr(text, bytes);
+    else
+        kt_warn("there is no memory to print the table");
+    free(text);
+}
+
+void kt_reports_check_files(void)
+{
+    begin();
+    kt_outputs_check(&outputs);
+    end(NULL);
+}
+
+bool kt_reports_snapshot(struct kt_profile *profile)
+{
+    begin();
+    bool taken = take_snapshot(profile, false);
+    end(NULL);
+    return taken;
+}
+
+int kt_reports_save(bool finished)
+{
+    struct kt_profile profile;
+    begin();
+    int error = take_snapshot(&profile, finished) ? save(&profile) : ENOMEM;
+    end(&profile);
+    return error;
+}
+
+int kt_reports_save_as(const char *patterns)
+{
+    static struct kt_outputs asked;
+    struct kt_profile profile;
+
+    begin();
+    bool all_good = kt_outputs_read(&asked, patterns, &identity, "") && asked.count;
+    int error = take_snapshot(&profile, false) ? kt_outputs_save(&asked, &profile) : ENOMEM;
+    end(&profile);
+    return error || all_good ? error : EINVAL;
+}
+
+void kt_reports_conclude(void)
+{
+    struct kt_profile profile;
+
+    begin();
+    if (take_snapshot(&profile, true)) {
+        uint64_t extent = extent_of(&profile);
+        int error = extent == saved_extent ? 0 : save(&profile);
+        if (extent != summarized_extent && (error || !kt_settings()->quiet))
+            print(&profile, error ? ALL_ROWS : SUMMARY_ROWS, true);
+        summarized_extent = extent;
+    } else {
+        kt_warn("there is no memory to make the last report");
+    }
+    end(&profile);
+}
+
+void kt_reports_print_table(void)
+{
+    struct kt_profile profile;
+
+    begin();
+    if (take_snapshot(&profile, false))
+        print(&profile, ALL_ROWS, false);
+    else
+        kt_warn("there is no memory to print the table");
+    end(&profile);
+}

@@ -1,0 +1,54 @@
+/* One line for each row. The first nine columns are those of Nsight Systems' kernel summary. */
+#include "report/derive.h"
+#include "report/formats/formats.h"
+#include "report/names/safe.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* What is unknown is an empty cell. */
+static void put_number(double value, int decimals, FILE *out)
+{
+    if (isfinite(value))
+        fprintf(out, "%.*f", decimals, value);
+    putc(',', out);
+}
+
+static void put_row(const struct kt_view *view, const struct kt_row *row, FILE *out)
+{
+    struct kt_times times = kt_times_of(&row->stats, row->has_total);
+    enum kt_grouping grouping = view->options.grouping;
+
+    put_number(100 * row->share, 1, out);
+    put_number(times.total_ns, 0, out);
+    fprintf(out, "%" PRIu64 ",", row->stats.calls);
+    put_number(times.mean_ns, 1, out);
+    put_number(times.p50_ns, 1, out);
+    put_number(times.min_ns, 0, out);
+    put_number(times.max_ns, 0, out);
+    put_number(times.stddev_ns, 1, out);
+    kt_csv_put(row->name, out);
+    putc(',', out);
+    put_number(grouping == KT_BY_SCOPE ? NAN : (double)row->stats.timed, 0, out);
+    put_number(grouping == KT_BY_SCOPE ? NAN : times.margin_ns, 0, out);
+    put_number(times.p90_ns, 1, out);
+    put_number(times.p99_ns, 1, out);
+
+    /* A family or a scope may span GPUs and APIs. */
+    bool has_device = row->kernel || grouping == KT_BY_DEVICE;
+    fprintf(out, "%s,", has_device || row->api == KT_API_CPU ? kt_api_names[row->api] : "");
+    put_number(has_device ? (double)row->device : NAN, 0, out);
+    if (row->shape)
+        kt_csv_put(kt_shape_label(&row->shape->dims).text, out);
+    putc('\n', out);
+}
+
+bool kt_write_csv(const struct kt_view *view, FILE *out)
+{
+    fputs("Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns),Name,"
+          "Timed,Margin (ns),P90 (ns),P99 (ns),API,Device,Shape\n",
+          out);
+    for (size_t i = 0; i < view->row_count; i++)
+        put_row(view, &view->rows[i], out);
+    return true;
+}

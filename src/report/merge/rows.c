@@ -1,0 +1,220 @@
+#include "report/merge/rows.h"
+
+#include "base/grow.h"
+
+#include <math.h>
+
+bool kt_row_sum_start(struct kt_row_sum *sum, const struct kt_kernel_row *first, uint32_t device)
+{
+    struct kt_kernel_row *row = &sum->row;
+    *row = (struct kt_kernel_row){.api = first->api, .kind = first->kind, .device = device};
+    return kt_copy_text(&row->name, first->name) && kt_copy_text(&row->symbol, first->symbol) &&
+           kt_copy_text(&row->id, first->id) && kt_copy_text(&row->backend, first->backend);
+}
+
+static struct kt_shape_row *find_shape(const struct kt_parts *parts, const struct kt_dims *dims)
+{
+    for (size_t i = 0; i < parts->shape_count; i++)
+        if (memcmp(&parts->shapes[i].dims, dims, sizeof *dims) == 0)
+            return &parts->shapes[i];
+    return NULL;
+}
+
+static bool add_shape(struct kt_row_sum *sum, struct kt_parts *parts,
+                      const struct kt_shape_row *shape)
+{
+    struct kt_dims dims = shape->dims;
+    struct kt_shape_row *into = find_shape(parts, &dims);
+
+    if (!into && parts->shape_count >= KT_MAX_MERGED_SHAPES) {
+        dims = (struct kt_dims){.flags = KT_SHAPE_OTHER | (dims.flags & KT_SHAPE_GROUPED)};
+        into = find_shape(parts, &dims);
+        sum->shapes_overflowed = true;
+    }
+    if (!into)
+        into = KT_APPEND(parts->shapes, parts->shape_count);
+    if (!into)
+        return false;
+    into->dims = dims;
+    if (into->occupancy == 0 && !(dims.flags & KT_SHAPE_OTHER))
+        into->occupancy = shape->occupancy;
+    return kt_stats_merge(&into->stats, &shape->stats);
+}
+
+static void join_sites(struct kt_parts *parts)
+{
+    struct kt_kernel_row row = {.sites = parts->sites, .site_count = parts->site_count};
+    kt_kernel_row_join_sites(&row);
+    parts->site_count = row.site_count;
+}
+
+static bool add_site(struct kt_parts *parts, struct kt_site_row site)
+{
+    if (parts->site_count == parts->site_room) {
+        join_sites(parts);
+        size_t room = 2 * parts->site_count + 2;
+        struct kt_site_row *sites = reallocarray(parts->sites, room, sizeof *sites);
+        if (!sites)
+            return false;
+        parts->sites = sites;
+        parts->site_room = room;
+    }
+    parts->sites[parts->site_count++] = site;
+    return true;
+}
+
+static void add_spread(struct kt_spread *into, struct kt_spread from, uint32_t first_rank)
+{
+    bool is_first = into->totals.weight == 0;
+    if (from.totals.weight == 0)
+        return;
+    if (is_first || from.min_ns < into->min_ns) {
+        into->min_ns = from.min_ns;
+        into->fastest = first_rank + from.fastest;
+    }
+    if (is_first || from.max_ns > into->max_ns) {
+        into->max_ns = from.max_ns;
+        into->slowest = first_rank + from.slowest;
+    }
+    kt_moments_merge(&into->totals, from.totals);
+}
+
+static void close_rank(struct kt_row_sum *sum)
+{
+    double ns = sum->open_rank_ns;
+    if (sum->has_open_rank)
+        add_spread(&sum->row.spread, (struct kt_spread){{1, ns}, ns, ns}, sum->open_rank);
+    sum->has_open_rank = false;
+    sum->open_rank_ns = 0;
+}
+
+static void add_to_spread(struct kt_row_sum *sum, const struct kt_kernel_row *kernel,
+                          const struct kt_renumbering *renumbering)
+{
+    if (sum->open_rank != renumbering->first_rank)
+        close_rank(sum);
+    if (renumbering->is_merge) {
+        add_spread(&sum->row.spread, kernel->spread, renumbering->first_rank);
+        return;
+    }
+    sum->has_open_rank = true;
+    sum->open_rank = renumbering->first_rank;
+    sum->open_rank_ns += kernel->stats.total_ns;
+}
+
+bool kt_row_sum_add(struct kt_row_sum *sum, const struct kt_kernel_row *kernel,
+                    const struct kt_renumbering *renumbering)
+{
+    struct kt_parts *parts = kernel->stats.timed ? &sum->timed : &sum->untimed;
+    bool added = true;
+
+    sum->row.launch_ns += kernel->launch_ns;
+    if (!sum->row.resources.known)
+        sum->row.resources = kernel->resources;
+    if (kernel->stats.timed) {
+        if (!sum->has_reading)
+            sum->row.stats.first_ns = kernel->stats.first_ns;
+        sum->row.stats.last_ns = kernel->stats.last_ns;
+        sum->has_reading = true;
+        add_to_spread(sum, kernel, renumbering);
+    }
+    for (size_t i = 0; added && i < kernel->shape_count; i++)
+        added = add_shape(sum, parts, &kernel->shapes[i]);
+    for (size_t i = 0; added && i < kernel->site_count; i++) {
+        struct kt_site_row site = kernel->sites[i];
+        site.site.scope = renumbering->scopes[site.site.scope];
+        site.site.stack = renumbering->stacks[site.site.stack];
+        added = add_site(parts, site);
+    }
+    return added;
+}
+
+static bool add_up_shapes(const struct kt_parts *parts, struct kt_stats *stats)
+{
+    for (size_t i = 0; i < parts->shape_count; i++)
+        if (!kt_stats_merge(stats, &parts->shapes[i].stats))
+            return false;
+    return true;
+}
+
+static void price_shape(struct kt_stats *stats, const struct kt_stats *peers)
+{
+    double calls = (double)(stats->calls - stats->grouped), mean_ns = kt_stats_mean_ns(peers);
+    /* The calls ran in another process, whose pace no reading shows: so they are taken to be off
+     * together, by the peers' spread or by a tenth, whichever is more. */
+    double doubt_ns = calls * fmax(kt_stats_stddev_ns(peers), mean_ns / 10);
+
+    stats->total_ns = round(calls * mean_ns);
+    stats->total_variance = doubt_ns * doubt_ns;
+}
+
+/* By calls, in whole nanoseconds that add up to the total. */
+static void price_sites(struct kt_parts *parts, double total_ns)
+{
+    double calls = 0, calls_so_far = 0, given_ns = 0;
+
+    for (size_t i = 0; i < parts->site_count; i++)
+        calls += (double)parts->sites[i].calls;
+    for (size_t i = 0; calls > 0 && i < parts->site_count; i++) {
+        calls_so_far += (double)parts->sites[i].calls;
+        parts->sites[i].total_ns = round(calls_so_far / calls * total_ns) - given_ns;
+        given_ns += parts->sites[i].total_ns;
+    }
+}
+
+static bool price_untimed(struct kt_row_sum *sum)
+{
+    struct kt_stats all = {0};
+    double total_ns = 0;
+    bool added = add_up_shapes(&sum->timed, &all);
+
+    for (size_t i = 0; added && i < sum->untimed.shape_count; i++) {
+        struct kt_shape_row *shape = &sum->untimed.shapes[i];
+        const struct kt_shape_row *peer = find_shape(&sum->timed, &shape->dims);
+        price_shape(&shape->stats, peer && peer->stats.timed ? &peer->stats : &all);
+        total_ns += shape->stats.total_ns;
+    }
+    price_sites(&sum->untimed, total_ns);
+    kt_stats_clear(&all);
+    return added;
+}
+
+bool kt_row_sum_finish(struct kt_row_sum *sum, struct kt_kernel_row *row)
+{
+    struct kt_parts *parts = &sum->timed, *untimed = &sum->untimed;
+    struct kt_stats stats = {0};
+    bool added = !sum->has_reading || !untimed->shape_count || price_untimed(sum);
+
+    for (size_t i = 0; added && i < untimed->shape_count; i++)
+        added = add_shape(sum, parts, &untimed->shapes[i]);
+    for (size_t i = 0; added && i < untimed->site_count; i++)
+        added = add_site(parts, untimed->sites[i]);
+    added = added && add_up_shapes(parts, &stats);
+    join_sites(parts);
+    close_rank(sum);
+
+    stats.first_ns = sum->row.stats.first_ns;
+    stats.last_ns = sum->row.stats.last_ns;
+    *row = sum->row;
+    row->stats = stats;
+    row->shapes = parts->shapes;
+    row->shape_count = parts->shape_count;
+    row->sites = parts->sites;
+    row->site_count = parts->site_count;
+    sum->row = (struct kt_kernel_row){0};
+    *parts = (struct kt_parts){0};
+    return added;
+}
+
+static void free_parts(struct kt_parts *parts)
+{
+    kt_kernel_row_free(&(struct kt_kernel_row){
+        .shapes = parts->shapes, .shape_count = parts->shape_count, .sites = parts->sites});
+}
+
+void kt_row_sum_free(struct kt_row_sum *sum)
+{
+    kt_kernel_row_free(&sum->row);
+    free_parts(&sum->timed);
+    free_parts(&sum->untimed);
+}

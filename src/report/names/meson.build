@@ -1,0 +1,1 @@
+report_sources += files('safe.c', 'shorten.c', 'simplify.c')

@@ -1,0 +1,18 @@
+/* Long C++ names, made short enough for a table while they stay recognisable and distinct. */
+#pragma once
+
+#include "base/base.h"
+
+enum { KT_SHORTEST_NAME = 16 };
+
+/* Safe text for each name, at most `columns` wide (or KT_SHORTEST_NAME). Names that differ stay
+ * different. NULL when there is no memory. Free the result with kt_names_free(). */
+char **kt_shorten_names(const char *const *names, size_t count, size_t columns);
+void kt_names_free(char **names);
+
+/* One name by itself, as safe text. The caller frees it. NULL when there is no memory. */
+char *kt_shorten(const char *name, size_t columns);
+
+/* The name with no return type, template arguments, parameters or shader variant:
+ * "at::native::reduce_kernel". The caller frees it. NULL when there is no memory. */
+char *kt_name_family(const char *name);
