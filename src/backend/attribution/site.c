@@ -8,14 +8,14 @@ static KT_THREAD_LOCAL struct {
     struct kt_work work;
 } declared;
 
-struct kt_site kt_context_site(void)
+struct kt_site kt_site_current(void)
 {
     return (struct kt_site){kt_ranges_scope(), kt_stacks_take()};
 }
 
-struct kt_site kt_context_take(struct kt_work *work)
+struct kt_site kt_site_take(struct kt_work *work)
 {
-    struct kt_site site = kt_context_site();
+    struct kt_site site = kt_site_current();
     if (declared.level != KT_LEVEL_UNDECLARED) {
         site.level = declared.level;
         *work = declared.work;
@@ -24,7 +24,7 @@ struct kt_site kt_context_take(struct kt_work *work)
     return site;
 }
 
-void kt_context_declare(const struct kt_work *work, enum kt_level level)
+void kt_site_declare_work(const struct kt_work *work, enum kt_level level)
 {
     declared.level = level;
     declared.work = *work;

@@ -46,7 +46,7 @@ void kt_span_record(const struct kt_span *span)
     if ((span->start_ns && span->start_ns < reset_ns) || !kt_recording())
         return;
 
-    struct kt_site site = kt_context_site();
+    struct kt_site site = kt_site_current();
     site.level = span->level;
     struct kt_shape *shape = kt_shape_get(kernel_of(span), &(struct kt_dims){0});
     struct kt_ticket ticket = kt_record_calls(kt_cell_get(shape, site), 1);

@@ -95,7 +95,7 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
             kt_stratum_get(launch->target.context, request->function, &request->dims, &is_new);
 
         launch->is_graph = false;
-        begin(launch, stratum, kt_context_take(&launch->work), !request->count_only);
+        begin(launch, stratum, kt_site_take(&launch->work), !request->count_only);
         if (launch->span)
             launch->span->reading.warm_up = is_new;
         if (launch->span && request->overlaps_previous)

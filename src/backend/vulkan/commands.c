@@ -53,7 +53,7 @@ static struct kt_vk_step *add_dispatch_step(struct kt_vk_buffer *buffer, const u
     }
     struct kt_vk_step *step = &recording->steps.items[recording->steps.count++];
     *step = (struct kt_vk_step){.kind = KT_VK_DISPATCH,
-                                .site = kt_context_take(&work),
+                                .site = kt_site_take(&work),
                                 .timing = KT_VK_UNTIMED,
                                 .data = recording->data.count};
     if (step->site.level && !kt_vk_recording_store(recording, &work, sizeof work))

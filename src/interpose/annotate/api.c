@@ -225,7 +225,7 @@ void ktrace_declare_work(const struct ktrace_work *work)
     KT_KEEP_ERRNO;
     struct kt_work amounts = {0};
     /* A launch that is left out takes nothing, so its work would go to a later one. */
-    kt_context_declare(&amounts, read_work(&amounts, kt_focus_enabled() ? work : NULL));
+    kt_site_declare_work(&amounts, read_work(&amounts, kt_focus_enabled() ? work : NULL));
 }
 
 void ktrace_set_peak(enum ktrace_processor processor, double gflops, double gbps)

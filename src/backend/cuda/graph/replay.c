@@ -270,7 +270,7 @@ static CUresult replay_known(struct replay *replay, bool recording)
     if (!recording || !kt_executable_summarize(executable, replay->target.context))
         return launch_original(replay);
 
-    replay->site = kt_context_take(&replay->work);
+    replay->site = kt_site_take(&replay->work);
     if (executable->whole_note)
         return replay_whole(replay);
     double weight = draw(replay);
