@@ -12,7 +12,6 @@ subdir('backend/attribution')
 subdir('backend/cpu')
 subdir('backend/cuda')
 subdir('backend/vulkan')
-subdir('backend/vulkan/naming')
 subdir('output')
 subdir('interpose')
 

@@ -1,5 +1,5 @@
 /* Shaders that no driver would take, so that they cannot be tested from end to end. */
-#include "backend/vulkan/shader.h"
+#include "backend/vulkan/naming/shader.h"
 #include "core/live/record.h"
 #include "core/live/session.h"
 

@@ -14,7 +14,7 @@
  * It also presents, makes shader objects, and prints any command that follows a suspended pass. */
 #pragma once
 
-#include "backend/vulkan/calls.h"
+#include "backend/vulkan/objects/calls.h"
 
 #include <errno.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* The player makes the Vulkan calls that a script lists, one to a line. See script.c. */
 #pragma once
 
-#include "backend/vulkan/calls.h"
+#include "backend/vulkan/objects/calls.h"
 
 #include <stdbool.h>
 

@@ -1,20 +1,7 @@
 preload_dependencies += dependency('vulkan').partial_dependency(compile_args: true, includes: true)
-preload_sources += files(
-  'blocks.c',
-  'buffers.c',
-  'clock.c',
-  'commands.c',
-  'device.c',
-  'gpu.c',
-  'groups.c',
-  'labels.c',
-  'pipelines.c',
-  'readings.c',
-  'recording.c',
-  'relay.c',
-  'runs.c',
-  'stamps.c',
-  'submit.c',
-  'support.c',
-  'waits.c',
-)
+
+# Each folder may include only those above it.
+subdir('naming')
+subdir('objects')
+subdir('resolve')
+subdir('record')

@@ -1,5 +1,5 @@
 /* KTRACE_SAVE_SHADERS. A module is saved when it is created, since its code is not kept. */
-#include "backend/vulkan/shader.h"
+#include "backend/vulkan/naming/shader.h"
 #include "base/message.h"
 #include "core/model/options.h"
 #include "output/identity.h"

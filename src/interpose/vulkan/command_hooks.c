@@ -1,5 +1,5 @@
 /* Recording: a buffer's start and end, dispatches, barriers, secondary buffers and labels. */
-#include "backend/vulkan/commands.h"
+#include "backend/vulkan/record/commands.h"
 #include "interpose/vulkan/hooks.h"
 
 static VkResult hook_BeginCommandBuffer(VkCommandBuffer handle,

@@ -1,6 +1,6 @@
 /* Objects that come and go. A handle is forgotten first, since another thread may get it next. */
-#include "backend/vulkan/buffers.h"
-#include "backend/vulkan/pipelines.h"
+#include "backend/vulkan/objects/pipelines.h"
+#include "backend/vulkan/record/buffers.h"
 #include "interpose/vulkan/hooks.h"
 
 static VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo *info,

@@ -1,7 +1,7 @@
-/* The layer's hooks, in one table for each list in backend/vulkan/calls.h. */
+/* The layer's hooks, in one table for each list in backend/vulkan/objects/calls.h. */
 #pragma once
 
-#include "backend/vulkan/calls.h"
+#include "backend/vulkan/objects/calls.h"
 
 /* A table ends with a NULL name. */
 struct kt_vk_hook {

@@ -1,7 +1,7 @@
 /* This runs at the start of every process, so the usual path only looks at two files. */
 #include "interpose/vulkan/manifest.h"
 
-#include "backend/vulkan/support.h"
+#include "backend/vulkan/objects/support.h"
 #include "base/hash.h"
 #include "base/message.h"
 

@@ -1,7 +1,7 @@
 /* Submits, presents, queue labels, waits and polls. */
-#include "backend/vulkan/labels.h"
-#include "backend/vulkan/submit.h"
-#include "backend/vulkan/waits.h"
+#include "backend/vulkan/objects/labels.h"
+#include "backend/vulkan/record/submit.h"
+#include "backend/vulkan/resolve/waits.h"
 #include "interpose/vulkan/hooks.h"
 
 static VkResult hook_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches,

@@ -1,5 +1,5 @@
 /* Commands that ktrace does not time. It only needs to know where they are. */
-#include "backend/vulkan/commands.h"
+#include "backend/vulkan/record/commands.h"
 #include "interpose/vulkan/hooks.h"
 
 /* Each takes the types of the parameters that follow the command buffer, and calls them a, b... */

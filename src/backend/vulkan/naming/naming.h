@@ -1,8 +1,8 @@
 /* The inside of shader naming, for this folder's own files. */
 #pragma once
 
+#include "backend/vulkan/naming/shader.h"
 #include "backend/vulkan/naming/spirv.h"
-#include "backend/vulkan/shader.h"
 
 #include <stdatomic.h>
 

@@ -1,0 +1,75 @@
+/* A logical device: what ktrace knows of it, and what it keeps there. */
+#pragma once
+
+#include "backend/vulkan/objects/calls.h"
+#include "backend/vulkan/objects/clock.h"
+#include "backend/vulkan/objects/support.h"
+#include "base/map.h"
+
+enum { KT_VK_MAX_FAMILIES = 32 };
+
+struct kt_vk_instance {
+    struct kt_vk_entry entry;
+    VkInstance handle;
+    uint32_t api_version;
+    PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
+    PFN_vkDestroyInstance DestroyInstance;
+    PFN_vkEnumeratePhysicalDevices EnumeratePhysicalDevices;
+    PFN_vkEnumerateDeviceExtensionProperties EnumerateDeviceExtensionProperties;
+    PFN_vkGetPhysicalDeviceProperties GetPhysicalDeviceProperties;
+    PFN_vkGetPhysicalDeviceProperties2 GetPhysicalDeviceProperties2;
+    PFN_vkGetPhysicalDeviceMemoryProperties GetPhysicalDeviceMemoryProperties;
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties GetPhysicalDeviceQueueFamilyProperties;
+};
+
+struct kt_vk_family {
+    uint32_t queues;     /* How many the program created. */
+    uint64_t stamp_mask; /* The valid bits of its timestamps. */
+};
+
+struct kt_vk_device {
+    struct kt_vk_entry entry;
+    VkDevice handle;
+    struct kt_vk_calls next;
+
+    uint32_t index; /* In the profile. */
+    bool is_group;  /* Of several GPUs. */
+    bool is_cpu;
+    bool keeps_overlap;
+    bool has_old_validation;
+    struct kt_vk_family families[KT_VK_MAX_FAMILIES];
+    VkPhysicalDeviceMemoryProperties memory;
+
+    atomic_bool has_unknown_commands; /* Work may be recorded that no hook sees. */
+    atomic_bool has_performance_queries;
+    atomic_bool has_labels;
+
+    struct kt_vk_clock clock;
+    struct kt_map modules, pipelines, shader_objects, pools, queues;
+
+    /* These belong to blocks.c and relay.c. */
+    struct kt_vk_slab *slabs;
+    struct kt_vk_block *free_blocks;
+    uint64_t no_slab_before_ns;
+    struct kt_vk_relay *relays;
+    uint32_t slab_count;
+    atomic_uint relay_count;
+};
+
+extern struct kt_vk_registry kt_vk_devices;
+
+/* From a device, a queue or a command buffer. Any thread. */
+static inline struct kt_vk_device *kt_vk_device_of(const void *handle)
+{
+    return kt_vk_registry_find(&kt_vk_devices, handle);
+}
+
+/* Starts profiling a new device, whose handle and `next` are filled in. */
+void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance *instance,
+                       VkPhysicalDevice physical, const VkDeviceCreateInfo *info);
+
+/* Takes the last readings and frees all that ktrace has on the device, before it is destroyed. */
+void kt_vk_device_close(struct kt_vk_device *device);
+
+/* The device has this function, and ktrace has no hook for it. */
+void kt_vk_device_saw_function(struct kt_vk_device *device, const char *name);

@@ -1,0 +1,129 @@
+#include "backend/vulkan/objects/recording.h"
+
+#include "backend/vulkan/objects/pipelines.h"
+#include "core/model/notes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *code, *message;
+} remarks[KT_VK_REMARK_COUNT] = {
+    [KT_VK_OTHER_WORK] = {"vulkan-other-work",
+                          "The program also drew, copied or traced rays. That was not timed."},
+    [KT_VK_CONDITIONAL] = {"vulkan-conditional",
+                           "Dispatches under conditional rendering are counted even when the GPU "
+                           "skipped them."},
+    [KT_VK_NO_TIMESTAMPS] = {"vulkan-no-timestamps",
+                             "Dispatches on a queue that has no timestamps were not timed."},
+    [KT_VK_PROTECTED] = {"vulkan-protected",
+                         "Dispatches in protected command buffers were not timed."},
+    [KT_VK_DEVICE_GROUP] = {"vulkan-device-group",
+                            "Dispatches on a group of GPUs were counted once each, and not timed."},
+    [KT_VK_PERFORMANCE_QUERIES] = {"vulkan-performance-queries",
+                                   "Dispatches recorded after the program took the profiling lock "
+                                   "were not timed, to leave its performance queries intact."},
+    [KT_VK_SHARED_QUEUES] = {"vulkan-simultaneous-queues",
+                             "Dispatches in simultaneous-use command buffers were not timed, since "
+                             "they could run on several queues at once."},
+    [KT_VK_OLD_VALIDATION] = {"vulkan-old-validation",
+                              "Dispatches in simultaneous-use secondary buffers were not timed, "
+                              "since validation layers up to 1.3.283 crash on timestamps there."},
+    [KT_VK_UNREADABLE_SECONDARY] = {"vulkan-secondary",
+                                    "Dispatches in a secondary command buffer that is nested, or "
+                                    "ends in a suspended render pass, were not timed."},
+};
+
+static void let_go_of_contents(struct kt_vk_recording *recording)
+{
+    for (uint32_t i = 0; i < recording->spans.count; i++)
+        kt_vk_block_give(recording->device, recording->spans.items[i].block);
+    for (struct kt_vk_step *step = recording->steps.items; recording->unrun_steps; step++) {
+        if (step->unrun) {
+            kt_vk_pipeline_release(step->unrun);
+            recording->unrun_steps--;
+        }
+    }
+}
+
+void kt_vk_recording_release(struct kt_vk_recording *recording)
+{
+    if (!recording || --recording->references)
+        return;
+    let_go_of_contents(recording);
+    free(recording->steps.items);
+    free(recording->timings.items);
+    free(recording->spans.items);
+    free(recording->data.items);
+    free(recording);
+}
+
+struct kt_vk_recording *kt_vk_recording_renew(struct kt_vk_recording *recording,
+                                              struct kt_vk_device *device)
+{
+    if (recording && recording->references == 1) {
+        let_go_of_contents(recording);
+    } else {
+        kt_vk_recording_release(recording);
+        recording = kt_vk_allocate(sizeof *recording);
+        if (!recording)
+            return NULL;
+    }
+    *recording = (struct kt_vk_recording){
+        .references = 1,
+        .device = device,
+        .steps = {recording->steps.items, 0, recording->steps.capacity},
+        .timings = {recording->timings.items, 0, recording->timings.capacity},
+        .spans = {recording->spans.items, 0, recording->spans.capacity},
+        .data = {recording->data.items, 0, recording->data.capacity},
+    };
+    return recording;
+}
+
+bool kt_vk_recording_store(struct kt_vk_recording *recording, const void *data, size_t bytes)
+{
+    if (!KT_VK_RESERVE(recording->data, bytes))
+        return false;
+    if (bytes)
+        memcpy(recording->data.items + recording->data.count, data, bytes);
+    recording->data.count += (uint32_t)bytes;
+    return true;
+}
+
+void kt_vk_recording_append(struct kt_vk_recording *recording,
+                            const struct kt_vk_recording *secondary, uint32_t first_timing)
+{
+    uint32_t first_data = recording->data.count;
+
+    recording->remarks |= secondary->remarks;
+    if (!KT_VK_RESERVE(recording->steps, secondary->steps.count) ||
+        !kt_vk_recording_store(recording, secondary->data.items, secondary->data.count)) {
+        kt_vk_note_uncounted();
+        return;
+    }
+
+    for (uint32_t i = 0; i < secondary->steps.count; i++) {
+        struct kt_vk_step step = secondary->steps.items[i];
+        step.data += first_data;
+        if (step.timing < KT_VK_LOST)
+            step.timing = first_timing == KT_VK_LOST ? KT_VK_LOST : first_timing + step.timing;
+        if (step.unrun)
+            step.unrun->references++;
+        recording->steps.items[recording->steps.count++] = step;
+    }
+    recording->has_labels |= secondary->has_labels;
+    recording->dispatches += secondary->dispatches;
+    recording->overlaps_lost += secondary->overlaps_lost;
+    recording->unrun_steps += secondary->unrun_steps;
+}
+
+void kt_vk_recording_remark(const struct kt_vk_recording *recording)
+{
+    for (uint32_t left = recording->remarks; left; left &= left - 1) {
+        int remark = __builtin_ctz(left);
+        kt_note(remarks[remark].code, remarks[remark].message);
+    }
+    kt_note_count("vulkan-overlap-removed", recording->overlaps_lost,
+                  "Dispatches that could have overlapped the one before, and were held back to "
+                  "time each alone (KTRACE_VK_OVERLAP=keep times them together)");
+}

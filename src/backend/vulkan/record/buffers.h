@@ -1,0 +1,93 @@
+/* Follows command pools and their buffers. Vulkan lets one thread at a time use a pool and its
+ * buffers, and the same holds here. A NULL buffer is one that ktrace had no memory to follow. */
+#pragma once
+
+#include "backend/vulkan/objects/recording.h"
+
+/* The dispatches since the program's last barrier, with KTRACE_VK_OVERLAP=keep. */
+struct kt_vk_group {
+    uint32_t first_step, last_step, timing;
+    struct kt_dims first_dims, dims;
+    struct kt_site site;
+    /* Labels opened less labels closed: now, at its least, and both as of the last member. */
+    int depth, least_depth, last_depth, last_least_depth;
+};
+
+/* Where recording has got to. */
+struct kt_vk_cursor {
+    struct kt_vk_pipeline *pipeline; /* The one bound; NULL if ktrace does not know it. */
+    uint32_t obstacles;              /* Remarks that forbid timestamps in this buffer. */
+    bool at_stamp;                   /* No work has been recorded since ktrace's last timestamp. */
+    /* What could still run beside a dispatch recorded now. */
+    bool dispatch_running, other_work_running;
+    bool timed_last;                  /* The last dispatch was timed. */
+    VkPipelineStageFlags2 after_last; /* The stages that barriers make wait for it. */
+    float overlap_cost;               /* Of the last dispatch, were it to lose its overlap. */
+    uint64_t call_began_ns;
+    uint64_t history; /* Of this buffer's dispatches. */
+    struct kt_vk_group group;
+};
+
+/* Saves hashing a launch shape that the pool's buffers have dispatched before. */
+struct kt_vk_known_shape {
+    const struct kt_kernel *kernel;
+    struct kt_shape *shape;
+    uint32_t grid[3];
+};
+
+struct kt_vk_pool {
+    struct kt_vk_buffer *buffers;
+    uint32_t family;
+    bool is_protected;
+    struct kt_vk_known_shape known_shapes[128];
+};
+
+struct kt_vk_buffer {
+    struct kt_vk_device *device;
+    VkCommandBuffer handle;
+    struct kt_vk_recording *recording; /* NULL before the first, and with no memory. */
+    struct kt_vk_cursor cursor;
+    KT_VK_ARRAY(struct kt_kernel *) members; /* Of the open group. */
+    bool secondary;
+    struct kt_vk_pool *pool;
+    struct kt_vk_buffer *next, **link;
+};
+
+/* A thread records many commands in a row into one buffer, so it remembers its last lookup. That
+ * holds until any buffer is freed, whose handle may come back. */
+struct kt_vk_last_lookup {
+    VkCommandBuffer handle;
+    struct kt_vk_buffer *buffer;
+    uint64_t frees;
+};
+extern KT_THREAD_LOCAL struct kt_vk_last_lookup kt_vk_last_lookup;
+extern _Atomic uint64_t kt_vk_buffer_frees;
+
+struct kt_vk_buffer *kt_vk_buffer_look_up(VkCommandBuffer handle);
+
+static inline struct kt_vk_buffer *kt_vk_buffer_of(VkCommandBuffer handle)
+{
+    if (kt_vk_last_lookup.handle == handle && kt_vk_last_lookup.frees == kt_vk_buffer_frees)
+        return kt_vk_last_lookup.buffer;
+    return kt_vk_buffer_look_up(handle);
+}
+
+/* The functions to forward a command to. */
+static inline const struct kt_vk_calls *kt_vk_next(const struct kt_vk_buffer *buffer,
+                                                   VkCommandBuffer handle)
+{
+    return buffer ? &buffer->device->next : &kt_vk_device_of(handle)->next;
+}
+
+void kt_vk_pool_add(struct kt_vk_device *device, VkCommandPool handle,
+                    const VkCommandPoolCreateInfo *info);
+void kt_vk_pool_reset(struct kt_vk_device *device, VkCommandPool handle);
+void kt_vk_pool_forget(struct kt_vk_device *device, VkCommandPool handle);
+
+void kt_vk_buffers_add(struct kt_vk_device *device, const VkCommandBufferAllocateInfo *info,
+                       const VkCommandBuffer *handles);
+void kt_vk_buffer_begin(struct kt_vk_buffer *buffer, VkCommandBufferUsageFlags usage);
+void kt_vk_buffer_reset(struct kt_vk_buffer *buffer);
+void kt_vk_buffer_forget(struct kt_vk_buffer *buffer);
+
+void kt_vk_buffers_close(struct kt_vk_device *device);

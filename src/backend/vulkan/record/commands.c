@@ -1,0 +1,328 @@
+#include "backend/vulkan/record/commands.h"
+
+#include "backend/attribution/site.h"
+#include "backend/vulkan/naming/shader.h"
+#include "backend/vulkan/objects/labels.h"
+#include "backend/vulkan/objects/pipelines.h"
+#include "backend/vulkan/record/groups.h"
+#include "backend/vulkan/record/timestamps.h"
+#include "core/live/record.h"
+
+#include <string.h>
+
+/* The stages that take in a dispatch when they are a barrier's source, and its target. */
+#define AFTER_DISPATCHES                                                         \
+    (VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | \
+     VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT)
+#define BEFORE_DISPATCHES                                                        \
+    (VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | \
+     VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT)
+
+/* About how many threads a large GPU runs at once. */
+#define THREADS_AT_ONCE 262144.0f
+
+static bool is_followed(const struct kt_vk_buffer *buffer)
+{
+    return buffer && buffer->recording;
+}
+
+bool kt_vk_has_stamps(const struct kt_vk_buffer *buffer)
+{
+    return is_followed(buffer) && buffer->recording->spans.count;
+}
+
+static struct kt_dims dims_of(const struct kt_vk_pipeline *pipeline, const uint32_t *grid)
+{
+    struct kt_dims dims = {.flags = grid ? 0 : KT_SHAPE_INDIRECT};
+    if (grid)
+        memcpy(dims.grid, grid, sizeof dims.grid);
+    if (pipeline)
+        memcpy(dims.block, pipeline->local_size, sizeof dims.block);
+    return dims;
+}
+
+static struct kt_vk_step *add_dispatch_step(struct kt_vk_buffer *buffer, const uint32_t *grid)
+{
+    struct kt_vk_recording *recording = buffer->recording;
+    struct kt_vk_pipeline *pipeline = buffer->cursor.pipeline;
+    struct kt_work work;
+
+    if (!KT_VK_RESERVE(recording->steps, 1)) {
+        kt_vk_note_uncounted();
+        return NULL;
+    }
+    struct kt_vk_step *step = &recording->steps.items[recording->steps.count++];
+    *step = (struct kt_vk_step){.kind = KT_VK_DISPATCH,
+                                .site = kt_site_take(&work),
+                                .timing = KT_VK_UNTIMED,
+                                .data = recording->data.count};
+    if (step->site.level && !kt_vk_recording_store(recording, &work, sizeof work))
+        step->site.level = KT_LEVEL_UNDECLARED;
+    /* An empty dispatch leaves the one-off work to the next. */
+    if (pipeline && !pipeline->has_run && (!grid || (grid[0] && grid[1] && grid[2]))) {
+        pipeline->references++;
+        step->unrun = pipeline;
+        recording->unrun_steps++;
+    }
+    recording->dispatches++;
+    recording->remarks |= buffer->cursor.obstacles;
+    return step;
+}
+
+/* A small dispatch could have run wholly beside its neighbours, a large one only at its ends. */
+static float overlap_cost_of(const struct kt_vk_buffer *buffer, const uint32_t *grid)
+{
+    const struct kt_vk_pipeline *pipeline = buffer->cursor.pipeline;
+    float threads = 1;
+
+    if (buffer->device->is_cpu)
+        return 0;
+    for (int i = 0; grid && pipeline && i < 3; i++)
+        threads *= (float)grid[i] * (float)pipeline->local_size[i];
+    return threads > THREADS_AT_ONCE ? THREADS_AT_ONCE / threads : 1;
+}
+
+/* Holds the coming dispatch back until all before it is done. */
+static void isolate(struct kt_vk_buffer *buffer)
+{
+    struct kt_vk_recording *recording = buffer->recording;
+    struct kt_vk_cursor *cursor = &buffer->cursor;
+
+    if (cursor->dispatch_running || cursor->other_work_running)
+        kt_vk_stamps_isolate(buffer);
+    if (cursor->dispatch_running && cursor->timed_last)
+        recording->timings.items[recording->timings.count - 1].overlap_cost = cursor->overlap_cost;
+    recording->overlaps_lost += cursor->dispatch_running;
+    cursor->other_work_running = false;
+}
+
+static KT_RARE uint32_t start_timing(struct kt_vk_buffer *buffer, const uint32_t *grid,
+                                     double weight)
+{
+    struct kt_vk_cursor *cursor = &buffer->cursor;
+    uint64_t began_ns = kt_now_ns();
+
+    isolate(buffer);
+    cursor->overlap_cost = overlap_cost_of(buffer, grid);
+    uint32_t timing = kt_vk_stamp_begin(buffer, weight);
+    if (timing != KT_VK_LOST && cursor->dispatch_running)
+        buffer->recording->timings.items[timing].overlap_cost = cursor->overlap_cost;
+    cursor->call_began_ns = kt_now_ns();
+    kt_budget_charge((double)(cursor->call_began_ns - began_ns), 0);
+    return timing;
+}
+
+static struct kt_shape *find_shape(struct kt_vk_buffer *buffer, struct kt_kernel *kernel,
+                                   const uint32_t *grid)
+{
+    struct kt_vk_pool *pool = buffer->pool;
+    struct kt_vk_known_shape *known = NULL;
+
+    if (grid) {
+        uint64_t key =
+            (uintptr_t)kernel + grid[0] + ((uint64_t)grid[1] << 16) + ((uint64_t)grid[2] << 28);
+        known = &pool->known_shapes[(key * UINT64_C(0x9e3779b97f4a7c15) >> 56) %
+                                    KT_LENGTH(pool->known_shapes)];
+        if (known->kernel == kernel && known->grid[0] == grid[0] && known->grid[1] == grid[1] &&
+            known->grid[2] == grid[2])
+            return known->shape;
+    }
+
+    struct kt_dims dims = dims_of(buffer->cursor.pipeline, grid);
+    struct kt_shape *shape = kt_shape_get(kernel, &dims);
+    if (known)
+        *known = (struct kt_vk_known_shape){kernel, shape, {grid[0], grid[1], grid[2]}};
+    return shape;
+}
+
+static struct kt_shape *stratum_of(struct kt_vk_cursor *cursor, struct kt_shape *shape)
+{
+    struct kt_shape *variant = kt_shape_variant(shape, cursor->history);
+    cursor->history = kt_history_after(cursor->history, (uintptr_t)shape);
+    return variant ? variant : shape;
+}
+
+static uint32_t time_if_drawn(struct kt_vk_buffer *buffer, struct kt_shape *shape,
+                              const uint32_t *grid)
+{
+    struct kt_sampler *sampler = kt_shape_sampler(shape);
+    double cost_ns = kt_vk_stamps_next_cost_ns(buffer);
+    if (buffer->cursor.dispatch_running)
+        cost_ns += sampler->duration_ns * overlap_cost_of(buffer, grid);
+
+    double weight = kt_budget_draw(sampler, cost_ns);
+    return weight > 0 ? start_timing(buffer, grid, weight) : KT_VK_UNTIMED;
+}
+
+KT_HOT bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
+{
+    KT_KEEP_ERRNO;
+    if (!is_followed(buffer))
+        return false;
+
+    struct kt_vk_cursor *cursor = &buffer->cursor;
+    /* A buffer recorded during a pause may run long after it. */
+    bool may_time = (kt_recording() || !buffer->recording->one_time) && !cursor->obstacles;
+    struct kt_vk_step *step = add_dispatch_step(buffer, grid);
+    struct kt_kernel *kernel =
+        kt_shader_kernel(cursor->pipeline ? cursor->pipeline->shader : NULL, buffer->device->index);
+
+    if (step && buffer->device->keeps_overlap) {
+        struct kt_dims dims = dims_of(cursor->pipeline, grid);
+        kt_vk_group_add(buffer, kernel, &dims, may_time);
+    } else if (step) {
+        step->shape = stratum_of(cursor, find_shape(buffer, kernel, grid));
+        if (may_time)
+            step->timing = time_if_drawn(buffer, step->shape, grid);
+        if (step->timing == KT_VK_UNTIMED && cursor->timed_last && cursor->dispatch_running)
+            isolate(buffer);
+    }
+    cursor->at_stamp = false;
+    cursor->dispatch_running = true;
+    cursor->after_last = 0;
+    cursor->timed_last = step && step->timing < KT_VK_LOST;
+    return cursor->timed_last;
+}
+
+void kt_vk_after_dispatch(struct kt_vk_buffer *buffer)
+{
+    KT_KEEP_ERRNO;
+    struct kt_vk_recording *recording = buffer->recording;
+    uint64_t returned_ns = kt_now_ns();
+
+    recording->timings.items[recording->timings.count - 1].record_ns =
+        (float)(returned_ns - buffer->cursor.call_began_ns);
+    kt_vk_stamp_end(buffer);
+    kt_budget_charge((double)(kt_now_ns() - returned_ns), 0);
+}
+
+void kt_vk_on_barrier(struct kt_vk_buffer *buffer, VkPipelineStageFlags2 source,
+                      VkPipelineStageFlags2 target, bool changes_layout)
+{
+    if (!is_followed(buffer))
+        return;
+
+    struct kt_vk_cursor *cursor = &buffer->cursor;
+    /* Barriers chain: compute to transfer and then transfer to compute also part two dispatches. */
+    if (source & (AFTER_DISPATCHES | cursor->after_last)) {
+        kt_vk_group_close(buffer);
+        cursor->after_last |= target;
+    }
+    if (cursor->after_last & BEFORE_DISPATCHES)
+        cursor->dispatch_running = false;
+    if (target & BEFORE_DISPATCHES)
+        cursor->other_work_running = false;
+    if (changes_layout)
+        cursor->at_stamp = false;
+}
+
+void kt_vk_on_dependency(struct kt_vk_buffer *buffer, const VkDependencyInfo *info)
+{
+    for (uint32_t i = 0; i < info->memoryBarrierCount; i++)
+        kt_vk_on_barrier(buffer, info->pMemoryBarriers[i].srcStageMask,
+                         info->pMemoryBarriers[i].dstStageMask, false);
+    for (uint32_t i = 0; i < info->bufferMemoryBarrierCount; i++)
+        kt_vk_on_barrier(buffer, info->pBufferMemoryBarriers[i].srcStageMask,
+                         info->pBufferMemoryBarriers[i].dstStageMask, false);
+    for (uint32_t i = 0; i < info->imageMemoryBarrierCount; i++) {
+        const VkImageMemoryBarrier2 *image = &info->pImageMemoryBarriers[i];
+        kt_vk_on_barrier(buffer, image->srcStageMask, image->dstStageMask,
+                         image->oldLayout != image->newLayout);
+    }
+}
+
+static void flush(struct kt_vk_buffer *buffer)
+{
+    kt_vk_group_close(buffer);
+    if (buffer->recording->spans.count) {
+        KT_KEEP_ERRNO;
+        uint64_t began_ns = kt_now_ns();
+        kt_vk_stamps_flush(buffer);
+        kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
+    }
+}
+
+void kt_vk_on_work(struct kt_vk_buffer *buffer, enum kt_vk_work work)
+{
+    if (!is_followed(buffer))
+        return;
+
+    struct kt_vk_recording *recording = buffer->recording;
+    bool suspends = work == KT_VK_WORK_SUSPENDED_RENDERING;
+    bool renders = suspends || work == KT_VK_WORK_RENDERING;
+    if (renders || work == KT_VK_WORK_EVENT_WAIT)
+        kt_vk_group_close(buffer);
+    /* The buffer may end while the pass is suspended, when it is too late to copy. */
+    if (suspends)
+        flush(buffer);
+    if (renders) {
+        recording->suspends |= suspends;
+        recording->ends_suspended = suspends;
+    }
+    if (renders || work == KT_VK_WORK_TRANSFER) {
+        recording->remarks |= 1 << KT_VK_OTHER_WORK;
+        buffer->cursor.other_work_running = true;
+    }
+    if (work == KT_VK_WORK_CONDITION)
+        recording->remarks |= 1 << KT_VK_CONDITIONAL;
+    buffer->cursor.at_stamp = false;
+}
+
+static void add_label_step(struct kt_vk_buffer *buffer, enum kt_vk_step_kind kind, const char *name)
+{
+    KT_KEEP_ERRNO;
+    struct kt_vk_recording *recording = buffer->recording;
+    struct kt_vk_step step = {.kind = kind, .timing = KT_VK_UNTIMED, .data = recording->data.count};
+
+    if (!KT_VK_RESERVE(recording->steps, 1) ||
+        !kt_vk_recording_store(recording, name, strnlen(name, KT_VK_LABEL_BYTES)) ||
+        !kt_vk_recording_store(recording, "", 1))
+        return;
+    recording->steps.items[recording->steps.count++] = step;
+    recording->has_labels = true;
+    kt_vk_group_saw_label(buffer, kind == KT_VK_LABEL_BEGIN ? 1 : -1);
+}
+
+void kt_vk_on_label_begin(struct kt_vk_buffer *buffer, const char *name)
+{
+    if (is_followed(buffer))
+        add_label_step(buffer, KT_VK_LABEL_BEGIN, name ? name : "");
+}
+
+void kt_vk_on_label_end(struct kt_vk_buffer *buffer)
+{
+    if (is_followed(buffer))
+        add_label_step(buffer, KT_VK_LABEL_END, "");
+}
+
+void kt_vk_on_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary)
+{
+    if (!is_followed(buffer))
+        return;
+    kt_vk_group_close(buffer);
+    if (is_followed(secondary) && secondary->recording->suspends)
+        flush(buffer);
+}
+
+void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary)
+{
+    KT_KEEP_ERRNO;
+    if (!is_followed(buffer))
+        return;
+
+    struct kt_vk_recording *recording = buffer->recording;
+    buffer->cursor =
+        (struct kt_vk_cursor){.obstacles = buffer->cursor.obstacles, .other_work_running = true};
+    if (!is_followed(secondary))
+        return;
+    kt_vk_recording_append(recording, secondary->recording,
+                           kt_vk_stamps_adopt(buffer, secondary->recording));
+    recording->suspends |= secondary->recording->suspends;
+    recording->ends_suspended |= secondary->recording->ends_suspended;
+}
+
+void kt_vk_on_end(struct kt_vk_buffer *buffer)
+{
+    if (is_followed(buffer))
+        flush(buffer);
+}

@@ -1,0 +1,1 @@
+preload_sources += files('pending.c', 'readback.c', 'run.c', 'waits.c')

@@ -1,0 +1,216 @@
+#include "backend/vulkan/resolve/pending.h"
+
+#include "backend/vulkan/resolve/readback.h"
+#include "backend/vulkan/resolve/run.h"
+#include "core/live/session.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#define LOOK_EVERY_NS (200 * KT_MICROSECOND)
+/* A thread that a fatal signal stopped may hold the lock for ever. */
+#define LOCK_PATIENCE_NS (250 * KT_MILLISECOND)
+
+/* Guards the list, each run's results, each recording's `run`, and the devices' clocks. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kt_vk_run *oldest, **list_end = &oldest;
+static atomic_size_t started_count;
+
+static void discard(struct kt_vk_run *run)
+{
+    if (run->link) {
+        *run->link = run->next;
+        if (run->next)
+            run->next->link = run->link;
+        else
+            list_end = run->link;
+        started_count--;
+    }
+    if (run->recording->run == run)
+        run->recording->run = NULL;
+    kt_vk_relay_done(run->relay);
+    kt_vk_recording_release(run->recording);
+    free(run);
+}
+
+static void finish(struct kt_vk_run *run)
+{
+    uint64_t began_ns = kt_now_ns();
+    kt_vk_readings_record(run);
+    discard(run);
+    kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
+}
+
+/* Takes the results out of the slots, if all are there. The last to come is tried first. */
+static bool capture(struct kt_vk_run *run)
+{
+    const struct kt_vk_recording *recording = run->recording;
+    for (uint32_t i = recording->spans.count; i--;) {
+        const struct kt_vk_span *span = &recording->spans.items[i];
+        if (!kt_vk_block_read(run->relay ? kt_vk_relay_block(run->relay, i) : span->block,
+                              span->used, &run->stamps[(size_t)i * KT_VK_BLOCK_STAMPS]))
+            return false;
+    }
+    run->results = KT_VK_ARRIVED;
+    run->seen_ns = kt_now_ns();
+    return true;
+}
+
+static void finish_arrived(bool all)
+{
+    for (struct kt_vk_run *run = oldest, *next; run; run = next) {
+        next = run->next;
+        if (capture(run))
+            finish(run);
+        else if (!all)
+            break;
+    }
+}
+
+static void settle(struct kt_vk_run *run)
+{
+    if (!capture(run))
+        run->results = KT_VK_MISSING;
+    /* A run that is not in the list yet is still its submitter's, who will finish it. */
+    if (run->link)
+        finish(run);
+    else
+        run->recording->run = NULL;
+}
+
+struct kt_vk_run *kt_vk_run_prepare(struct kt_vk_recording *recording, VkQueue queue)
+{
+    size_t stamps = (size_t)recording->spans.count * KT_VK_BLOCK_STAMPS;
+    struct kt_vk_run *run = kt_vk_allocate(sizeof *run + stamps * sizeof run->stamps[0] +
+                                           recording->timings.count * sizeof *run->calls);
+    if (!run)
+        return NULL;
+
+    recording->references++;
+    run->recording = recording;
+    run->calls = (struct kt_vk_call *)&run->stamps[stamps];
+    run->lane = KT_VK_KEY(queue);
+    run->submitted_ns = kt_now_ns();
+    if (!recording->simultaneous) {
+        for (uint32_t i = 0; i < recording->spans.count; i++)
+            kt_vk_block_arm(recording->spans.items[i].block, recording->spans.items[i].used);
+        recording->run = run;
+    }
+    return run;
+}
+
+void kt_vk_run_start(struct kt_vk_run *run)
+{
+    pthread_mutex_lock(&lock);
+    if (run->results == KT_VK_AWAITED) {
+        run->link = list_end;
+        *list_end = run;
+        list_end = &run->next;
+        started_count++;
+    } else {
+        finish(run);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void kt_vk_run_cancel(struct kt_vk_run *run)
+{
+    pthread_mutex_lock(&lock);
+    discard(run);
+    pthread_mutex_unlock(&lock);
+}
+
+static void look(bool all)
+{
+    if (started_count && pthread_mutex_trylock(&lock) == 0) {
+        KT_KEEP_ERRNO;
+        finish_arrived(all);
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+void kt_vk_runs_poll(void)
+{
+    look(true);
+}
+
+void kt_vk_runs_poll_oldest(void)
+{
+    look(false);
+}
+
+void kt_vk_runs_settle(struct kt_vk_recording *recording)
+{
+    if (!recording->run)
+        return;
+    pthread_mutex_lock(&lock);
+    /* The older runs go first, to keep the readings in order. */
+    finish_arrived(false);
+    if (recording->run)
+        settle(recording->run);
+    pthread_mutex_unlock(&lock);
+}
+
+void kt_vk_runs_settle_device(const struct kt_vk_device *device)
+{
+    KT_KEEP_ERRNO;
+    pthread_mutex_lock(&lock);
+    for (struct kt_vk_run *run = oldest, *next; run; run = next) {
+        next = run->next;
+        if (run->recording->device == device)
+            settle(run);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void collect(uint64_t deadline_ns)
+{
+    uint64_t patience_ends_ns = kt_now_ns() + LOCK_PATIENCE_NS;
+
+    while (started_count) {
+        bool locked = pthread_mutex_trylock(&lock) == 0;
+        if (locked) {
+            finish_arrived(true);
+            pthread_mutex_unlock(&lock);
+        }
+        uint64_t now_ns = kt_now_ns();
+        if (!started_count || (now_ns >= deadline_ns && (locked || now_ns >= patience_ends_ns)))
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = LOOK_EVERY_NS}, NULL);
+    }
+}
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+    kt_vk_lists_lock();
+}
+
+static void after_fork(void)
+{
+    kt_vk_lists_unlock();
+    pthread_mutex_unlock(&lock);
+}
+
+/* The runs are the parent's, and the driver's memory may not even be mapped here. */
+static void after_fork_in_child(void)
+{
+    after_fork();
+    for (struct kt_vk_run *run = oldest, *next; run; run = next) {
+        next = run->next;
+        discard(run);
+    }
+}
+
+static void join_session(void)
+{
+    static struct kt_source source = {.collect = collect};
+    kt_session_add_source(&source);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+void kt_vk_runs_init(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, join_session);
+}

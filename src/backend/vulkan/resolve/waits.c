@@ -1,0 +1,85 @@
+#include "backend/vulkan/resolve/waits.h"
+
+#include "backend/vulkan/resolve/pending.h"
+#include "core/live/session.h"
+#include "core/model/notes.h"
+
+/* A thread that polls less often than this has other things to do, and is not waiting. */
+#define LONGEST_SPIN_NS (200 * KT_MICROSECOND)
+
+/* This thread's polls since the last one that found something finished. */
+static KT_THREAD_LOCAL struct {
+    uint64_t polls, began_ns;
+    uint64_t semaphore, value; /* The last counter that it read. */
+} spin;
+
+static void check_for_loss(const struct kt_vk_device *device, VkResult result)
+{
+    if (result != VK_ERROR_DEVICE_LOST)
+        return;
+    kt_note_lasting("vulkan-device-lost", "The device was lost. Dispatches that had been "
+                                          "submitted are counted, though some may not have run.");
+    kt_vk_runs_settle_device(device);
+}
+
+uint64_t kt_vk_before_wait(uint64_t timeout_ns)
+{
+    return timeout_ns && kt_session_has_calls() ? kt_now_ns() : 0;
+}
+
+void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkResult result)
+{
+    if (!began_ns) {
+        kt_vk_after_poll(device, result);
+        return;
+    }
+    KT_KEEP_ERRNO;
+    kt_record_wait(kt_now_ns() - began_ns);
+    spin.polls = 0;
+    check_for_loss(device, result);
+    kt_vk_runs_poll();
+}
+
+static KT_APART void end_spin(const struct kt_vk_device *device, VkResult result)
+{
+    KT_KEEP_ERRNO;
+    uint64_t spun_ns = spin.polls > 1 ? kt_now_ns() - spin.began_ns : 0;
+    if (spun_ns && spun_ns < spin.polls * LONGEST_SPIN_NS)
+        kt_record_wait(spun_ns);
+    spin.polls = 0;
+    check_for_loss(device, result);
+    kt_vk_runs_poll();
+}
+
+void kt_vk_after_poll(const struct kt_vk_device *device, VkResult result)
+{
+    if (result != VK_NOT_READY && result != VK_TIMEOUT)
+        end_spin(device, result);
+    else if (spin.polls++ == 0)
+        spin.began_ns = kt_now_ns();
+}
+
+void kt_vk_after_counter_poll(const struct kt_vk_device *device, VkResult result,
+                              VkSemaphore semaphore, const uint64_t *value)
+{
+    if (result == VK_SUCCESS) {
+        if (spin.semaphore == KT_VK_KEY(semaphore) && spin.value == *value)
+            result = VK_NOT_READY;
+        spin.semaphore = KT_VK_KEY(semaphore);
+        spin.value = *value;
+    }
+    kt_vk_after_poll(device, result);
+}
+
+void kt_vk_after_submit(const struct kt_vk_device *device, VkResult result)
+{
+    spin.polls = 0;
+    check_for_loss(device, result);
+}
+
+void kt_vk_after_present(const struct kt_vk_device *device, VkResult result)
+{
+    KT_KEEP_ERRNO;
+    kt_record_frame();
+    kt_vk_after_submit(device, result);
+}
