@@ -18,7 +18,7 @@ if not meson.can_run_host_binaries()
   subdir_done()
 endif
 
-write_manual = executable('write-manual', 'completions.c', 'man_pages.c', 'manual.c',
+write_manual = executable('write-manual', 'completions.c', 'man_pages.c', 'main.c',
   dependencies: cli_dependencies,
 )
 
