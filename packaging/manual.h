@@ -1,7 +1,7 @@
 /* Writers of what the command tables imply. Each prints one file to standard output. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/help.h"
 
 /* NULL gives ktrace(1). */
 void kt_write_man_page(const struct kt_command *command);

@@ -3,8 +3,6 @@
 
 #include "base/base.h"
 
-#include <stdio.h>
-
 enum { KT_EXIT_OK, KT_EXIT_FINDING, KT_EXIT_USAGE };
 
 /* What a shell should offer for a word. */
@@ -47,21 +45,6 @@ struct kt_command {
     const struct kt_flag *(*flags)(void);
     int (*run)(const struct kt_arguments *arguments);
 };
-
-extern const struct kt_command kt_run_command, kt_report_command, kt_diff_command, kt_merge_command,
-    kt_top_command, kt_doctor_command;
-
-/* Ends with NULL. */
-extern const struct kt_command *const kt_commands[];
-/* Every command has it, besides those in its table. */
-extern const struct kt_flag kt_help_flag;
-extern const char kt_summary[], kt_about[];
-
-/* argv[0] is the command's name. Returns the exit status. */
-int kt_command_main(const struct kt_command *command, int argc, char **argv);
-
-void kt_print_help(const struct kt_command *command);
-void kt_print_overview(FILE *out);
 
 bool kt_has_flag(const struct kt_arguments *arguments, const char *flag);
 

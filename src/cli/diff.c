@@ -1,5 +1,6 @@
 #include "base/message.h"
 #include "cli/files.h"
+#include "cli/subcommands.h"
 #include "report/diff/compare.h"
 #include "report/diff/write.h"
 #include "report/formats/html/html.h"
@@ -62,7 +63,7 @@ struct request {
     struct kt_paths inputs[KT_SIDE_COUNT], outputs;
     const char *first_words[KT_SIDE_COUNT];
     size_t word_counts[KT_SIDE_COUNT];
-    struct kt_gate gate;
+    struct kt_diff_gate gate;
     size_t top;
     int stdout_form;
 };

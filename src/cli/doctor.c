@@ -1,71 +1,39 @@
 #include "cli/checks/checks.h"
+#include "cli/checks/findings.h"
 #include "cli/files.h"
 #include "cli/library.h"
-#include "report/diff/colour.h"
-#include "report/names/safe.h"
+#include "cli/subcommands.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
 #include <signal.h>
-#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Shared with the child processes. */
-static struct tally {
-    unsigned findings[KT_FINDING_COUNT];
-    bool check_returned;
-} * tally;
-
 static char *library;
 
-void kt_found(enum kt_finding finding, const char *format, ...)
-{
-    static const struct {
-        const char *label;
-        enum kt_colour colour;
-    } marks[KT_FINDING_COUNT] = {
-        [KT_FOUND_FACT] = {"", KT_PLAIN},
-        [KT_FOUND_WARNING] = {"warning", KT_YELLOW},
-        [KT_FOUND_PROBLEM] = {"problem", KT_RED},
-        [KT_FOUND_DEVICE] = {"ok", KT_GREEN},
-    };
-    bool colour = kt_stdout_has_colour();
-    char line[2048];
-    va_list values;
-
-    va_start(values, format);
-    vsnprintf(line, sizeof line, format, values);
-    va_end(values);
-    tally->findings[finding]++;
-    printf("  %s%-7s%s  ", kt_colour_on(colour, marks[finding].colour), marks[finding].label,
-           kt_colour_off(colour, marks[finding].colour));
-    kt_safe_put(line, stdout);
-    putchar('\n');
-    fflush(stdout); /* The driver may crash next. */
-}
-
 /* A driver that crashes, hangs or calls exit takes only the child with it. */
-static void check_apart(void (*check)(void), unsigned timeout_s)
+static void check_in_child(void (*check)(void), unsigned timeout_s)
 {
     int status = 0;
 
     fflush(stdout);
-    tally->check_returned = false;
+    kt_tally->check_returned = false;
     pid_t child = fork();
     if (child == 0) {
         alarm(timeout_s);
         check();
-        tally->check_returned = true;
+        kt_tally->check_returned = true;
         exit(0);
     }
     if (child < 0 || waitpid(child, &status, 0) < 0)
         kt_found(KT_FOUND_PROBLEM, "cannot run the check: %s", strerror(errno));
-    else if (tally->check_returned)
+    else if (kt_tally->check_returned)
         return;
     else if (WIFEXITED(status))
         kt_found(KT_FOUND_PROBLEM, "it ended the process with status %d", WEXITSTATUS(status));
@@ -104,8 +72,8 @@ static void check_vulkan(void)
 
 static int conclude(void)
 {
-    unsigned devices = tally->findings[KT_FOUND_DEVICE];
-    unsigned problems = tally->findings[KT_FOUND_PROBLEM];
+    unsigned devices = kt_tally->findings[KT_FOUND_DEVICE];
+    unsigned problems = kt_tally->findings[KT_FOUND_PROBLEM];
 
     if (!devices)
         puts("\nNo device can be profiled, so a run would report no GPU kernel.");
@@ -126,15 +94,16 @@ static int run(const struct kt_arguments *arguments)
     if (!kt_duration_of(arguments, "timeout", &timeout_ns))
         return KT_EXIT_USAGE;
     unsigned timeout_s = (unsigned)((timeout_ns + KT_SECOND - 1) / KT_SECOND);
-    tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    kt_require_memory(tally != MAP_FAILED);
+    kt_tally =
+        mmap(NULL, sizeof *kt_tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    kt_require_memory(kt_tally != MAP_FAILED);
     /* A parent that ignores these passes that on. */
     signal(SIGCHLD, SIG_DFL);
     signal(SIGALRM, SIG_DFL);
 
     library = kt_find_library();
     printf("ktrace " KT_VERSION ", glibc %s\n", gnu_get_libc_version());
-    check_apart(check_library, timeout_s);
+    check_in_child(check_library, timeout_s);
     puts("Settings");
     kt_check_settings();
     if (arguments->operand_count) {
@@ -142,9 +111,9 @@ static int run(const struct kt_arguments *arguments)
         kt_check_program(arguments->operands[0]);
     }
     puts("CUDA");
-    check_apart(kt_check_cuda, timeout_s);
+    check_in_child(kt_check_cuda, timeout_s);
     puts("Vulkan");
-    check_apart(check_vulkan, timeout_s);
+    check_in_child(check_vulkan, timeout_s);
     return conclude();
 }
 

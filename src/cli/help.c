@@ -1,9 +1,19 @@
-#include "cli/command.h"
+#include "cli/help.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { PAGE_COLUMNS = 80, HELP_COLUMN = 28 };
+
+const struct kt_command *const kt_commands[] = {
+    &kt_run_command,
+    &kt_report_command,
+    &kt_diff_command,
+    &kt_merge_command,
+    &kt_top_command,
+    &kt_doctor_command,
+    NULL,
+};
 
 const struct kt_flag kt_help_flag = {"help", .help = "show this help", .letter = 'h'};
 const char kt_summary[] = "find out which GPU kernels take the time";

@@ -1,4 +1,5 @@
 #include "cli/files.h"
+#include "cli/subcommands.h"
 #include "report/report.h"
 
 static const struct kt_flag *flags(void)

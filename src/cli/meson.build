@@ -6,6 +6,7 @@ libdir_from_bindir = run_command(relative_path, get_option('prefix') / get_optio
 commands_library = static_library('ktrace_commands',
   files(
     'checks/cuda.c',
+    'checks/findings.c',
     'checks/program.c',
     'checks/settings.c',
     'checks/vulkan.c',

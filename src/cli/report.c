@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "cli/files.h"
+#include "cli/subcommands.h"
 #include "core/model/options.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "base/message.h"
 #include "cli/files.h"
 #include "cli/library.h"
+#include "cli/subcommands.h"
 #include "core/model/options.h"
 
 #include <errno.h>

@@ -2,6 +2,7 @@
 #include "cli/files.h"
 #include "cli/live/screen.h"
 #include "cli/live/terminal.h"
+#include "cli/subcommands.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,15 +4,12 @@
 #include "base/map.h"
 #include "report/derive.h"
 #include "report/names/shorten.h"
+#include "report/names/simplify.h"
 
 #include <errno.h>
 #include <math.h>
 #include <regex.h>
 #include <stdlib.h>
-
-const char *const kt_sort_names[KT_SORT_COUNT] = {"total", "calls", "mean", "min",
-                                                  "max",   "p50",   "p99",  "name"};
-const char *const kt_grouping_names[KT_BY_COUNT] = {"kernel", "family", "shape", "scope", "device"};
 
 struct builder {
     struct kt_view *view;

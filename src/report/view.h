@@ -24,10 +24,6 @@ enum kt_grouping {
     KT_BY_COUNT,
 };
 
-/* Lower-case words, as a user types them. */
-extern const char *const kt_sort_names[KT_SORT_COUNT];
-extern const char *const kt_grouping_names[KT_BY_COUNT];
-
 /* All zero is every kernel, by total. */
 struct kt_view_options {
     enum kt_sort sort; /* Largest first; names from A to Z. */

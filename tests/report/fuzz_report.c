@@ -1,4 +1,5 @@
 /* Whatever the reader accepts must go through every writer and a merge, and read back the same. */
+#include "parse.h"
 #include "report/merge/merge.h"
 #include "report/report.h"
 
@@ -41,7 +42,7 @@ static void require_round_trip(const struct kt_profile *profile)
     struct kt_error error;
     char *first = write_as(".json", profile, NULL);
 
-    require(kt_report_parse(first, strlen(first), &again, &error), error.message);
+    require(parse_report(first, strlen(first), &again, &error), error.message);
     char *second = write_as(".json", &again, NULL);
     require(strcmp(first, second) == 0, "the JSON changed");
     kt_profile_free(&again);
@@ -54,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     struct kt_profile profile, sum;
     struct kt_error error;
 
-    if (!kt_report_parse((const char *)data, bytes, &profile, &error)) {
+    if (!parse_report((const char *)data, bytes, &profile, &error)) {
         require(error.message[0], "a refusal with no cause");
         return 0;
     }

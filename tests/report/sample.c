@@ -208,7 +208,7 @@ struct kt_profile stored(struct kt_profile profile)
     struct kt_error error;
 
     kt_profile_free(&profile);
-    ck_assert_msg(kt_report_parse(json, strlen(json), &profile, &error), "%s", error.message);
+    ck_assert_msg(parse_report(json, strlen(json), &profile, &error), "%s", error.message);
     return profile;
 }
 

@@ -1,7 +1,7 @@
 /* Profiles for the tests of src/report, and short ways to write and read them. */
 #pragma once
 
-#include "report/json/read.h"
+#include "parse.h"
 #include "report/report.h"
 
 #include <check.h>

@@ -1,6 +1,7 @@
 /* Units, safe text and shortened names. */
 #include "report/names/safe.h"
 #include "report/names/shorten.h"
+#include "report/names/simplify.h"
 #include "report/units.h"
 #include "sample.h"
 

@@ -21,7 +21,7 @@ static void tear_down(void)
 static bool parse(const char *text)
 {
     kt_profile_free(&profile);
-    return kt_report_parse(text, strlen(text), &profile, &error);
+    return parse_report(text, strlen(text), &profile, &error);
 }
 
 static bool parse_quoted(const char *text)
@@ -90,7 +90,7 @@ START_TEST(a_report_cut_anywhere_is_called_truncated)
     const char *json = written(&whole, ".json", NULL);
 
     for (size_t bytes = 1; bytes + 1 < strlen(json); bytes += bytes < 800 ? 1 : 37) {
-        ck_assert(!kt_report_parse(json, bytes, &profile, &error));
+        ck_assert(!parse_report(json, bytes, &profile, &error));
         ck_assert_has(error.message, "truncated");
     }
     kt_profile_free(&whole);

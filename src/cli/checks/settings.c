@@ -1,4 +1,5 @@
 #include "cli/checks/checks.h"
+#include "cli/checks/findings.h"
 #include "cli/command.h"
 #include "core/model/options.h"
 #include "report/report.h"

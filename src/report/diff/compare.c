@@ -176,13 +176,13 @@ static enum kt_verdict verdict_of(const struct track *track, const struct kt_dif
     return row->change > 0 ? KT_VERDICT_SLOWER : KT_VERDICT_FASTER;
 }
 
-static bool is_past_the_limit(const struct kt_diff_row *row, const struct kt_gate *gate)
+static bool is_past_the_limit(const struct kt_diff_row *row, const struct kt_diff_gate *gate)
 {
     return gate->enabled && row->change > gate->limit && row->share >= gate->min_share;
 }
 
 static bool fill_row(struct kt_diff_row *row, const struct kt_comparison *comparison,
-                     struct track *track, const struct kt_gate *gate)
+                     struct track *track, const struct kt_diff_gate *gate)
 {
     const char *before = track->names[KT_BEFORE], *after = track->names[KT_AFTER];
 
@@ -256,7 +256,7 @@ static bool write_notes(struct kt_profile *notes, const struct kt_comparison *co
                            "GPU's. Several runs a side would measure it.");
 }
 
-bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_gate gate,
+bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff_gate gate,
                           struct kt_diff *diff)
 {
     *diff = (struct kt_diff){.gate = gate};

@@ -15,7 +15,7 @@ bool kt_comparison_add(struct kt_comparison *comparison, enum kt_side side,
 
 /* Needs a run on each side. Fills all of the diff but its labels; the caller frees it, on failure
  * too, and may then only free the comparison. False when there is no memory. */
-bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_gate gate,
+bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff_gate gate,
                           struct kt_diff *diff);
 
 /* Accepts NULL. */

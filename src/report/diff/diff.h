@@ -42,7 +42,7 @@ struct kt_diff_row {
 };
 
 /* Fractions: 0.05 is 5%. */
-struct kt_gate {
+struct kt_diff_gate {
     bool enabled;
     double limit;     /* The slowdown past which a row fails. */
     double min_share; /* A row with a smaller share cannot fail. */
@@ -56,7 +56,7 @@ struct kt_diff_side {
 
 struct kt_diff {
     struct kt_diff_side sides[KT_SIDE_COUNT];
-    struct kt_gate gate;
+    struct kt_diff_gate gate;
     struct kt_diff_row *rows; /* Failures, then real changes, then the rest; each by its weight. */
     size_t row_count;
     size_t verdict_counts[KT_VERDICT_COUNT];

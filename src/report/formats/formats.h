@@ -5,8 +5,6 @@
 
 #include <stdio.h>
 
-enum { KT_JSON_FORMAT = 1 };
-
 bool kt_write_json(const struct kt_profile *profile, FILE *out);
 bool kt_write_folded(const struct kt_profile *profile, FILE *out);
 bool kt_write_prometheus(const struct kt_profile *profile, FILE *out);

@@ -1,24 +1,13 @@
 #include "report/json/fields.h"
 
+#include "report/json/format.h"
 #include "report/units.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 /* Above any sum of declared work, and products of two stay finite. */
 #define MOST_AMOUNT 1e120
-
-bool kt_fail(struct kt_error *error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (!error->message[0])
-        vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
-    return false;
-}
 
 struct kt_place kt_field(const struct kt_place *object, const char *key)
 {

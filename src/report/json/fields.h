@@ -3,7 +3,7 @@
  * A field that is null counts as missing. */
 #pragma once
 
-#include "report/json/read.h"
+#include "report/error.h"
 
 #include <json-c/json_object.h>
 

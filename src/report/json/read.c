@@ -2,7 +2,7 @@
 
 #include "base/grow.h"
 #include "core/model/bounds.h"
-#include "report/formats/formats.h"
+#include "report/json/format.h"
 #include "report/json/read_kernel.h"
 #include "report/json/scan.h"
 #include "report/units.h"
@@ -182,23 +182,23 @@ static bool read_format(struct kt_place place)
 }
 
 static void read_section(struct reader *reader, const struct section *section,
-                         const struct kt_member *member)
+                         const struct kt_json_member *member)
 {
-    bool is_element = member->kind == KT_MEMBER_ELEMENT;
+    bool is_element = member->kind == KT_JSON_ELEMENT;
     struct kt_place place = {member->value, &reader->fault, NULL, section->key,
                              is_element ? member->index : KT_NO_INDEX};
 
-    if (member->kind == KT_MEMBER_VALUE && !member->value)
+    if (member->kind == KT_JSON_VALUE && !member->value)
         return;
-    if ((member->kind == KT_MEMBER_VALUE) != !section->most_elements)
+    if ((member->kind == KT_JSON_VALUE) != !section->most_elements)
         kt_fault(place, "expected an %s", section->most_elements ? "array" : "object");
     else if (is_element && member->index >= section->most_elements)
         kt_fail(place.error, "more %s than the limit of %zu", section->key, section->most_elements);
-    else if (member->kind != KT_MEMBER_ARRAY && kt_is_object(kt_required(place)))
+    else if (member->kind != KT_JSON_ARRAY && kt_is_object(kt_required(place)))
         section->read(&place, reader->profile);
 }
 
-static bool take_member(void *context, const struct kt_member *member)
+static bool take_member(void *context, const struct kt_json_member *member)
 {
     struct reader *reader = context;
     size_t index = 0;
@@ -207,9 +207,9 @@ static bool take_member(void *context, const struct kt_member *member)
         index++;
     if (index == KT_LENGTH(sections))
         return true;
-    if (member->kind != KT_MEMBER_ELEMENT && reader->seen & 1U << index)
+    if (member->kind != KT_JSON_ELEMENT && reader->seen & 1U << index)
         return kt_fail(reader->error, "\"%s\" is given twice", sections[index].key);
-    if (member->kind != KT_MEMBER_VALUE || member->value)
+    if (member->kind != KT_JSON_VALUE || member->value)
         reader->seen |= 1U << index;
 
     if (index == FORMAT_SECTION &&
@@ -265,9 +265,9 @@ static bool check_whole(const struct reader *reader)
                    KT_MAX_REPORT_SUM);
 }
 
-/* Takes the stream, which is NULL with errno set when it did not open. */
-static bool read_stream(FILE *in, struct kt_profile *profile, struct kt_error *error)
+bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_error *error)
 {
+    FILE *in = fopen(path, "re");
     struct reader reader = {profile, error};
     struct stat status;
 
@@ -287,15 +287,4 @@ static bool read_stream(FILE *in, struct kt_profile *profile, struct kt_error *e
     if (!read)
         kt_profile_free(profile);
     return read;
-}
-
-bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_error *error)
-{
-    return read_stream(fopen(path, "re"), profile, error);
-}
-
-bool kt_report_parse(const char *text, size_t bytes, struct kt_profile *profile,
-                     struct kt_error *error)
-{
-    return read_stream(fmemopen((void *)(bytes ? text : ""), bytes, "r"), profile, error);
 }

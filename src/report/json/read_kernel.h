@@ -1,6 +1,7 @@
 /* Each fills a result that starts all zero, and that the caller frees even after a fault. */
 #pragma once
 
+#include "core/model/profile.h"
 #include "report/json/fields.h"
 
 void kt_read_stats(const struct kt_place *object, struct kt_stats *stats);

@@ -1,5 +1,7 @@
 #include "report/json/scan.h"
 
+#include "report/json/format.h"
+
 #include <errno.h>
 #include <json-c/json_tokener.h>
 #include <string.h>
@@ -16,7 +18,7 @@ struct scanner {
     FILE *in;
     json_tokener *tokener;
     struct kt_error *error;
-    bool (*take)(void *context, const struct kt_member *member);
+    bool (*take)(void *context, const struct kt_json_member *member);
     void *context;
     size_t bytes_before; /* In earlier chunks. */
     size_t at, end;
@@ -99,7 +101,7 @@ static bool parse_value(struct scanner *scanner, json_object **value)
     return fail_syntax(scanner, "unreadable");
 }
 
-static bool scan_value(struct scanner *scanner, struct kt_member member)
+static bool scan_value(struct scanner *scanner, struct kt_json_member member)
 {
     bool taken = parse_value(scanner, &member.value) && scanner->take(scanner->context, &member);
     json_object_put(member.value);
@@ -108,13 +110,13 @@ static bool scan_value(struct scanner *scanner, struct kt_member member)
 
 static bool scan_array(struct scanner *scanner, const char *key)
 {
-    struct kt_member member = {key, KT_MEMBER_ARRAY};
+    struct kt_json_member member = {key, KT_JSON_ARRAY};
     if (!scanner->take(scanner->context, &member))
         return false;
     if (accept(scanner, ']'))
         return true;
 
-    member.kind = KT_MEMBER_ELEMENT;
+    member.kind = KT_JSON_ELEMENT;
     do {
         if (!scan_value(scanner, member))
             return false;
@@ -133,7 +135,7 @@ static bool scan_member(struct scanner *scanner)
     if (scanned && accept(scanner, '['))
         scanned = scan_array(scanner, json_object_get_string(key));
     else if (scanned)
-        scanned = scan_value(scanner, (struct kt_member){json_object_get_string(key)});
+        scanned = scan_value(scanner, (struct kt_json_member){json_object_get_string(key)});
     json_object_put(key);
     return scanned;
 }
@@ -176,7 +178,7 @@ static bool scan_object(struct scanner *scanner)
     return !scanner->error->message[0];
 }
 
-bool kt_json_scan(FILE *in, bool (*take)(void *context, const struct kt_member *member),
+bool kt_json_scan(FILE *in, bool (*take)(void *context, const struct kt_json_member *member),
                   void *context, struct kt_error *error)
 {
     struct scanner scanner = {in, json_tokener_new_ex(MAX_DEPTH), error, take, context};

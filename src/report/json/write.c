@@ -2,6 +2,7 @@
 #include "report/derive.h"
 #include "report/formats/formats.h"
 #include "report/json/emit.h"
+#include "report/json/format.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "core/model/bounds.h"
 #include "report/derive.h"
+#include "report/json/format.h"
 #include "report/merge/rows.h"
 
 #include <math.h>

@@ -1,7 +1,8 @@
 /* Adds up ranks or runs one at a time, so that memory follows the result and not the inputs. */
 #pragma once
 
-#include "report/json/read.h"
+#include "core/model/profile.h"
+#include "report/error.h"
 
 struct kt_merge;
 

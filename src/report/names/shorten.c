@@ -141,9 +141,9 @@ static bool prepare(struct name *name, size_t columns)
     if (!name->text)
         return false;
     if (!fits(name->text, columns))
-        kt_cut_signature(name->text);
+        kt_simplify_signature(name->text);
     if (!fits(name->text, columns))
-        kt_cut_qualifiers(name->text);
+        kt_simplify_qualifiers(name->text);
     return true;
 }
 

@@ -12,7 +12,3 @@ void kt_names_free(char **names);
 
 /* One name by itself, as safe text. The caller frees it. NULL when there is no memory. */
 char *kt_shorten(const char *name, size_t columns);
-
-/* The name with no return type, template arguments, parameters or shader variant:
- * "at::native::reduce_kernel". The caller frees it. NULL when there is no memory. */
-char *kt_name_family(const char *name);

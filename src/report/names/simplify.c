@@ -1,7 +1,5 @@
 #include "report/names/simplify.h"
 
-#include "report/names/shorten.h"
-
 #include <string.h>
 
 #define ANONYMOUS "(anonymous namespace)::"
@@ -40,7 +38,7 @@ static void remove_all(char *text, const char *part)
     *end = '\0';
 }
 
-void kt_cut_signature(char *text)
+void kt_simplify_signature(char *text)
 {
     cut_last_group(text, '(', ')');
     if (starts_with(text, "void ") && text[strlen("void ")])
@@ -111,7 +109,7 @@ static void cut_lambdas(char *text)
     *end = '\0';
 }
 
-void kt_cut_qualifiers(char *text)
+void kt_simplify_qualifiers(char *text)
 {
     remove_all(text, "::operator()() const");
     cut_lambdas(text);
@@ -123,7 +121,7 @@ char *kt_name_family(const char *name)
     char *family = strdup(name);
     if (!family)
         return NULL;
-    kt_cut_signature(family);
+    kt_simplify_signature(family);
     /* A shader's variant follows its name after a space. */
     char *variant = strpbrk(family, "<[({");
     if (variant && variant > family + 1 && variant[-1] == ' ')

@@ -1,4 +1,4 @@
-/* Takes out of a demangled C++ name, in place, what says least about the kernel. */
+/* Takes out of a demangled C++ name what says least about the kernel. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,8 +9,13 @@ static inline bool kt_is_word_byte(char byte)
            (byte >= 'A' && byte <= 'Z') || (byte & 0x80);
 }
 
-/* "void", the parameters and anonymous namespaces. */
-void kt_cut_signature(char *text);
+/* Removes "void", the parameters and anonymous namespaces, in place. */
+void kt_simplify_signature(char *text);
 
-/* Namespaces, the spaces between template arguments, and the functions around lambdas. */
-void kt_cut_qualifiers(char *text);
+/* Removes namespaces, the spaces between template arguments, and the functions around lambdas,
+ * in place. */
+void kt_simplify_qualifiers(char *text);
+
+/* The name with no return type, template arguments, parameters or shader variant:
+ * "at::native::reduce_kernel". The caller frees it. NULL when there is no memory. */
+char *kt_name_family(const char *name);
