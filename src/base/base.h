@@ -10,12 +10,12 @@
 #define KT_EXPORT __attribute__((visibility("default")))
 /* Keeps a rare path out of its caller, which then saves no registers for it. */
 #define KT_RARE __attribute__((noinline, cold))
-/* The same, for a path that is usual in some programs. */
+/* Keeps a path out of its caller, but optimised for speed: it is usual in some programs. */
 #define KT_APART __attribute__((noinline))
-/* Inlines all that the function calls, but for those two kinds. */
+/* Inlines all that the function calls, except what is KT_RARE or KT_APART. */
 #define KT_HOT __attribute__((flatten))
 #define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
-/* The default model calls into the dynamic linker, which may allocate, on every access. */
+/* The default TLS model calls into the dynamic linker, which may allocate, on every access. */
 #define KT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define KT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -27,7 +27,7 @@ void *kt_map_remove(struct kt_map *map, uint64_t key);
 /* Frees the table but no value. No other thread may be using the map. */
 void kt_map_free(struct kt_map *map);
 
-/* The same, after passing each value to free_value. */
+/* Passes each value to free_value, then does kt_map_free(). */
 void kt_map_free_all(struct kt_map *map, void (*free_value)(void *value));
 
 /* Held across fork by the session, so that the child inherits no half-made change. */

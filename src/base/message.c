@@ -1,6 +1,5 @@
 #include "base/message.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -30,7 +29,7 @@ static bool stderr_takes_messages(void)
 
 void kt_write_stderr(const char *text, size_t bytes)
 {
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     sigset_t pipe_only, before, pending;
 
     if (!stderr_takes_messages())
@@ -52,7 +51,6 @@ void kt_write_stderr(const char *text, size_t bytes)
         bytes -= (size_t)written;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = saved_errno;
 }
 
 static size_t format_line(char line[KT_MESSAGE_BYTES], const char *format, va_list arguments)

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_DURATION_NS 1e18
-
 static locale_t c_locale(void)
 {
     /* glibc returns a static object for "C", so this neither fails nor leaks. */
@@ -18,8 +16,7 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " \t\r\n");
 }
 
-/* The take_ functions move *text past what they read, and past the spaces around it. */
-static bool take_word(const char **text, const char *word)
+bool kt_take_word(const char **text, const char *word)
 {
     const char *start = skip_spaces(*text);
     if (strncasecmp_l(start, word, strlen(word), c_locale()) != 0)
@@ -28,7 +25,7 @@ static bool take_word(const char **text, const char *word)
     return true;
 }
 
-static bool take_number(const char **text, double *number)
+bool kt_take_number(const char **text, double *number)
 {
     char *end;
     *number = strtod_l(*text, &end, c_locale());
@@ -38,7 +35,7 @@ static bool take_number(const char **text, double *number)
     return true;
 }
 
-static bool take_time_unit(const char **text, double *unit_ns)
+bool kt_take_time_unit(const char **text, double *unit_ns)
 {
     /* Where one unit starts with another, the longer comes first. */
     static const struct {
@@ -48,7 +45,7 @@ static bool take_time_unit(const char **text, double *unit_ns)
                  {"s", 1e9}, {"min", 60e9}, {"m", 60e9},        {"h", 3600e9}};
 
     for (size_t i = 0; i < KT_LENGTH(units); i++) {
-        if (take_word(text, units[i].name)) {
+        if (kt_take_word(text, units[i].name)) {
             *unit_ns = units[i].ns;
             return true;
         }
@@ -58,7 +55,7 @@ static bool take_time_unit(const char **text, double *unit_ns)
 
 bool kt_is_word(const char *text, const char *word)
 {
-    return take_word(&text, word) && !*text;
+    return kt_take_word(&text, word) && !*text;
 }
 
 bool kt_parse_switch(const char *text, bool *on)
@@ -77,7 +74,7 @@ bool kt_parse_switch(const char *text, bool *on)
 bool kt_parse_number(const char *text, double *number)
 {
     double read;
-    if (!take_number(&text, &read) || *text)
+    if (!kt_take_number(&text, &read) || *text)
         return false;
     *number = read;
     return true;
@@ -86,41 +83,11 @@ bool kt_parse_number(const char *text, double *number)
 bool kt_parse_duration(const char *text, uint64_t *ns)
 {
     double number, unit_ns = 1e9;
-    if (!take_number(&text, &number))
+    if (!kt_take_number(&text, &number))
         return false;
-    take_time_unit(&text, &unit_ns);
-    if (*text || number * unit_ns > LONGEST_DURATION_NS)
+    kt_take_time_unit(&text, &unit_ns);
+    if (*text || number * unit_ns > KT_LONGEST_DURATION_NS)
         return false;
     *ns = (uint64_t)round(number * unit_ns);
-    return true;
-}
-
-bool kt_parse_budget(const char *text, struct kt_budget *budget)
-{
-    struct kt_budget read = {0};
-    bool has_share = false, has_allowance = false;
-
-    if (kt_is_word(text, "all")) {
-        *budget = (struct kt_budget){.all = true};
-        return true;
-    }
-    do {
-        double number, unit_ns;
-        if (!take_number(&text, &number))
-            return false;
-        if (!has_share && number <= 100 && take_word(&text, "%")) {
-            has_share = true;
-            read.share = number / 100;
-        } else if (!has_allowance && take_time_unit(&text, &unit_ns) &&
-                   number * unit_ns <= LONGEST_DURATION_NS) {
-            has_allowance = true;
-            read.allowance_ns = (uint64_t)round(number * unit_ns);
-        } else {
-            return false;
-        }
-    } while (take_word(&text, "+"));
-    if (*text)
-        return false;
-    *budget = read;
     return true;
 }

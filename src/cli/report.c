@@ -2,6 +2,7 @@
 
 #include "cli/files.h"
 #include "cli/subcommands.h"
+#include "core/model/filter.h"
 #include "core/model/options.h"
 
 #include <string.h>

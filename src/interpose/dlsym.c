@@ -1,24 +1,7 @@
 /* dlsym finds RTLD_NEXT and RTLD_DEFAULT from its return address, so ours must jump to the real one
  * and not call it. Sanitizers call it before they are ready, so this file is built without them. */
-#include "interpose/dlsym.h"
-
+#include "interpose/cuda/hook.h"
 #include "interpose/vulkan/manifest.h"
-
-#include <dlfcn.h>
-#include <stdatomic.h>
-#include <stddef.h>
-
-kt_dlsym_function *kt_next_dlsym(void)
-{
-    static _Atomic(kt_dlsym_function *) next;
-
-    if (!next) {
-        kt_dlsym_function *of_libc = (kt_dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
-        /* Another preloaded library may hook it too. */
-        next = (kt_dlsym_function *)of_libc(RTLD_NEXT, "dlsym");
-    }
-    return next;
-}
 
 __attribute__((used)) kt_dlsym_function *kt_choose_dlsym(void *library, const char *symbol,
                                                          const void *caller)

@@ -1,5 +1,5 @@
 # Taken as objects, since the linker exports nothing from an archive.
-dlsym_hook = static_library('ktrace_dlsym', 'dlsym.c',
+dlsym_hook = static_library('ktrace_dlsym', 'dlsym.c', 'next_dlsym.c',
   include_directories: includes,
   c_args: '-fno-sanitize=all',
   gnu_symbol_visibility: 'hidden',

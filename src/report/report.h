@@ -1,6 +1,7 @@
 /* A profile in, bytes out. The result does not depend on the process's locale. */
 #pragma once
 
+#include "core/model/filter.h"
 #include "core/model/profile.h"
 #include "report/view.h"
 

@@ -1,5 +1,6 @@
 /* The first byte picks the option, and the rest is its value. */
 #include "base/parse.h"
+#include "core/model/options.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "probe.h"
 
-#include "core/live/live.h"
+#include "core/live/lock.h"
 #include "core/live/record.h"
 #include "core/live/session.h"
 

@@ -19,6 +19,6 @@ struct kt_calibration {
     double empty_ns;
 };
 
-/* During a visit. Runs on a stream of its own, and waits for that only for a bounded time. What it
- * cannot measure stays 0, with a note. */
+/* Under a context guard. Runs on a stream of its own, and waits for that only for a bounded time.
+ * What it cannot measure stays 0, with a note. */
 void kt_calibrate(struct kt_calibration *calibration, struct kt_gates *gates);

@@ -1,9 +1,7 @@
 #include "backend/cuda/context.h"
 
-#include "backend/cuda/event_pair.h"
-#include "backend/cuda/function.h"
-#include "backend/cuda/source.h"
 #include "base/map.h"
+#include "core/live/record.h"
 #include "core/model/notes.h"
 
 #include <stdio.h>
@@ -12,13 +10,8 @@
 
 static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
 static struct kt_map by_handle;
-static _Atomic(struct kt_cuda_context *) contexts;
+_Atomic(struct kt_cuda_context *) kt_cuda_contexts;
 static KT_THREAD_LOCAL struct kt_cuda_context *last_used;
-
-struct kt_cuda_context *kt_cuda_contexts(void)
-{
-    return contexts;
-}
 
 static uint32_t attribute_of(CUdevice device, int attribute)
 {
@@ -59,9 +52,9 @@ static bool describe_device(struct kt_cuda_context *context)
     return true;
 }
 
-static struct kt_cuda_context *vacant_context(void)
+static struct kt_cuda_context *reuse_or_allocate(void)
 {
-    struct kt_cuda_context *context = contexts;
+    struct kt_cuda_context *context = kt_cuda_contexts;
     while (context && context->handle)
         context = context->next;
     if (context)
@@ -72,8 +65,8 @@ static struct kt_cuda_context *vacant_context(void)
         return NULL;
     memset(context, 0, sizeof *context);
     pthread_mutex_init(&context->lock, NULL);
-    context->next = contexts;
-    contexts = context;
+    context->next = kt_cuda_contexts;
+    kt_cuda_contexts = context;
     return context;
 }
 
@@ -94,15 +87,15 @@ static void prepare_timers(struct kt_cuda_context *context)
 static struct kt_cuda_context *make_context(CUcontext handle)
 {
     uint64_t started_ns = kt_now_ns();
-    struct kt_cuda_context *context = vacant_context();
-    struct kt_visit visit;
+    struct kt_cuda_context *context = reuse_or_allocate();
+    struct kt_context_guard guard;
 
-    if (!context || !kt_visit_begin(&visit, handle))
+    if (!context || !kt_context_guard_begin(&guard, handle))
         return NULL;
     bool described = describe_device(context);
     if (described)
         prepare_timers(context);
-    kt_visit_end(&visit);
+    kt_context_guard_end(&guard);
     kt_budget_charge_fixed((double)(kt_now_ns() - started_ns));
     if (!described)
         return NULL;
@@ -125,10 +118,9 @@ KT_APART struct kt_cuda_context *kt_cuda_context_get(CUcontext handle)
     if (context || !handle)
         return context;
 
-    kt_cuda_source_start();
     pthread_mutex_lock(&making);
     context = kt_cuda_context_find(handle);
-    /* Twice, since a launch that finds no context cannot even be counted. */
+    /* Two attempts, since a launch that finds no context cannot even be counted. */
     for (int attempt = 0; !context && attempt < 2; attempt++)
         context = make_context(handle);
     pthread_mutex_unlock(&making);
@@ -172,18 +164,23 @@ void kt_target_missed(const struct kt_target *target, CUresult result)
                   "Launches not counted because the driver would not describe their stream");
 }
 
-void kt_cuda_context_bury(struct kt_cuda_context *context)
+uint64_t kt_event_host_ns(struct kt_cuda_context *context, CUevent event)
+{
+    double after_ns;
+    if (!context->anchor || kt_elapsed_ns(&after_ns, context->anchor, event) != CUDA_SUCCESS)
+        return 0;
+    return (uint64_t)(context->anchor_ns + after_ns);
+}
+
+void kt_cuda_context_unlist(struct kt_cuda_context *context)
 {
     kt_map_remove(&by_handle, (uintptr_t)context->handle);
-    kt_functions_expire();
     context->life++;
-    kt_spans_abandon(context);
-    context->handle = NULL;
 }
 
 void kt_cuda_contexts_forget(void)
 {
     pthread_mutex_init(&making, NULL);
     memset(&by_handle, 0, sizeof by_handle);
-    contexts = last_used = NULL;
+    kt_cuda_contexts = last_used = NULL;
 }

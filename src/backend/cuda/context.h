@@ -7,23 +7,23 @@
 
 #include <pthread.h>
 
-struct kt_span;
+struct kt_event_pair;
 
 /* Streams are spread over lanes by hash, so that a long kernel holds up few others' readings. */
 enum { KT_LANES = 64 };
 
 struct kt_lane {
-    _Alignas(64) struct kt_turn turn;
-    struct kt_span *oldest, *newest; /* Those that await their reading. Needs the lock. */
+    _Alignas(64) struct kt_exclusion exclusion;
+    struct kt_event_pair *oldest, *newest; /* Not yet read. Needs the context's lock. */
 };
 
-/* Never freed: when its context dies it waits to serve another. */
+/* Never freed: when its context is destroyed, it is reused for another. */
 struct kt_cuda_context {
     struct kt_lane lanes[KT_LANES];
 
     /* Constant while the context lives. */
-    _Atomic(CUcontext) handle; /* NULL once it is dead. */
-    _Atomic uint32_t life;     /* Goes up at each death. */
+    _Atomic(CUcontext) handle; /* NULL once it is destroyed. */
+    _Atomic uint32_t life;     /* Goes up each time its context is destroyed. */
     uint32_t device;           /* Core's index. */
     uint32_t warp_threads, multiprocessor_threads;
     struct kt_calibration timers;
@@ -33,9 +33,9 @@ struct kt_cuda_context {
     struct kt_gates gates;
 
     pthread_mutex_t lock;           /* Never taken while a gate is shut. It guards the rest. */
-    _Atomic uint64_t waiting_lanes; /* A bit for each lane that has a span. */
-    struct kt_span *spare;
-    size_t span_count;
+    _Atomic uint64_t waiting_lanes; /* A bit for each lane that has a pair. */
+    struct kt_event_pair *spare;
+    size_t pair_count;
     CUevent anchor; /* An event that has fired, to put others on the host's clock. */
     double anchor_ns;
 };
@@ -53,20 +53,24 @@ struct kt_target {
  * NULL when the context cannot be served. */
 struct kt_cuda_context *kt_cuda_context_get(CUcontext handle);
 
-/* NULL unless it has been seen. */
+/* NULL unless kt_cuda_context_get() has set the context up. */
 struct kt_cuda_context *kt_cuda_context_find(CUcontext handle);
 
-/* The head of a list that only grows, and holds dead ones too. */
-struct kt_cuda_context *kt_cuda_contexts(void);
+/* The head of a list that only grows, and holds destroyed contexts too. */
+extern _Atomic(struct kt_cuda_context *) kt_cuda_contexts;
 
 /* False when a launch would run nothing: the stream is being captured, or is not valid. */
 bool kt_target_find(struct kt_target *target, CUstream stream);
 
-/* After a launch that was not counted, with its result. Says so if it should have been. */
+/* After a launch that was not counted: raises a note if it ran on an unreadable stream. */
 void kt_target_missed(const struct kt_target *target, CUresult result);
 
-/* With its lock held, once the driver has destroyed the context. Calls no driver. */
-void kt_cuda_context_bury(struct kt_cuda_context *context);
+/* With the context's lock held: when an event that has fired did so, on the host's clock. */
+uint64_t kt_event_host_ns(struct kt_cuda_context *context, CUevent event);
+
+/* With its lock held, once the driver has destroyed the context: look-ups no longer find it.
+ * The record is reused for another context once the caller has set its handle to NULL. */
+void kt_cuda_context_unlist(struct kt_cuda_context *context);
 
 /* For a forked child. */
 void kt_cuda_contexts_forget(void);

@@ -33,29 +33,29 @@ bool kt_driver_load(void *(*lookup)(void *library, const char *symbol))
     return true;
 }
 
-bool kt_visit_begin(struct kt_visit *visit, CUcontext context)
+bool kt_context_guard_begin(struct kt_context_guard *guard, CUcontext context)
 {
     CUcontext current;
 
-    *visit = (struct kt_visit){.capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
-    visit->relaxed = KT_CALL(cuThreadExchangeStreamCaptureMode, &visit->capture_mode);
-    if (!visit->relaxed)
+    *guard = (struct kt_context_guard){.capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
+    guard->relaxed = KT_CALL(cuThreadExchangeStreamCaptureMode, &guard->capture_mode);
+    if (!guard->relaxed)
         return false;
     if (!context || (KT_CALL(cuCtxGetCurrent, &current) && current == context))
         return true;
-    visit->pushed = KT_CALL(cuCtxPushCurrent_v2, context);
-    if (!visit->pushed)
-        kt_visit_end(visit);
-    return visit->pushed;
+    guard->pushed = KT_CALL(cuCtxPushCurrent_v2, context);
+    if (!guard->pushed)
+        kt_context_guard_end(guard);
+    return guard->pushed;
 }
 
-void kt_visit_end(struct kt_visit *visit)
+void kt_context_guard_end(struct kt_context_guard *guard)
 {
     CUcontext popped;
-    if (visit->pushed)
+    if (guard->pushed)
         kt_driver.cuCtxPopCurrent_v2(&popped);
-    if (visit->relaxed)
-        kt_driver.cuThreadExchangeStreamCaptureMode(&visit->capture_mode);
+    if (guard->relaxed)
+        kt_driver.cuThreadExchangeStreamCaptureMode(&guard->capture_mode);
 }
 
 CUresult kt_elapsed_ns(double *ns, CUevent start, CUevent end)

@@ -19,15 +19,15 @@ bool kt_driver_load(void *(*lookup)(void *library, const char *symbol));
 /* Whether the driver has the function, and the call succeeded. */
 #define KT_CALL(name, ...) (kt_driver.name && kt_driver.name(__VA_ARGS__) == CUDA_SUCCESS)
 
-/* Between these two the context is current, and no call can spoil another thread's capture. */
-struct kt_visit {
+/* While a guard is held its context is current, and no call can spoil another thread's capture. */
+struct kt_context_guard {
     int capture_mode;
     bool relaxed, pushed;
 };
 
 /* The context may be NULL. After false there is nothing to end. */
-bool kt_visit_begin(struct kt_visit *visit, CUcontext context);
-void kt_visit_end(struct kt_visit *visit);
+bool kt_context_guard_begin(struct kt_context_guard *guard, CUcontext context);
+void kt_context_guard_end(struct kt_context_guard *guard);
 
 /* CUDA_ERROR_NOT_READY until both events have fired. */
 CUresult kt_elapsed_ns(double *ns, CUevent start, CUevent end);

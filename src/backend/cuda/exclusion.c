@@ -3,13 +3,13 @@
 #include <sched.h>
 
 #define LONGEST_WAIT_NS KT_MILLISECOND
-/* Threads past this many share a seat, and may then disturb a reading unnoticed. */
-enum { SEATS = 128 };
+/* Threads past this many share a slot, and may then disturb a reading unnoticed. */
+enum { SLOTS = 128 };
 
 /* The stream that each thread is launching into, or 0. */
-static struct seat {
+static struct slot {
     _Alignas(64) _Atomic uint64_t stream;
-} seats[SEATS];
+} slots[SLOTS];
 static _Atomic uint64_t threads_seen;
 static KT_THREAD_LOCAL uint64_t own_number;
 
@@ -39,63 +39,64 @@ static bool wait_a_moment(uint64_t *deadline_ns)
     return now_ns < *deadline_ns;
 }
 
-static KT_RARE void wait_to_pass(struct kt_turn *turn, uint64_t stream)
+static KT_RARE void wait_to_share(struct kt_exclusion *exclusion, uint64_t stream)
 {
-    struct seat *seat = &seats[thread_number() % SEATS];
+    struct slot *slot = &slots[thread_number() % SLOTS];
     uint64_t deadline_ns = 0;
 
-    for (seat->stream = stream; turn->holder == stream && !turn->disturbed; seat->stream = stream) {
-        seat->stream = 0;
-        while (turn->holder == stream && !turn->disturbed)
+    for (slot->stream = stream; exclusion->holder == stream && !exclusion->disturbed;
+         slot->stream = stream) {
+        slot->stream = 0;
+        while (exclusion->holder == stream && !exclusion->disturbed)
             if (!wait_a_moment(&deadline_ns))
-                turn->disturbed = true;
+                exclusion->disturbed = true;
     }
 }
 
-void kt_turn_pass_begin(struct kt_turn *turn, uint64_t stream)
+void kt_exclusion_share(struct kt_exclusion *exclusion, uint64_t stream)
 {
     /* Each side announces itself before it looks for the other. A fence would cost more than all
      * the counting, and without one only two launches within nanoseconds can miss each other. */
-    atomic_store_explicit(&seats[thread_number() % SEATS].stream, stream, memory_order_relaxed);
-    if (turn->holder == stream)
-        wait_to_pass(turn, stream);
+    atomic_store_explicit(&slots[thread_number() % SLOTS].stream, stream, memory_order_relaxed);
+    if (exclusion->holder == stream)
+        wait_to_share(exclusion, stream);
 }
 
-void kt_turn_pass_end(void)
+void kt_exclusion_unshare(void)
 {
-    atomic_store_explicit(&seats[own_number % SEATS].stream, 0, memory_order_release);
+    atomic_store_explicit(&slots[own_number % SLOTS].stream, 0, memory_order_release);
 }
 
-bool kt_turn_take(struct kt_turn *turn, uint64_t stream)
+bool kt_exclusion_acquire(struct kt_exclusion *exclusion, uint64_t stream)
 {
     uint64_t deadline_ns = 0;
 
-    for (uint64_t holder = 0; !atomic_compare_exchange_strong(&turn->holder, &holder, stream);
+    for (uint64_t holder = 0; !atomic_compare_exchange_strong(&exclusion->holder, &holder, stream);
          holder = 0) {
         /* A holder that has kept others waiting once is stuck in its launch. */
-        if (turn->disturbed)
+        if (exclusion->disturbed)
             return false;
         if (!wait_a_moment(&deadline_ns)) {
-            turn->disturbed = true;
+            exclusion->disturbed = true;
             return false;
         }
     }
-    for (uint64_t number = 1; number <= threads_seen && number <= SEATS; number++)
-        while (seats[number % SEATS].stream == stream && !turn->disturbed)
+    for (uint64_t number = 1; number <= threads_seen && number <= SLOTS; number++)
+        while (slots[number % SLOTS].stream == stream && !exclusion->disturbed)
             if (!wait_a_moment(&deadline_ns))
-                turn->disturbed = true;
+                exclusion->disturbed = true;
     return true;
 }
 
-bool kt_turn_release(struct kt_turn *turn)
+bool kt_exclusion_release(struct kt_exclusion *exclusion)
 {
-    bool alone = !atomic_exchange(&turn->disturbed, false);
-    turn->holder = 0;
+    bool alone = !atomic_exchange(&exclusion->disturbed, false);
+    exclusion->holder = 0;
     return alone;
 }
 
-void kt_turns_forget(void)
+void kt_exclusion_forget(void)
 {
-    for (uint64_t number = 1; number <= threads_seen && number <= SEATS; number++)
-        seats[number % SEATS].stream = 0;
+    for (uint64_t number = 1; number <= threads_seen && number <= SLOTS; number++)
+        slots[number % SLOTS].stream = 0;
 }

@@ -102,11 +102,11 @@ static KT_APART struct kt_function resolve(struct kt_cuda_context *context, CUfu
     struct kt_kernel_key key = {.api = KT_API_CUDA, .device = context->device};
     struct kt_function function = {0};
     uint64_t seen_in = kt_function_generation;
-    struct kt_visit visit;
+    struct kt_context_guard guard;
 
-    if (handle && kt_visit_begin(&visit, context->handle)) {
+    if (handle && kt_context_guard_begin(&guard, context->handle)) {
         function.loaded = ask_driver(&key, handle);
-        kt_visit_end(&visit);
+        kt_context_guard_end(&guard);
     }
 
     pthread_mutex_lock(&lock);
@@ -139,15 +139,15 @@ static double occupancy_of(const struct kt_cuda_context *context, CUfunction fun
 {
     uint64_t threads = (uint64_t)dims->block[0] * dims->block[1] * dims->block[2];
     uint64_t warp = context->warp_threads;
-    struct kt_visit visit;
+    struct kt_context_guard guard;
     int blocks;
 
     if (!function || !threads || !warp || threads > context->multiprocessor_threads ||
-        !kt_visit_begin(&visit, context->handle))
+        !kt_context_guard_begin(&guard, context->handle))
         return 0;
     bool known = KT_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function,
                          (int)threads, dims->shared_bytes);
-    kt_visit_end(&visit);
+    kt_context_guard_end(&guard);
 
     uint64_t whole_warps = (threads + warp - 1) / warp * warp;
     return known ? blocks * (double)whole_warps / context->multiprocessor_threads : 0;

@@ -26,8 +26,7 @@ static inline uint64_t kt_function_key(const struct kt_cuda_context *context, CU
     return (uintptr_t)handle + (uintptr_t)context * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-/* Takes no lock after the first sight, which also loads the code, so that no gate waits for that.
- */
+/* Takes no lock after the first sight. That also loads the code, so that no gate waits for it. */
 struct kt_function kt_function_get(struct kt_cuda_context *context, CUfunction handle);
 
 /* The function's shape, with its occupancy worked out at first sight. */

@@ -36,8 +36,8 @@ static bool open_stalled_gates(void)
     return in_use;
 }
 
-/* It calls no driver and takes no lock, so nothing that stalls a launch can stall it. It leaves
- * when idle, or a program whose main ends with pthread_exit would never end. */
+/* The watchdog calls no driver and takes no lock, so what stalls a launch cannot stall it. It
+ * leaves when idle, or a program whose main ends with pthread_exit would never end. */
 static void watch(void)
 {
     do {
@@ -132,7 +132,7 @@ bool kt_gate_open(struct kt_gates *gates, struct kt_gate *gate)
     bool in_time = lift(gate, gate->shut);
     gate->taken = false;
 
-    /* Or a rare stall, as from a busy host, would add up over a long run. */
+    /* Shrink the back-off again, or rare stalls on a busy host would add up over a long run. */
     if (in_time && gates->back_off_ns &&
         ++gates->smooth_launches % SMOOTH_LAUNCHES_TO_HALVE_BACK_OFF == 0)
         gates->back_off_ns = gates->back_off_ns / 2;

@@ -2,9 +2,7 @@
 
 #include "backend/attribution/site.h"
 #include "backend/cuda/shape_cache.h"
-#include "core/model/notes.h"
-
-#include <errno.h>
+#include "backend/cuda/timing_notes.h"
 
 /* A launch that the host was preempted in must not stop all sampling. */
 #define MOST_COST_TO_LEARN_NS 50e3
@@ -19,26 +17,26 @@ static bool start_timer(struct kt_launch *launch)
 {
     const struct kt_target *target = &launch->target;
     struct kt_gates *gates = &target->context->gates;
-    struct kt_span *span = launch->span;
+    struct kt_event_pair *pair = launch->pair;
 
-    if (!kt_turn_take(&target->lane->turn, target->key)) {
+    if (!kt_exclusion_acquire(&target->lane->exclusion, target->key)) {
         note_contention();
         return false;
     }
     /* A sampled launch has no timed neighbours to tell of a backlog, which changes its offset. So
      * the end event goes in front as well, to show whether the GPU got there during the call. */
     launch->has_marker = launch->weight > 1 && !launch->backlog && !launch->is_graph &&
-                         KT_CALL(cuEventRecord, span->end, target->stream);
-    span->queued_ns = kt_now_ns();
+                         KT_CALL(cuEventRecord, pair->end, target->stream);
+    pair->queued_ns = kt_now_ns();
     launch->gate = launch->backlog || launch->is_graph
                        ? NULL
-                       : kt_gate_shut(gates, target->stream, span->queued_ns);
-    if (KT_CALL(cuEventRecord, span->start, target->stream))
+                       : kt_gate_shut(gates, target->stream, pair->queued_ns);
+    if (KT_CALL(cuEventRecord, pair->start, target->stream))
         return true;
 
     if (launch->gate)
         kt_gate_open(gates, launch->gate);
-    kt_turn_release(&target->lane->turn);
+    kt_exclusion_release(&target->lane->exclusion);
     kt_note_driver_error(1);
     return false;
 }
@@ -48,19 +46,19 @@ static KT_APART void begin_timing(struct kt_launch *launch, struct kt_shape *sha
     struct kt_cuda_context *context = launch->target.context;
 
     launch->began_ns = kt_now_ns();
-    if (!kt_visit_begin(&launch->visit, context->handle)) {
+    if (!kt_context_guard_begin(&launch->guard, context->handle)) {
         kt_note_driver_error(1);
         return;
     }
-    launch->span = kt_span_take(&launch->target, &launch->backlog);
-    if (launch->span && !start_timer(launch)) {
-        kt_span_return(context, launch->span);
-        launch->span = NULL;
+    launch->pair = kt_event_pair_take(&launch->target, &launch->backlog);
+    if (launch->pair && !start_timer(launch)) {
+        kt_event_pair_return(context, launch->pair);
+        launch->pair = NULL;
     }
     /* The program's own call must meet its own context and capture mode. */
-    kt_visit_end(&launch->visit);
-    if (launch->span)
-        launch->span->expected_ns = kt_shape_sampler(shape)->duration_ns +
+    kt_context_guard_end(&launch->guard);
+    if (launch->pair)
+        launch->pair->expected_ns = kt_shape_sampler(shape)->duration_ns +
                                     (float)context->timers.gpu_cost_ns[KT_TIMER_QUEUED];
     launch->called_ns = kt_now_ns();
 }
@@ -70,14 +68,14 @@ static inline void begin(struct kt_launch *launch, struct kt_shape *shape, struc
 {
     launch->cell = kt_cell_get(shape, site);
     launch->has_work = site.level != KT_LEVEL_UNDECLARED;
-    launch->span = NULL;
+    launch->pair = NULL;
     launch->weight =
         may_time ? kt_budget_draw(kt_shape_sampler(shape), launch->target.context->timing_cost_ns)
                  : 0;
     if (launch->weight > 0)
         begin_timing(launch, shape);
-    if (!launch->span)
-        kt_turn_pass_begin(&launch->target.lane->turn, launch->target.key);
+    if (!launch->pair)
+        kt_exclusion_share(&launch->target.lane->exclusion, launch->target.key);
 }
 
 KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request)
@@ -91,14 +89,14 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
      * the device, and later on that could be waiting for this very thread. */
     if (kt_target_find(&launch->target, request->stream) && recording) {
         bool is_new;
-        struct kt_shape *stratum =
-            kt_stratum_get(launch->target.context, request->function, &request->dims, &is_new);
+        struct kt_shape *shape =
+            kt_shape_cache_get(launch->target.context, request->function, &request->dims, &is_new);
 
         launch->is_graph = false;
-        begin(launch, stratum, kt_site_take(&launch->work), !request->count_only);
-        if (launch->span)
-            launch->span->reading.warm_up = is_new;
-        if (launch->span && request->overlaps_previous)
+        begin(launch, shape, kt_site_take(&launch->work), !request->count_only);
+        if (launch->pair)
+            launch->pair->reading.warm_up = is_new;
+        if (launch->pair && request->overlaps_previous)
             kt_note_dependent_launch();
     }
     *launch->error_number = saved_errno;
@@ -107,22 +105,21 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
 void kt_launch_begin_graph(struct kt_launch *launch, const struct kt_target *target,
                            struct kt_shape *shape, struct kt_site site, const struct kt_work *work)
 {
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     *launch = (struct kt_launch){
         .target = *target, .work = *work, .error_number = &errno, .is_graph = true};
     begin(launch, shape, site, true);
-    errno = saved_errno;
 }
 
-/* Picks the span's timer. False when its reading would mean nothing. */
+/* Picks the pair's timer. False when its reading would mean nothing. */
 static bool judge_reading(struct kt_launch *launch, bool gate_held)
 {
-    struct kt_span *span = launch->span;
+    struct kt_event_pair *pair = launch->pair;
 
-    span->timer = launch->gate && !launch->backlog ? KT_TIMER_GATED : KT_TIMER_QUEUED;
+    pair->timer = launch->gate && !launch->backlog ? KT_TIMER_GATED : KT_TIMER_QUEUED;
     /* If the start event has yet to fire, the work ahead of it did what a gate does. */
     if (gate_held || launch->is_graph ||
-        kt_driver.cuEventQuery(span->start) == CUDA_ERROR_NOT_READY)
+        kt_driver.cuEventQuery(pair->start) == CUDA_ERROR_NOT_READY)
         return true;
 
     if (launch->gate) {
@@ -137,7 +134,7 @@ static bool judge_reading(struct kt_launch *launch, bool gate_held)
                       "Readings dropped because the stream ran dry during the launch call");
         return false;
     }
-    span->timer = KT_TIMER_OPEN;
+    pair->timer = KT_TIMER_OPEN;
     kt_note_count("cuda-ungated", 1,
                   "Launches timed with no gate on an idle stream, which can read some "
                   "microseconds high");
@@ -148,19 +145,19 @@ static bool judge_reading(struct kt_launch *launch, bool gate_held)
 static bool stop_timer(struct kt_launch *launch, bool launched)
 {
     const struct kt_target *target = &launch->target;
-    struct kt_span *span = launch->span;
+    struct kt_event_pair *pair = launch->pair;
 
-    bool visiting = kt_visit_begin(&launch->visit, target->context->handle);
-    if (visiting && launch->has_marker)
-        launch->backlog = kt_driver.cuEventQuery(span->end) == CUDA_ERROR_NOT_READY;
-    bool recorded = launched && visiting && KT_CALL(cuEventRecord, span->end, target->stream);
+    bool guarded = kt_context_guard_begin(&launch->guard, target->context->handle);
+    if (guarded && launch->has_marker)
+        launch->backlog = kt_driver.cuEventQuery(pair->end) == CUDA_ERROR_NOT_READY;
+    bool recorded = launched && guarded && KT_CALL(cuEventRecord, pair->end, target->stream);
     if (launch->gate)
-        span->queued_ns = kt_now_ns();
+        pair->queued_ns = kt_now_ns();
     bool gate_held = launch->gate && kt_gate_open(&target->context->gates, launch->gate);
-    bool alone = kt_turn_release(&target->lane->turn);
+    bool alone = kt_exclusion_release(&target->lane->exclusion);
     bool usable = recorded && judge_reading(launch, gate_held);
-    if (visiting)
-        kt_visit_end(&launch->visit);
+    if (guarded)
+        kt_context_guard_end(&launch->guard);
 
     if (launched && !recorded)
         kt_note_driver_error(1);
@@ -193,21 +190,21 @@ static inline struct kt_ticket count(const struct kt_launch *launch)
 
 static KT_APART void end_timing(struct kt_launch *launch, bool launched)
 {
-    struct kt_span *span = launch->span;
+    struct kt_event_pair *pair = launch->pair;
     uint64_t returned_ns = kt_now_ns();
     bool usable = stop_timer(launch, launched);
-    enum kt_timer timer = launch->gate ? KT_TIMER_GATED : span->timer;
+    enum kt_timer timer = launch->gate ? KT_TIMER_GATED : pair->timer;
 
     if (launched)
-        span->ticket = count(launch);
+        pair->ticket = count(launch);
     if (usable) {
-        span->reading.weight = launch->weight;
-        span->reading.launch_ns = (double)(returned_ns - launch->called_ns);
-        kt_span_queue(&launch->target, span);
+        pair->reading.weight = launch->weight;
+        pair->reading.launch_ns = (double)(returned_ns - launch->called_ns);
+        kt_event_pair_queue(&launch->target, pair);
     } else {
         if (launched)
-            kt_record_lost(span->ticket);
-        kt_span_return(launch->target.context, span);
+            kt_record_lost(pair->ticket);
+        kt_event_pair_return(launch->target.context, pair);
     }
     pay(launch, returned_ns, timer);
 }
@@ -220,10 +217,10 @@ KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
     }
 
     int saved_errno = *launch->error_number;
-    if (launch->span) {
+    if (launch->pair) {
         end_timing(launch, result == CUDA_SUCCESS);
     } else {
-        kt_turn_pass_end();
+        kt_exclusion_unshare();
         if (result == CUDA_SUCCESS) {
             struct kt_ticket ticket = count(launch);
             if (launch->weight > 0)

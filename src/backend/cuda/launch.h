@@ -13,9 +13,9 @@ struct kt_launch {
     int *error_number; /* The thread's errno, which takes a call to find. */
 
     /* The rest is set only when the weight is above 0. */
-    struct kt_span *span;
+    struct kt_event_pair *pair;
     struct kt_gate *gate;
-    struct kt_visit visit;
+    struct kt_context_guard guard;
     bool backlog, has_marker, is_graph;
     uint64_t began_ns, called_ns;
 };

@@ -3,17 +3,17 @@
 #include "backend/cuda/function.h"
 #include "base/map.h"
 
-enum { MAX_SHORTCUTS = 32768 };
+enum { MAX_ENTRIES = 32768 };
 
-struct shortcut {
+struct entry {
     _Atomic uint64_t generation;
-    _Atomic(struct kt_shape *) stratum;
+    _Atomic(struct kt_shape *) shape;
 };
 
-static struct kt_map shortcuts;
-static struct shortcut pool[MAX_SHORTCUTS];
-static atomic_uint shortcut_count;
-/* A launch that finds this set goes without a shortcut, which only costs time. */
+static struct kt_map entries;
+static struct entry pool[MAX_ENTRIES];
+static atomic_uint entry_count;
+/* A launch that finds this set is not cached, which only costs time. */
 static atomic_bool editing;
 static KT_THREAD_LOCAL uint64_t history;
 
@@ -31,26 +31,25 @@ static uint64_t hash_launch(uint64_t function, const struct kt_dims *dims)
     return sum ^ sum >> 29;
 }
 
-static void keep_shortcut(uint64_t key, uint64_t generation, struct kt_shape *stratum)
+static void keep_entry(uint64_t key, uint64_t generation, struct kt_shape *shape)
 {
-    if ((shortcut_count == MAX_SHORTCUTS && !kt_map_get(&shortcuts, key)) ||
+    if ((entry_count == MAX_ENTRIES && !kt_map_get(&entries, key)) ||
         atomic_exchange(&editing, true))
         return;
 
-    struct shortcut *shortcut = kt_map_get(&shortcuts, key);
-    if (!shortcut && shortcut_count < MAX_SHORTCUTS &&
-        kt_map_put(&shortcuts, key, &pool[shortcut_count]))
-        shortcut = &pool[shortcut_count++];
-    if (shortcut) {
-        shortcut->stratum = stratum;
-        shortcut->generation = generation;
+    struct entry *entry = kt_map_get(&entries, key);
+    if (!entry && entry_count < MAX_ENTRIES && kt_map_put(&entries, key, &pool[entry_count]))
+        entry = &pool[entry_count++];
+    if (entry) {
+        entry->shape = shape;
+        entry->generation = generation;
     }
     editing = false;
 }
 
-static KT_APART struct kt_shape *go_the_long_way(struct kt_cuda_context *context, CUfunction handle,
-                                                 const struct kt_dims *dims, uint64_t before,
-                                                 uint64_t key, bool *is_new)
+static KT_APART struct kt_shape *look_up_and_cache(struct kt_cuda_context *context,
+                                                   CUfunction handle, const struct kt_dims *dims,
+                                                   uint64_t before, uint64_t key, bool *is_new)
 {
     uint64_t generation = kt_function_generation;
     struct kt_function function = kt_function_get(context, handle);
@@ -58,12 +57,12 @@ static KT_APART struct kt_shape *go_the_long_way(struct kt_cuda_context *context
     struct kt_shape *variant = kt_shape_variant(shape, before);
     *is_new = function.is_new;
     if (variant && function.loaded)
-        keep_shortcut(key, generation, variant);
+        keep_entry(key, generation, variant);
     return variant ? variant : shape;
 }
 
-struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction handle,
-                                const struct kt_dims *dims, bool *is_new)
+struct kt_shape *kt_shape_cache_get(struct kt_cuda_context *context, CUfunction handle,
+                                    const struct kt_dims *dims, bool *is_new)
 {
     uint64_t launch = hash_launch(kt_function_key(context, handle), dims);
     uint64_t before = history;
@@ -71,8 +70,8 @@ struct kt_shape *kt_stratum_get(struct kt_cuda_context *context, CUfunction hand
 
     history = kt_history_after(before, launch);
     *is_new = false;
-    struct shortcut *shortcut = kt_map_get(&shortcuts, key);
-    if (shortcut && shortcut->generation == kt_function_generation)
-        return shortcut->stratum;
-    return go_the_long_way(context, handle, dims, before, key, is_new);
+    struct entry *entry = kt_map_get(&entries, key);
+    if (entry && entry->generation == kt_function_generation)
+        return entry->shape;
+    return look_up_and_cache(context, handle, dims, before, key, is_new);
 }

@@ -7,7 +7,6 @@
 #include "core/live/session.h"
 #include "core/model/notes.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +15,7 @@ static void read_if_free(struct kt_cuda_context *context)
 {
     if (pthread_mutex_trylock(&context->lock) != 0)
         return;
-    kt_spans_read(context);
+    kt_event_pairs_read(context);
     pthread_mutex_unlock(&context->lock);
 }
 
@@ -31,11 +30,11 @@ void kt_cuda_drain(struct kt_cuda_context *context, uint64_t deadline_ns)
 
 void kt_cuda_waited(uint64_t since_ns)
 {
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     uint64_t now_ns = kt_now_ns();
 
     kt_record_wait(now_ns - since_ns);
-    for (struct kt_cuda_context *context = kt_cuda_contexts(); context; context = context->next) {
+    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next) {
         if (!context->waiting_lanes)
             continue;
         read_if_free(context);
@@ -43,12 +42,11 @@ void kt_cuda_waited(uint64_t since_ns)
         kt_budget_charge((double)(read_ns - now_ns), 0);
         now_ns = read_ns;
     }
-    errno = saved_errno;
 }
 
 static void collect(uint64_t deadline_ns)
 {
-    for (struct kt_cuda_context *context = kt_cuda_contexts(); context; context = context->next)
+    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next)
         kt_cuda_drain(context, deadline_ns);
 }
 
@@ -67,7 +65,7 @@ static void describe(struct kt_profile *profile)
             row->name = name;
         }
     }
-    for (struct kt_cuda_context *context = kt_cuda_contexts(); context; context = context->next)
+    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next)
         any_running |= context->waiting_lanes != 0;
 
     if (any_unnamed)
@@ -87,7 +85,7 @@ static void forget_parent(void)
     kt_functions_forget();
     kt_graphs_forget();
     kt_gates_forget();
-    kt_turns_forget();
+    kt_exclusion_forget();
 }
 
 static void start(void)
@@ -97,8 +95,27 @@ static void start(void)
     pthread_atfork(NULL, NULL, forget_parent);
 }
 
-void kt_cuda_source_start(void)
+bool kt_cuda_start(void *(*lookup)(void *library, const char *symbol))
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    KT_KEEP_ERRNO;
+    return kt_driver_load(lookup) && pthread_once(&once, start) == 0;
+}
+
+void kt_cuda_saw_unhooked(const char *name)
+{
+    if (strncmp(name, "cuGraphExec", strlen("cuGraphExec")) == 0 &&
+        (strstr(name, "Set") || strstr(name, "Update")))
+        kt_graphs_distrusted = true;
+    if (strncmp(name, "cuLaunchKernel", strlen("cuLaunchKernel")) == 0 ||
+        strncmp(name, "cuGraphLaunch", strlen("cuGraphLaunch")) == 0)
+        kt_note_lasting("cuda-new-driver",
+                        "The program looked up a launch function that this ktrace "
+                        "does not know. Launches through it are not counted.");
+}
+
+void kt_cuda_follow_profiler(bool started)
+{
+    if (kt_settings()->follow_cuda_profiler)
+        kt_focus_enable(started);
 }

@@ -1,14 +1,13 @@
 #include "backend/cuda/teardown.h"
 
-#include "backend/cuda/context.h"
+#include "backend/cuda/event_pair.h"
+#include "backend/cuda/function.h"
 #include "backend/cuda/source.h"
 #include "core/model/bounds.h"
 
-#include <errno.h>
-
 #define LONGEST_DRAIN_NS (2 * KT_SECOND)
 
-/* Only a hint, of which release is the last and so worth a wait. The driver has the last word. */
+/* Retains of each primary context: only a hint of which release is the last, and worth a wait. */
 static atomic_int references[KT_MAX_DEVICES];
 
 static atomic_int *references_of(CUdevice device)
@@ -23,71 +22,71 @@ void kt_primary_was_retained(CUdevice device)
 
 bool kt_primary_is_gone(CUdevice device)
 {
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     unsigned flags;
     int active;
-    bool gone = !KT_CALL(cuDevicePrimaryCtxGetState, device, &flags, &active) || !active;
-    errno = saved_errno;
-    return gone;
+    return !KT_CALL(cuDevicePrimaryCtxGetState, device, &flags, &active) || !active;
 }
 
 static CUcontext primary_of(CUdevice device)
 {
     CUcontext handle;
-    if (!kt_cuda_contexts() || kt_primary_is_gone(device) ||
+    if (!kt_cuda_contexts || kt_primary_is_gone(device) ||
         !KT_CALL(cuDevicePrimaryCtxRetain, &handle, device))
         return NULL;
     kt_driver.cuDevicePrimaryCtxRelease_v2(device);
     return handle;
 }
 
-static struct kt_cuda_context *begin(CUcontext handle, uint64_t wait_ns, int saved_errno)
+static struct kt_cuda_context *begin(CUcontext handle, uint64_t wait_ns)
 {
+    KT_KEEP_ERRNO;
     struct kt_cuda_context *context = kt_cuda_context_find(handle);
     if (context) {
         kt_cuda_drain(context, kt_now_ns() + wait_ns);
         /* Held across the driver's call, so that no other thread reads an event as it goes. */
         pthread_mutex_lock(&context->lock);
     }
-    errno = saved_errno;
     return context;
 }
 
 struct kt_cuda_context *kt_teardown_context(CUcontext handle)
 {
-    return begin(handle, LONGEST_DRAIN_NS, errno);
+    return begin(handle, LONGEST_DRAIN_NS);
 }
 
 struct kt_cuda_context *kt_teardown_green_context(CUgreenCtx handle)
 {
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     CUcontext context;
-    return begin(KT_CALL(cuCtxFromGreenCtx, &context, handle) ? context : NULL, LONGEST_DRAIN_NS,
-                 saved_errno);
+    return begin(KT_CALL(cuCtxFromGreenCtx, &context, handle) ? context : NULL, LONGEST_DRAIN_NS);
 }
 
 struct kt_cuda_context *kt_teardown_reset(CUdevice device)
 {
-    int saved_errno = errno;
-    return begin(primary_of(device), LONGEST_DRAIN_NS, saved_errno);
+    KT_KEEP_ERRNO;
+    return begin(primary_of(device), LONGEST_DRAIN_NS);
 }
 
 struct kt_cuda_context *kt_teardown_release(CUdevice device)
 {
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     bool last = --*references_of(device) <= 0;
     if (last)
         *references_of(device) = 0;
-    return begin(primary_of(device), last ? LONGEST_DRAIN_NS : 0, saved_errno);
+    return begin(primary_of(device), last ? LONGEST_DRAIN_NS : 0);
 }
 
 void kt_teardown_end(struct kt_cuda_context *context, bool destroyed)
 {
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     if (!context)
         return;
-    if (destroyed)
-        kt_cuda_context_bury(context);
+    if (destroyed) {
+        kt_cuda_context_unlist(context);
+        kt_functions_expire();
+        kt_event_pairs_abandon(context);
+        context->handle = NULL;
+    }
     pthread_mutex_unlock(&context->lock);
-    errno = saved_errno;
 }

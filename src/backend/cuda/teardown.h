@@ -1,9 +1,7 @@
 /* Saves the readings of a context that the program may be about to destroy. These keep errno. */
 #pragma once
 
-#include "backend/cuda/driver.h"
-
-struct kt_cuda_context;
+#include "backend/cuda/context.h"
 
 /* Each begins a teardown, and returns what to give kt_teardown_end() after the driver's call. */
 struct kt_cuda_context *kt_teardown_context(CUcontext handle);

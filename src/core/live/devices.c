@@ -1,8 +1,12 @@
-#include "core/live/live.h"
+#include "core/live/devices.h"
+
+#include "core/live/lock.h"
 #include "core/model/bounds.h"
 #include "core/model/notes.h"
+#include "core/model/options.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static struct device {
     uint64_t identity;
@@ -10,11 +14,6 @@ static struct device {
     char name[256], driver[256];
 } devices[KT_MAX_DEVICES];
 static uint32_t device_count;
-
-const struct kt_device *kt_device_at(uint32_t index)
-{
-    return index < device_count ? &devices[index].description : NULL;
-}
 
 static void add_device(uint64_t identity, const struct kt_device *description)
 {
@@ -52,4 +51,28 @@ void kt_device_set_timer(uint32_t device, const char *method, double offset_ns)
     devices[device].description.method = (char *)method;
     devices[device].description.offset_ns = offset_ns;
     kt_core_unlock();
+}
+
+static bool copy_device(struct kt_device *copy, const struct kt_device *device)
+{
+    const struct kt_settings *settings = kt_settings();
+
+    *copy = *device;
+    copy->name = copy->driver = copy->method = NULL;
+    if (device->api != KT_API_CPU && settings->peak_gflops > 0)
+        copy->peak_gflops = settings->peak_gflops;
+    if (device->api != KT_API_CPU && settings->peak_gbps > 0)
+        copy->peak_gbps = settings->peak_gbps;
+    return kt_copy_text(&copy->name, device->name) && kt_copy_text(&copy->driver, device->driver) &&
+           kt_copy_text(&copy->method, device->method);
+}
+
+bool kt_devices_snapshot(struct kt_profile *profile)
+{
+    profile->devices = calloc(device_count + 1, sizeof *profile->devices);
+
+    bool copied = profile->devices;
+    for (uint32_t i = 0; copied && i < device_count; i++)
+        copied = copy_device(&profile->devices[profile->device_count++], &devices[i].description);
+    return copied;
 }

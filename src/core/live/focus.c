@@ -1,14 +1,15 @@
 #include "core/live/focus.h"
 
-#include "core/live/live.h"
+#include "core/live/lock.h"
+#include "core/sampling/budget.h"
 
-/* With none of the first four set, a launch is recorded without further thought. */
+/* With none of the first four set, a launch is recorded with no further check. */
 enum {
     UNOPENED = 1 << 0,
     PAUSED = 1 << 1,
     SKIPPING = 1 << 2,
     EXPIRING = 1 << 3,
-    NEEDS_THOUGHT = UNOPENED | PAUSED | SKIPPING | EXPIRING,
+    NEEDS_CHECK = UNOPENED | PAUSED | SKIPPING | EXPIRING,
     SWITCHED = 1 << 4, /* The program has chosen, so the settings no longer decide. */
     LEFT_OUT_PAUSED = 1 << 5,
     LEFT_OUT_WINDOW = 1 << 6,
@@ -30,7 +31,7 @@ static void open_window(void)
     kt_core_lock();
     opening = state & UNOPENED;
     if (opening) {
-        kt_session_open();
+        kt_budget_start(&settings->budget, kt_now_ns());
         window_start_ns = kt_now_ns() + settings->skip_ns;
         state |= (settings->skip_ns ? SKIPPING : 0) | (settings->duration_ns ? EXPIRING : 0) |
                  ((state & SWITCHED) || starts_enabled() ? 0 : PAUSED);
@@ -68,7 +69,7 @@ static KT_APART bool decide(void)
 
 bool kt_recording(void)
 {
-    return !(state & NEEDS_THOUGHT) || decide();
+    return !(state & NEEDS_CHECK) || decide();
 }
 
 void kt_focus_enable(bool enable)
@@ -102,7 +103,9 @@ bool kt_focus_snapshot(struct kt_profile *profile)
                            "KTRACE_DURATION give are left out.");
 }
 
-void kt_focus_reset(void)
+void kt_focus_reset(uint64_t now_ns)
 {
+    if (!(state & UNOPENED))
+        kt_budget_start(&kt_settings()->budget, now_ns);
     state &= ~(LEFT_OUT_PAUSED | LEFT_OUT_WINDOW);
 }

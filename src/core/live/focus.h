@@ -3,13 +3,14 @@
 
 #include "core/model/profile.h"
 
-/* Any thread, at each launch. The first call starts the session and the window's clock. */
+/* Any thread, at each launch. The first call starts the budget and the window's clock. */
 bool kt_recording(void);
 
-/* These do not start the session. */
+/* The program's switch. Neither starts the budget or the window. */
 void kt_focus_enable(bool enable);
 bool kt_focus_enabled(void);
 
 /* For the session. */
 bool kt_focus_snapshot(struct kt_profile *profile);
-void kt_focus_reset(void);
+/* With the core lock. Also starts the budget afresh, if a launch has started it before. */
+void kt_focus_reset(uint64_t now_ns);

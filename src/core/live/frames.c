@@ -1,6 +1,6 @@
 #include "core/live/frames.h"
 
-#include "core/live/tally.h"
+#include "core/live/counter.h"
 #include "core/model/notes.h"
 
 #include <math.h>
@@ -8,16 +8,11 @@
 /* A reading that comes more frames late than this leaves its frame with the expected time. */
 enum { OPEN_FRAMES = 1024 };
 
-static _Atomic uint32_t current;
+_Atomic uint32_t kt_current_frame;
 static uint32_t oldest_open;
 static double open_ns[OPEN_FRAMES];
 static uint64_t expected_before_ns;
 static struct kt_stats closed;
-
-uint32_t kt_frames_current(void)
-{
-    return current;
-}
 
 static bool add_frame(struct kt_stats *stats, uint32_t frame)
 {
@@ -30,26 +25,26 @@ static bool add_frame(struct kt_stats *stats, uint32_t frame)
 void kt_frames_end(void)
 {
     uint64_t expected_ns = kt_counter_read(&kt_expected_ns_counter);
-    open_ns[current % OPEN_FRAMES] += (double)(expected_ns - expected_before_ns);
+    open_ns[kt_current_frame % OPEN_FRAMES] += (double)(expected_ns - expected_before_ns);
     expected_before_ns = expected_ns;
 
-    uint32_t next = current + 1;
+    uint32_t next = kt_current_frame + 1;
     if (next - oldest_open == OPEN_FRAMES && !add_frame(&closed, oldest_open++))
         kt_note_no_memory();
     open_ns[next % OPEN_FRAMES] = 0;
-    current = next;
+    kt_current_frame = next;
 }
 
 void kt_frames_correct(uint32_t frame, double difference_ns)
 {
-    if (frame - oldest_open <= current - oldest_open)
+    if (frame - oldest_open <= kt_current_frame - oldest_open)
         open_ns[frame % OPEN_FRAMES] += difference_ns;
 }
 
 bool kt_frames_snapshot(struct kt_profile *profile)
 {
     bool copied = kt_stats_merge(&profile->frames, &closed);
-    for (uint32_t frame = oldest_open; copied && frame != current; frame++)
+    for (uint32_t frame = oldest_open; copied && frame != kt_current_frame; frame++)
         copied = add_frame(&profile->frames, frame);
     return copied;
 }
@@ -57,7 +52,7 @@ bool kt_frames_snapshot(struct kt_profile *profile)
 void kt_frames_reset(void)
 {
     kt_stats_clear(&closed);
-    oldest_open = current;
-    open_ns[current % OPEN_FRAMES] = 0;
+    oldest_open = kt_current_frame;
+    open_ns[kt_current_frame % OPEN_FRAMES] = 0;
     expected_before_ns = 0;
 }

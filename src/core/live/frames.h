@@ -4,8 +4,8 @@
 
 #include "core/model/profile.h"
 
-/* Any thread. */
-uint32_t kt_frames_current(void);
+/* The number of the frame under way. Any thread may read it. */
+extern _Atomic uint32_t kt_current_frame;
 
 /* These need the core lock. */
 void kt_frames_end(void);

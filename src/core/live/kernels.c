@@ -1,6 +1,8 @@
+#include "core/live/kernels.h"
+
 #include "base/hash.h"
 #include "base/map.h"
-#include "core/live/live.h"
+#include "core/live/lock.h"
 #include "core/live/scopes.h"
 #include "core/model/bounds.h"
 #include "core/model/notes.h"
@@ -11,18 +13,14 @@
 
 static struct kt_map kernels, shapes, variants, cells;
 static _Atomic uint32_t variant_count;
-static struct kt_kernel *first_kernel, **list_end = &first_kernel;
+struct kt_kernel *kt_first_kernel;
+static struct kt_kernel **list_end = &kt_first_kernel;
 
 /* Static, so that there is a row to count in when nothing can be allocated. */
 static struct other_row {
     struct kt_kernel kernel;
     struct kt_shape shapes[2];
 } other_rows[KT_API_COUNT];
-
-struct kt_kernel *kt_kernels_first(void)
-{
-    return first_kernel;
-}
 
 static void append_kernel(struct kt_kernel *kernel)
 {
@@ -231,7 +229,7 @@ static struct kt_cell *make_cell(struct kt_shape *shape, struct kt_site site, ui
     return cell;
 }
 
-static KT_APART struct kt_cell *cell_at(struct kt_shape *shape, struct kt_site site)
+KT_APART struct kt_cell *kt_cell_at_site(struct kt_shape *shape, struct kt_site site)
 {
     uint64_t hash = kt_hash(&site, sizeof site, (uintptr_t)shape);
     struct kt_cell *cell = kt_map_get(&cells, hash);
@@ -246,21 +244,6 @@ static KT_APART struct kt_cell *cell_at(struct kt_shape *shape, struct kt_site s
         cell = make_cell(shape, site, hash);
     kt_core_unlock();
     return cell;
-}
-
-struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site)
-{
-    return site.scope || site.stack || site.level ? cell_at(shape, site) : &shape->plain;
-}
-
-uint64_t kt_kernel_fingerprint(const struct kt_kernel *kernel)
-{
-    return kernel->fingerprint;
-}
-
-struct kt_sampler *kt_shape_sampler(struct kt_shape *shape)
-{
-    return &shape->sampler;
 }
 
 bool kt_shape_claim_occupancy(struct kt_shape *shape)
@@ -290,7 +273,7 @@ static void reset_shape(struct kt_shape *shape)
 
 void kt_kernels_reset(void)
 {
-    for (struct kt_kernel *kernel = first_kernel; kernel; kernel = kernel->next) {
+    for (struct kt_kernel *kernel = kt_first_kernel; kernel; kernel = kernel->next) {
         kernel->has_reading = false;
         for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next)
             for (struct kt_shape *variant = shape; variant; variant = variant->next_variant)

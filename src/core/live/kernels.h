@@ -1,37 +1,14 @@
-/* The live profile's rows: devices, their kernels, each kernel's shapes, each shape's cells.
+/* Finds and makes the live profile's rows.
  * Any thread. Nothing here is freed before exit, and no getter fails: past a limit, or with no
  * memory, it returns an "other" row. Finding what exists takes no lock and allocates nothing. */
 #pragma once
 
-#include "core/model/profile.h"
-
-struct kt_kernel;
-struct kt_shape; /* The stratum for sampling. */
-struct kt_cell;  /* A shape at one site: where calls are counted. */
-struct kt_sampler;
-
-/* The device's index. `identity` tells it from the API's other devices, so that two contexts or
- * logical devices on one GPU share rows. The description is copied at first sight, but for its
- * method, which is a literal or NULL. */
-uint32_t kt_device_get(uint64_t identity, const struct kt_device *description);
-
-/* `method` is a literal. */
-void kt_device_set_timer(uint32_t device, const char *method, double offset_ns);
+#include "core/live/devices.h"
+#include "core/live/rows.h"
 
 /* strdup within the limit on names. One that is cut ends in its hash, so that it still differs
  * from its neighbours. */
 char *kt_copy_name(const char *name);
-
-/* Strings are copied at first sight. A kernel is identified by its API, device and id. */
-struct kt_kernel_key {
-    enum kt_api api;
-    enum kt_kind kind;
-    uint32_t device;
-    const char *symbol;
-    const char *id;      /* NULL when the symbol is enough. */
-    const char *backend; /* May be NULL. */
-    struct kt_resources resources;
-};
 
 /* A row's name starts as its symbol. A backend's describe() gives it a better one. */
 struct kt_kernel *kt_kernel_get(const struct kt_kernel_key *key);
@@ -50,13 +27,22 @@ static inline uint64_t kt_history_after(uint64_t history, uint64_t launch)
     return history << 8 | ((launch ^ launch >> 32) * UINT64_C(0xd6e8feb86659fd93)) >> 56;
 }
 
-struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site);
+struct kt_cell *kt_cell_at_site(struct kt_shape *shape, struct kt_site site);
 
-/* A hash of its id, and so the same in every run. */
-uint64_t kt_kernel_fingerprint(const struct kt_kernel *kernel);
+static inline struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site)
+{
+    return site.scope || site.stack || site.level ? kt_cell_at_site(shape, site) : &shape->plain;
+}
 
-struct kt_sampler *kt_shape_sampler(struct kt_shape *shape);
+static inline struct kt_sampler *kt_shape_sampler(struct kt_shape *shape)
+{
+    return &shape->sampler;
+}
 
 /* True once for each shape, to the caller that should now work out its occupancy. */
 bool kt_shape_claim_occupancy(struct kt_shape *shape);
 void kt_shape_set_occupancy(struct kt_shape *shape, double occupancy);
+
+/* These need the core lock. The list is in order of first sight, and only grows. */
+extern struct kt_kernel *kt_first_kernel;
+void kt_kernels_reset(void);

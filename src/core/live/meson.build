@@ -1,13 +1,14 @@
 core_sources += files(
+  'counter.c',
   'devices.c',
   'focus.c',
   'frames.c',
   'kernels.c',
-  'pace.c',
+  'launch_rate.c',
+  'lock.c',
   'record.c',
   'scopes.c',
   'session.c',
   'snapshot.c',
-  'tally.c',
   'timeline.c',
 )

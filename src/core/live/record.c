@@ -1,8 +1,8 @@
 #include "core/live/record.h"
 
 #include "core/live/frames.h"
-#include "core/live/live.h"
-#include "core/live/pace.h"
+#include "core/live/launch_rate.h"
+#include "core/live/lock.h"
 #include "core/live/session.h"
 #include "core/live/timeline.h"
 #include "core/model/notes.h"
@@ -14,7 +14,7 @@ enum { LAUNCHES_PER_TICK = 256 };
 struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
 {
     struct kt_shape *shape = cell->shape;
-    struct kt_ticket ticket = {cell, kt_epoch, kt_frames_current()};
+    struct kt_ticket ticket = {cell, kt_epoch, kt_current_frame};
 
     if (!(kt_apis_with_calls & 1U << shape->api))
         kt_session_first_call(shape->api);
@@ -32,7 +32,7 @@ struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
 void kt_record_launches(uint64_t launches)
 {
     if (kt_counter_add(&kt_launch_counter, launches) % LAUNCHES_PER_TICK < launches)
-        kt_pace_tick();
+        kt_launch_rate_tick();
 }
 
 static void add_reading(struct kt_cell *cell, const struct kt_reading *reading, uint64_t ns)
@@ -68,10 +68,10 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
     if (ticket.epoch == kt_epoch) {
         add_reading(ticket.cell, reading, ns);
         if (reading->start_ns)
-            kt_timeline_add(shape->kernel, reading, ns);
+            kt_timeline_add(shape->kernel, reading->lane, reading->start_ns, ns);
         if (shape->on_gpu) {
             kt_frames_correct(ticket.frame, (double)ns - (double)ticket.expected_ns);
-            kt_pace_saw_work(reading->start_ns ? reading->start_ns + ns : now_ns);
+            kt_launch_rate_saw_work(reading->start_ns ? reading->start_ns + ns : now_ns);
         }
     }
     kt_core_unlock();

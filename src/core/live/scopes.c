@@ -2,7 +2,8 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "core/live/live.h"
+#include "core/live/counter.h"
+#include "core/live/lock.h"
 #include "core/model/bounds.h"
 #include "core/model/notes.h"
 

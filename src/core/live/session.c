@@ -3,10 +3,13 @@
 #include "base/map.h"
 #include "core/live/focus.h"
 #include "core/live/frames.h"
-#include "core/live/live.h"
-#include "core/live/pace.h"
+#include "core/live/kernels.h"
+#include "core/live/launch_rate.h"
+#include "core/live/lock.h"
 #include "core/live/scopes.h"
+#include "core/live/snapshot.h"
 #include "core/live/timeline.h"
+#include "core/model/filter.h"
 #include "core/model/notes.h"
 
 #include <inttypes.h>
@@ -15,26 +18,9 @@
 _Atomic uint32_t kt_epoch;
 atomic_uint kt_apis_with_calls;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(struct kt_source *) sources;
 static void (*_Atomic on_first_call)(void);
-static bool is_open;
 static uint64_t started_ns;
-
-void kt_core_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-bool kt_core_try_lock(void)
-{
-    return pthread_mutex_trylock(&lock) == 0;
-}
-
-void kt_core_unlock(void)
-{
-    pthread_mutex_unlock(&lock);
-}
 
 void kt_session_add_source(struct kt_source *source)
 {
@@ -57,17 +43,12 @@ bool kt_session_has_calls(void)
     return kt_apis_with_calls;
 }
 
-void kt_session_open(void)
-{
-    is_open = true;
-    kt_budget_start(&kt_settings()->budget, kt_now_ns());
-}
-
 KT_RARE void kt_session_first_call(enum kt_api api)
 {
     kt_core_lock();
     if (!kt_apis_with_calls)
-        kt_pace_start(kt_now_ns());
+        kt_launch_rate_start(kt_now_ns());
+    kt_notes_have_report = true;
     bool first = !(atomic_fetch_or(&kt_apis_with_calls, 1U << api) & 1U << api);
     kt_core_unlock();
 
@@ -103,7 +84,10 @@ bool kt_session_snapshot(struct kt_profile *profile)
     *profile = (struct kt_profile){0};
 
     kt_core_lock();
-    bool copied = kt_rows_snapshot(profile);
+    kt_launch_rate_snapshot(profile);
+    bool copied = kt_devices_snapshot(profile) && kt_rows_snapshot(profile) &&
+                  kt_scopes_snapshot(profile) && kt_frames_snapshot(profile) &&
+                  kt_timeline_snapshot(profile);
     profile->process.elapsed_ns = (double)(kt_now_ns() - started_ns);
     kt_core_unlock();
 
@@ -128,10 +112,8 @@ void kt_session_reset(void)
     kt_frames_reset();
     kt_timeline_reset();
     kt_notes_reset();
-    kt_focus_reset();
-    if (is_open)
-        kt_budget_start(&kt_settings()->budget, started_ns);
-    kt_pace_start(started_ns);
+    kt_focus_reset(started_ns);
+    kt_launch_rate_start(started_ns);
     kt_core_unlock();
 }
 
@@ -151,6 +133,7 @@ static void after_fork_in_child(void)
 {
     after_fork();
     kt_apis_with_calls = 0;
+    kt_notes_have_report = false;
     kt_budget_seed(0);
     kt_session_reset();
 }

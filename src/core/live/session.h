@@ -3,6 +3,8 @@
 
 #include "core/model/profile.h"
 
+#include <stdatomic.h>
+
 /* A backend, as the report writer sees it. Either function may be NULL. */
 struct kt_source {
     /* Reads what has finished. Waits for work in flight until deadline_ns, on kt_now_ns()'s clock;
@@ -32,3 +34,9 @@ bool kt_session_snapshot(struct kt_profile *profile);
 
 /* Forgets every call, reading and note. A forked child does so by itself. */
 void kt_session_reset(void);
+
+/* For record.c, which reads these two at every launch. */
+extern _Atomic uint32_t kt_epoch;      /* Goes up at each reset. */
+extern atomic_uint kt_apis_with_calls; /* A bit for each enum kt_api. */
+/* Without the core lock, when the API's bit is not yet set. */
+void kt_session_first_call(enum kt_api api);

@@ -1,9 +1,6 @@
-/* Turns the live rows into plain ones, with their totals estimated. */
-#include "core/live/frames.h"
-#include "core/live/live.h"
-#include "core/live/pace.h"
-#include "core/live/scopes.h"
-#include "core/live/timeline.h"
+#include "core/live/snapshot.h"
+
+#include "core/live/kernels.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,39 +33,39 @@ static void add_peers(struct peers *peers, const struct kt_shape *family)
     }
 }
 
-/* Returns the stratum's calls. */
-static uint64_t add_sites(struct kt_kernel_row *row, struct kt_shape *stratum,
+/* Returns the variant's calls. */
+static uint64_t add_sites(struct kt_kernel_row *row, struct kt_shape *variant,
                           const struct peers *peers)
 {
     const struct kt_estimate *cell_peers =
-        kt_estimate_is_typical(&stratum->time) ? &stratum->time : &peers->time;
-    uint64_t stratum_calls = 0;
+        kt_estimate_is_typical(&variant->time) ? &variant->time : &peers->time;
+    uint64_t variant_calls = 0;
 
-    for (struct kt_cell *cell = &stratum->plain; cell; cell = cell->next) {
+    for (struct kt_cell *cell = &variant->plain; cell; cell = cell->next) {
         uint64_t calls = kt_counter_read(&cell->calls);
         if (calls)
             row->sites[row->site_count++] = (struct kt_site_row){
                 cell->site, calls, kt_estimate_total(&cell->time, calls, cell_peers), cell->work};
-        stratum_calls += calls;
+        variant_calls += calls;
     }
-    return stratum_calls;
+    return variant_calls;
 }
 
-static void add_stratum(struct kt_kernel_row *row, struct kt_stats *stats, struct kt_shape *stratum,
+static void add_variant(struct kt_kernel_row *row, struct kt_stats *stats, struct kt_shape *variant,
                         const struct peers *peers)
 {
     size_t first_site = row->site_count;
-    uint64_t calls = add_sites(row, stratum, peers);
+    uint64_t calls = add_sites(row, variant, peers);
     double total_ns = 0;
 
     stats->calls += calls;
-    if (stratum->family->dims.flags & KT_SHAPE_GROUPED) {
+    if (variant->family->dims.flags & KT_SHAPE_GROUPED) {
         stats->grouped += calls;
     } else {
-        total_ns = round(kt_estimate_total(&stratum->time, calls, &peers->time));
+        total_ns = round(kt_estimate_total(&variant->time, calls, &peers->time));
         stats->total_ns += total_ns;
-        stats->total_variance += kt_estimate_variance(&stratum->time, calls, &peers->time);
-        row->launch_ns += round(kt_estimate_total(&stratum->launch, calls, &peers->launch));
+        stats->total_variance += kt_estimate_variance(&variant->time, calls, &peers->time);
+        row->launch_ns += round(kt_estimate_total(&variant->launch, calls, &peers->launch));
     }
     share_out(&row->sites[first_site], row->site_count - first_site, total_ns);
 }
@@ -81,7 +78,7 @@ static bool add_shape(struct kt_kernel_row *row, struct kt_shape *shape,
 
     add_peers(&family, shape);
     for (struct kt_shape *variant = shape; variant; variant = variant->next_variant)
-        add_stratum(row, &estimated, variant,
+        add_variant(row, &estimated, variant,
                     kt_estimate_is_typical(&family.time) ? &family : kernel_peers);
     if (!estimated.calls)
         return true;
@@ -125,16 +122,16 @@ static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
     return copied;
 }
 
-static bool copy_kernels(struct kt_profile *profile)
+bool kt_rows_snapshot(struct kt_profile *profile)
 {
     size_t count = 0;
-    for (struct kt_kernel *kernel = kt_kernels_first(); kernel; kernel = kernel->next)
+    for (struct kt_kernel *kernel = kt_first_kernel; kernel; kernel = kernel->next)
         count++;
     profile->kernels = calloc(count + 1, sizeof *profile->kernels);
     if (!profile->kernels)
         return false;
 
-    for (struct kt_kernel *kernel = kt_kernels_first(); kernel; kernel = kernel->next) {
+    for (struct kt_kernel *kernel = kt_first_kernel; kernel; kernel = kernel->next) {
         struct kt_kernel_row *row = &profile->kernels[profile->kernel_count];
         bool copied = copy_kernel(row, kernel);
         kernel->row = copied && row->stats.calls ? (uint32_t)profile->kernel_count++ : UINT32_MAX;
@@ -144,38 +141,4 @@ static bool copy_kernels(struct kt_profile *profile)
             return false;
     }
     return true;
-}
-
-static bool copy_device(struct kt_device *copy, const struct kt_device *device)
-{
-    const struct kt_settings *settings = kt_settings();
-
-    *copy = *device;
-    copy->name = copy->driver = copy->method = NULL;
-    if (device->api != KT_API_CPU && settings->peak_gflops > 0)
-        copy->peak_gflops = settings->peak_gflops;
-    if (device->api != KT_API_CPU && settings->peak_gbps > 0)
-        copy->peak_gbps = settings->peak_gbps;
-    return kt_copy_text(&copy->name, device->name) && kt_copy_text(&copy->driver, device->driver) &&
-           kt_copy_text(&copy->method, device->method);
-}
-
-static bool copy_devices(struct kt_profile *profile)
-{
-    uint32_t count = 0;
-    while (kt_device_at(count))
-        count++;
-    profile->devices = calloc(count + 1, sizeof *profile->devices);
-
-    bool copied = profile->devices;
-    for (uint32_t i = 0; copied && i < count; i++)
-        copied = copy_device(&profile->devices[profile->device_count++], kt_device_at(i));
-    return copied;
-}
-
-bool kt_rows_snapshot(struct kt_profile *profile)
-{
-    kt_pace_snapshot(profile);
-    return copy_devices(profile) && copy_kernels(profile) && kt_scopes_snapshot(profile) &&
-           kt_frames_snapshot(profile) && kt_timeline_snapshot(profile);
 }

@@ -67,11 +67,10 @@ static void keep(const struct run *run, size_t limit)
         kt_note_count("timeline-full", 1, "Readings left off the timeline, past KTRACE_TIMELINE");
 }
 
-void kt_timeline_add(struct kt_kernel *kernel, const struct kt_reading *reading, uint64_t ns)
+void kt_timeline_add(struct kt_kernel *kernel, uint64_t lane, uint64_t start_ns, uint64_t ns)
 {
     struct device *device = &devices[kernel->key.device];
-    struct run run = {kernel, lane_number(device, reading->lane), reading->start_ns,
-                      reading->start_ns + ns};
+    struct run run = {kernel, lane_number(device, lane), start_ns, start_ns + ns};
 
     if (kernel->key.device >= devices_used)
         devices_used = kernel->key.device + 1;

@@ -2,11 +2,10 @@
  * Everything here needs the core lock. */
 #pragma once
 
-#include "core/live/live.h"
-#include "core/live/record.h"
+#include "core/live/rows.h"
 
-void kt_timeline_add(struct kt_kernel *kernel, const struct kt_reading *reading, uint64_t ns);
+void kt_timeline_add(struct kt_kernel *kernel, uint64_t lane, uint64_t start_ns, uint64_t ns);
 
-/* After the rows, whose indexes it uses. */
+/* Call it after kt_rows_snapshot(), whose row indexes it uses. */
 bool kt_timeline_snapshot(struct kt_profile *profile);
 void kt_timeline_reset(void);

@@ -1,5 +1,7 @@
-#include "core/live/live.h"
+#include "core/model/filter.h"
+
 #include "core/model/bounds.h"
+#include "core/model/options.h"
 
 #include <regex.h>
 #include <stdlib.h>

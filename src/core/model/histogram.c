@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each power of two is cut into this many buckets. Below twice this, a bucket is 1 ns. */
+/* Each power of two is cut into this many buckets. Below 2 * STEPS ns, each is 1 ns wide. */
 enum { STEP_BITS = 7, STEPS = 1 << STEP_BITS };
 
 uint32_t kt_bucket_index(uint64_t ns)

@@ -1,12 +1,12 @@
 #include "core/model/notes.h"
 
 #include "base/message.h"
-#include "core/live/session.h"
 #include "core/model/bounds.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <string.h>
+
+atomic_bool kt_notes_have_report;
 
 static struct note {
     _Atomic(const char *) code;
@@ -52,7 +52,7 @@ KT_RARE void kt_warn_if_no_report(const char *cause)
 {
     static atomic_bool warned;
 
-    if (!kt_session_has_calls() && !atomic_exchange(&warned, true))
+    if (!kt_notes_have_report && !atomic_exchange(&warned, true))
         kt_warn("%s, so the report may be incomplete or missing", cause);
 }
 

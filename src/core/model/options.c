@@ -16,6 +16,36 @@
 #define MAX_TEXT_BYTES 4096
 #define USUAL_TIMELINE_EVENTS 100000
 
+bool kt_parse_budget(const char *text, struct kt_budget *budget)
+{
+    struct kt_budget read = {0};
+    bool has_share = false, has_allowance = false;
+
+    if (kt_is_word(text, "all")) {
+        *budget = (struct kt_budget){.all = true};
+        return true;
+    }
+    do {
+        double number, unit_ns;
+        if (!kt_take_number(&text, &number))
+            return false;
+        if (!has_share && number <= 100 && kt_take_word(&text, "%")) {
+            has_share = true;
+            read.share = number / 100;
+        } else if (!has_allowance && kt_take_time_unit(&text, &unit_ns) &&
+                   number * unit_ns <= KT_LONGEST_DURATION_NS) {
+            has_allowance = true;
+            read.allowance_ns = (uint64_t)round(number * unit_ns);
+        } else {
+            return false;
+        }
+    } while (kt_take_word(&text, "+"));
+    if (*text)
+        return false;
+    *budget = read;
+    return true;
+}
+
 static bool parse_switch(const struct kt_option *option, const char *text, void *field)
 {
     (void)option;

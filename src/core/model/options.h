@@ -11,6 +11,9 @@ struct kt_budget {
     double share; /* Of the run time: 0.01 for 1%. */
 };
 
+/* "all", "1%", "2s", or a time and a share joined by "+". After false, *budget is as it was. */
+bool kt_parse_budget(const char *text, struct kt_budget *budget);
+
 struct kt_settings {
     const char *output;
     struct kt_budget budget;

@@ -200,10 +200,6 @@ bool kt_copy_text(char **copy, const char *text);
 bool kt_profile_note(struct kt_profile *profile, const char *code, const char *format, ...)
     KT_PRINTF(3, 4);
 
-/* Keeps the rows whose name or symbol matches the extended regular expression, or else those that
- * do not. A NULL pattern keeps all. False for a bad pattern, or when there is no memory. */
-bool kt_profile_filter(struct kt_profile *profile, const char *pattern, bool keep_matches);
-
 /* The sum of the totals of every row but the CPU's. */
 double kt_profile_gpu_ns(const struct kt_profile *profile);
 

@@ -19,7 +19,7 @@
 
 /* Every launch reads these, so they keep a cache line away from what timed launches write. */
 static struct {
-    _Alignas(64) atomic_bool generous;
+    _Alignas(64) atomic_bool times_all;
     _Atomic float gain, throttle;
 } odds;
 
@@ -57,7 +57,7 @@ double kt_budget_draw(struct kt_sampler *sampler, double cost_ns)
     float launches = sampler->launches;
     float probability = 1;
 
-    if (!odds.generous && (launches > 0 || sampler->has_relatives)) {
+    if (!odds.times_all && (launches > 0 || sampler->has_relatives)) {
         float first_launches = sampler->has_relatives ? 1 : FIRST_LAUNCHES;
         float for_duration = odds.gain * sampler->duration_ns / (float)cost_ns;
         float for_novelty = odds.throttle * first_launches / (launches + 1);
@@ -93,7 +93,7 @@ void kt_budget_start(const struct kt_budget *budget, uint64_t now_ns)
     account.allowance_ns = budget->all ? INFINITY : (double)budget->allowance_ns;
     account.share = budget->share;
     set_credit(0);
-    odds.generous = account.allowance_ns > 0;
+    odds.times_all = account.allowance_ns > 0;
 }
 
 void kt_budget_resume(uint64_t now_ns)
@@ -119,10 +119,10 @@ void kt_budget_advance(uint64_t now_ns)
                         growth(&account.spent_at_advance_ns, account.host_ns + account.gpu_ns) -
                         fmin(growth(&account.fixed_at_advance_ns, account.fixed_ns), earned_ns / 2);
 
-    if (odds.generous) {
+    if (odds.times_all) {
         account.allowance_ns = account.allowance_ns + surplus_ns;
         if (account.allowance_ns <= 0)
-            odds.generous = false;
+            odds.times_all = false;
         return;
     }
     double credit = account.credit + surplus_ns / fmax(rate * RESPONSE_NS, 1);
@@ -140,16 +140,16 @@ void kt_budget_charge_fixed(double host_ns)
     account.fixed_ns += (uint64_t)host_ns;
 }
 
-bool kt_budget_is_generous(void)
+bool kt_budget_times_all(void)
 {
-    return odds.generous;
+    return odds.times_all;
 }
 
 bool kt_budget_affords(double cost_ns)
 {
     /* Going a little into debt is allowed, or a large cost would never be paid. */
     double unit_ns = SHARE_TO_SPEND * account.share * RESPONSE_NS;
-    return odds.generous || account.credit >= MOST_CREDIT ||
+    return odds.times_all || account.credit >= MOST_CREDIT ||
            cost_ns <= (account.credit + 1) * unit_ns;
 }
 

@@ -16,7 +16,7 @@ struct kt_sampler {
  * reading to take. cost_ns is about what timing it would add to the run. Takes no lock. */
 double kt_budget_draw(struct kt_sampler *sampler, double cost_ns);
 
-/* kt_record_reading() does this for shapes. Other strata need it from their backend. */
+/* Updates the recent mean. kt_record_reading() calls it for shapes, a backend for the rest. */
 void kt_sampler_observe(struct kt_sampler *sampler, double duration_ns);
 
 /* Pays for timing: host time as measured, plus what the timers took on the GPU. */
@@ -27,7 +27,7 @@ void kt_budget_charge(double host_ns, double gpu_ns);
 void kt_budget_charge_fixed(double host_ns);
 
 /* Whether every launch is being timed: with "all", or while the allowance lasts. */
-bool kt_budget_is_generous(void);
+bool kt_budget_times_all(void);
 
 /* Whether a one-off cost, such as building a graph's twin, fits in the budget now. */
 bool kt_budget_affords(double cost_ns);

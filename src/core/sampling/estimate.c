@@ -55,8 +55,7 @@ double kt_estimate_total(const struct kt_estimate *estimate, uint64_t calls,
            calls_to_price(estimate, calls) * stand_in(estimate, peers)->mean;
 }
 
-/* The variance of one call. A lone reading shows none, so it is taken to be good to its own size.
- */
+/* The variance of one call. A lone reading shows none, so it is taken as good to its own size. */
 static double spread_of(const struct kt_estimate *estimate)
 {
     struct kt_moments all = estimate->certain;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backend/cuda/driver.h"
+#include "interpose/next_dlsym.h"
 
-#include <errno.h>
 #include <stdatomic.h>
 
 struct kt_hook {
@@ -20,10 +20,8 @@ extern KT_THREAD_LOCAL bool kt_inside_cuda_hook;
 /* What the program would call without ktrace; NULL when there is no driver. */
 void *kt_hook_next(struct kt_hook *hook);
 
-struct kt_hook *kt_hook_named(const char *symbol);
-
-/* The hook to hand out for a function of the driver's, or else that function. */
-void *kt_hook_instead_of(void *function);
+/* Picks the function that answers a look-up of a name like the driver's. */
+kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller);
 
 #define KT_UNPACK(...) __VA_ARGS__
 
@@ -31,10 +29,9 @@ void *kt_hook_instead_of(void *function);
 #define KT_THEN(call, on_success)   \
     __extension__({                 \
         CUresult result = call;     \
-        int driver_errno = errno;   \
+        KT_KEEP_ERRNO;              \
         if (result == CUDA_SUCCESS) \
             (on_success);           \
-        errno = driver_errno;       \
         result;                     \
     })
 

@@ -1,9 +1,8 @@
 /* The calls that begin or end the life of a context, a stream, a function or a profile. */
 #include "backend/cuda/function.h"
 #include "backend/cuda/graph/replay.h"
+#include "backend/cuda/source.h"
 #include "backend/cuda/teardown.h"
-#include "core/live/focus.h"
-#include "core/model/options.h"
 #include "interpose/cuda/hook.h"
 
 #define TEARDOWN_HOOK(name, type, begin, is_gone)                                        \
@@ -42,11 +41,5 @@ KT_HOOK(cuLibraryGetKernel, (CUkernel * kernel, CUlibrary library, const char *n
 KT_HOOK(cuKernelGetFunction, (CUfunction * function, CUkernel kernel), (function, kernel),
         KT_THEN(real(function, kernel), kt_function_was_derived(*function, kernel)))
 
-static void follow_profiler(bool started)
-{
-    if (kt_settings()->follow_cuda_profiler)
-        kt_focus_enable(started);
-}
-
-KT_HOOK_WITHOUT_PARAMETERS(cuProfilerStart, KT_THEN(real(), follow_profiler(true)))
-KT_HOOK_WITHOUT_PARAMETERS(cuProfilerStop, KT_THEN(real(), follow_profiler(false)))
+KT_HOOK_WITHOUT_PARAMETERS(cuProfilerStart, KT_THEN(real(), kt_cuda_follow_profiler(true)))
+KT_HOOK_WITHOUT_PARAMETERS(cuProfilerStop, KT_THEN(real(), kt_cuda_follow_profiler(false)))

@@ -1,8 +1,8 @@
 preload_sources += files(
   'graph_hooks.c',
+  'hook.c',
   'launch_hooks.c',
   'lifetime_hooks.c',
-  'lookup.c',
   'wait_hooks.c',
 )
 preload_link_args += '-Wl,-z,start-stop-visibility=hidden' # Or the table's bounds are exported.

@@ -1,4 +1,4 @@
-/* What ktrace keeps for one executable graph: graph.c keeps it true, and replay.c uses it. */
+/* What ktrace keeps for one executable graph: graph.c keeps it up to date, and replay.c uses it. */
 #pragma once
 
 #include "backend/cuda/graph/twin.h"
@@ -15,18 +15,19 @@ struct kt_executable {
     struct kt_cuda_context *context; /* Its first kernel's; NULL when it has none. */
     uint32_t context_life;
 
-    struct kt_plan plan; /* What it runs now, under the handles that the program's setters use. */
-    bool unpaired;       /* After an update, those handles can no longer be matched to nodes. */
+    struct kt_topology
+        topology;  /* What it runs now, under the handles that the program's setters use. */
+    bool unpaired; /* After an update, setters' handles no longer match its nodes. */
     const char *whole_note_code, *whole_note; /* Why it is timed whole; NULL when it is not. */
-    bool never_twinned;                       /* No update can change that. */
+    bool never_twinned;                       /* It stays timed whole, whatever the update. */
 
     CUgraph clone; /* Kept in step with the executable, to build twins from. May be NULL. */
-    struct kt_plan clone_plan; /* Read at the first change to a node. */
-    struct kt_twin *twin;      /* NULL until a launch is drawn, and after any change. */
+    struct kt_topology clone_topology; /* Read at the first change to a node. */
+    struct kt_twin *twin;              /* NULL until a launch is drawn, and after any change. */
     double clone_cost_ns, build_cost_ns, twin_host_cost_ns;
     uint64_t launches_since_update;
 
-    /* Derived from the plan at the first launch after a change. */
+    /* Derived from the topology at the first launch after a change. */
     bool summarized;
     struct kt_graph_count *counts;
     uint32_t count_length, kernel_count;
@@ -37,12 +38,3 @@ struct kt_executable {
     bool last_launch_recorded, last_was_twin, changes_stream;
     uint64_t last_stream, streams_destroyed_before;
 };
-
-/* Returns it locked, or NULL. */
-struct kt_executable *kt_executable_lock(CUgraphExec handle);
-
-bool kt_graphs_are_trusted(void);
-
-/* From now on it is timed whole, for this reason: both are literals. */
-void kt_executable_time_whole(struct kt_executable *executable, const char *code, const char *note);
-void kt_executable_twin_failed(struct kt_executable *executable);

@@ -1,10 +1,8 @@
 #include "backend/cuda/graph/graph.h"
 
-#include "backend/cuda/graph/executable.h"
 #include "base/map.h"
 #include "core/model/notes.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,17 +10,7 @@
 enum { LAUNCHES_THAT_EARN_A_CLONE = 16 };
 
 static struct kt_map executables;
-static atomic_bool distrusted;
-
-void kt_graphs_distrust(void)
-{
-    distrusted = true;
-}
-
-bool kt_graphs_are_trusted(void)
-{
-    return !distrusted;
-}
+atomic_bool kt_graphs_distrusted;
 
 void kt_graphs_forget(void)
 {
@@ -51,7 +39,7 @@ static void drop_clone(struct kt_executable *executable)
     if (executable->clone)
         kt_driver.cuGraphDestroy(executable->clone);
     executable->clone = NULL;
-    kt_plan_free(&executable->clone_plan);
+    kt_topology_free(&executable->clone_topology);
 }
 
 void kt_executable_time_whole(struct kt_executable *executable, const char *code, const char *note)
@@ -87,7 +75,8 @@ static bool is_device_updatable(CUgraphNode node)
            value.deviceUpdatableKernelNode.deviceUpdatable;
 }
 
-static bool forbids_twin(const struct kt_executable *executable, const struct kt_plan_node *node)
+static bool forbids_twin(const struct kt_executable *executable,
+                         const struct kt_topology_node *node)
 {
     /* Types past the last that is known to be safe include conditionals, and any still to come. */
     if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || node->type == CU_GRAPH_NODE_TYPE_MEM_FREE ||
@@ -97,15 +86,15 @@ static bool forbids_twin(const struct kt_executable *executable, const struct kt
            (node->context != executable->context || is_device_updatable(node->handle));
 }
 
-static void look_for_obstacles(struct kt_executable *executable)
+static void decide_if_twinnable(struct kt_executable *executable)
 {
-    const struct kt_plan *plan = &executable->plan;
+    const struct kt_topology *topology = &executable->topology;
     bool obstacle = executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH;
 
-    for (uint32_t i = 0; i < plan->node_count; i++) {
+    for (uint32_t i = 0; i < topology->node_count; i++) {
         if (!executable->context)
-            executable->context = plan->nodes[i].context;
-        obstacle = obstacle || forbids_twin(executable, &plan->nodes[i]);
+            executable->context = topology->nodes[i].context;
+        obstacle = obstacle || forbids_twin(executable, &topology->nodes[i]);
     }
     if (executable->context)
         executable->context_life = executable->context->life;
@@ -119,13 +108,12 @@ static void look_for_obstacles(struct kt_executable *executable)
     executable->never_twinned = true;
 }
 
-/* What every change has around it. */
+/* One change to an executable, which holds its lock and is charged to the budget. */
 struct edit {
     struct kt_executable *executable;
-    struct kt_visit visit;
-    bool visiting;
+    struct kt_context_guard guard;
+    bool guarded;
     uint64_t started_ns;
-    int saved_errno;
 };
 
 static void take_clone(struct edit *edit, CUgraph source)
@@ -142,7 +130,7 @@ static void take_clone(struct edit *edit, CUgraph source)
     else
         kt_executable_twin_failed(executable);
 
-    /* Unlike the rest of an edit, this is a cost of timing. */
+    /* Cloning serves only timing, so it is kept out of the fixed cost that end_edit() charges. */
     uint64_t cost_ns = kt_now_ns() - started_ns;
     executable->clone_cost_ns = (double)cost_ns;
     kt_budget_charge((double)cost_ns, 0);
@@ -154,24 +142,23 @@ static bool begin_edit(struct edit *edit, CUgraphExec handle)
     edit->executable = kt_executable_lock(handle);
     if (!edit->executable)
         return false;
-    edit->saved_errno = errno;
     edit->started_ns = kt_now_ns();
-    edit->visiting = kt_visit_begin(&edit->visit, NULL);
+    edit->guarded = kt_context_guard_begin(&edit->guard, NULL);
     invalidate(edit->executable);
     return true;
 }
 
 static void end_edit(struct edit *edit)
 {
-    if (edit->visiting)
-        kt_visit_end(&edit->visit);
+    if (edit->guarded)
+        kt_context_guard_end(&edit->guard);
     pthread_mutex_unlock(&edit->executable->lock);
     kt_budget_charge_fixed((double)(kt_now_ns() - edit->started_ns));
-    errno = edit->saved_errno;
 }
 
 void kt_graph_destroying(CUgraphExec handle)
 {
+    KT_KEEP_ERRNO;
     struct edit edit;
     if (!begin_edit(&edit, handle))
         return;
@@ -180,7 +167,7 @@ void kt_graph_destroying(CUgraphExec handle)
     drop_clone(executable);
     if (executable->last_launch && executable->context->life == executable->context_life)
         kt_driver.cuEventDestroy_v2(executable->last_launch);
-    kt_plan_free(&executable->plan);
+    kt_topology_free(&executable->topology);
     free(executable->counts);
     end_edit(&edit);
     pthread_mutex_destroy(&executable->lock);
@@ -207,8 +194,8 @@ void kt_graph_instantiated(CUgraphExec handle, CUgraph source, unsigned long lon
     /* An executable that died with its context has left its record under this handle. */
     kt_graph_destroying(handle);
     if (add_executable(handle, flags) && begin_edit(&edit, handle)) {
-        if (kt_plan_read(&edit.executable->plan, source)) {
-            look_for_obstacles(edit.executable);
+        if (kt_topology_read(&edit.executable->topology, source)) {
+            decide_if_twinnable(edit.executable);
             take_clone(&edit, source);
         } else {
             lose_track(edit.executable);
@@ -217,40 +204,40 @@ void kt_graph_instantiated(CUgraphExec handle, CUgraph source, unsigned long lon
     }
 }
 
-static bool has_disabled_node(const struct kt_plan *plan)
+static bool has_disabled_node(const struct kt_topology *topology)
 {
-    for (uint32_t i = 0; i < plan->node_count; i++)
-        if (plan->nodes[i].disabled)
+    for (uint32_t i = 0; i < topology->node_count; i++)
+        if (topology->nodes[i].disabled)
             return true;
     return false;
 }
 
-/* Setters go on naming nodes of the first graph, and disabled nodes stay so. */
-static void adopt_plan(struct kt_executable *executable, struct kt_plan *update)
+/* After an update, setters still name the first graph's nodes, and disabled nodes stay so. */
+static void adopt_topology(struct kt_executable *executable, struct kt_topology *update)
 {
-    if (!executable->unpaired && kt_plans_pair_up(&executable->plan, update)) {
-        kt_plan_copy_kernels(executable->plan.nodes, update);
-        kt_plan_free(update);
+    if (!executable->unpaired && kt_topologies_pair_up(&executable->topology, update)) {
+        kt_topology_copy_kernels(executable->topology.nodes, update);
+        kt_topology_free(update);
         return;
     }
-    if (has_disabled_node(&executable->plan))
+    if (has_disabled_node(&executable->topology))
         lose_track(executable);
-    kt_plan_free(&executable->plan);
-    executable->plan = *update;
+    kt_topology_free(&executable->topology);
+    executable->topology = *update;
     executable->unpaired = true;
 }
 
 void kt_graph_updated(CUgraphExec handle, CUgraph source)
 {
     struct edit edit;
-    struct kt_plan update;
+    struct kt_topology update;
     if (!begin_edit(&edit, handle))
         return;
 
     struct kt_executable *executable = edit.executable;
     drop_clone(executable);
-    if (kt_plan_read(&update, source))
-        adopt_plan(executable, &update);
+    if (kt_topology_read(&update, source))
+        adopt_topology(executable, &update);
     else
         lose_track(executable);
     if (executable->launches_since_update >= LAUNCHES_THAT_EARN_A_CLONE ||
@@ -260,10 +247,10 @@ void kt_graph_updated(CUgraphExec handle, CUgraph source)
     end_edit(&edit);
 }
 
-static struct kt_plan_node *find_node(struct kt_executable *executable, CUgraphNode handle)
+static struct kt_topology_node *find_node(struct kt_executable *executable, CUgraphNode handle)
 {
-    struct kt_plan_node *node =
-        executable->unpaired ? NULL : kt_plan_find(&executable->plan, handle);
+    struct kt_topology_node *node =
+        executable->unpaired ? NULL : kt_topology_find(&executable->topology, handle);
     if (!node)
         lose_track(executable);
     return node;
@@ -274,39 +261,41 @@ void kt_graph_node_enabled(CUgraphExec handle, CUgraphNode node_handle, bool ena
     struct edit edit;
     if (!begin_edit(&edit, handle))
         return;
-    struct kt_plan_node *node = find_node(edit.executable, node_handle);
+    struct kt_topology_node *node = find_node(edit.executable, node_handle);
     if (node)
         node->disabled = !enabled;
     end_edit(&edit);
 }
 
-static bool replace_child(struct kt_plan *plan, const struct kt_plan_node *child, CUgraph graph)
+static bool replace_child(struct kt_topology *topology, const struct kt_topology_node *child,
+                          CUgraph graph)
 {
-    struct kt_plan update;
-    bool paired = kt_plan_read(&update, graph) && kt_plan_child_pairs_up(plan, child, &update);
+    struct kt_topology update;
+    bool paired =
+        kt_topology_read(&update, graph) && kt_topology_child_pairs_up(topology, child, &update);
     if (paired)
-        kt_plan_copy_kernels(&plan->nodes[child->first_child], &update);
-    kt_plan_free(&update);
+        kt_topology_copy_kernels(&topology->nodes[child->first_child], &update);
+    kt_topology_free(&update);
     return paired;
 }
 
-static bool repeat_on_clone(struct kt_executable *executable, const struct kt_plan_node *node,
+static bool repeat_on_clone(struct kt_executable *executable, const struct kt_topology_node *node,
                             const struct kt_node_change *change)
 {
-    struct kt_plan *copy = &executable->clone_plan;
-    struct kt_visit visit;
+    struct kt_topology *copy = &executable->clone_topology;
+    struct kt_context_guard guard;
 
-    if (!copy->nodes &&
-        !(kt_plan_read(copy, executable->clone) && kt_plans_pair_up(copy, &executable->plan)))
+    if (!copy->nodes && !(kt_topology_read(copy, executable->clone) &&
+                          kt_topologies_pair_up(copy, &executable->topology)))
         return false;
-    if (!kt_visit_begin(&visit, change->context))
+    if (!kt_context_guard_begin(&guard, change->context))
         return false;
     bool repeated =
-        change->repeat(copy->nodes[node - executable->plan.nodes].handle, change->argument);
-    kt_visit_end(&visit);
+        change->repeat(copy->nodes[node - executable->topology.nodes].handle, change->argument);
+    kt_context_guard_end(&guard);
     /* A new child graph has new nodes. */
     if (change->child)
-        kt_plan_free(copy);
+        kt_topology_free(copy);
     return repeated;
 }
 
@@ -318,9 +307,9 @@ void kt_graph_node_changed(CUgraphExec handle, CUgraphNode node_handle,
         return;
 
     struct kt_executable *executable = edit.executable;
-    struct kt_plan_node *node = find_node(executable, node_handle);
-    if (node && ((change->kernel && !kt_plan_set_kernel(node, change->kernel)) ||
-                 (change->child && !replace_child(&executable->plan, node, change->child))))
+    struct kt_topology_node *node = find_node(executable, node_handle);
+    if (node && ((change->kernel && !kt_topology_set_kernel(node, change->kernel)) ||
+                 (change->child && !replace_child(&executable->topology, node, change->child))))
         lose_track(executable);
     if (node && executable->clone && !repeat_on_clone(executable, node, change))
         kt_executable_twin_failed(executable);

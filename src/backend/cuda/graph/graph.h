@@ -2,7 +2,7 @@
  * Any thread, after the driver has accepted the program's call. They may change errno. */
 #pragma once
 
-#include "backend/cuda/driver.h"
+#include "backend/cuda/graph/executable.h"
 
 void kt_graph_instantiated(CUgraphExec executable, CUgraph source, unsigned long long flags);
 void kt_graph_updated(CUgraphExec executable, CUgraph source);
@@ -13,7 +13,7 @@ struct kt_node_change {
     bool (*repeat)(CUgraphNode node, const void *argument);
     const void *argument;
     const CUDA_KERNEL_NODE_PARAMS *kernel; /* When a kernel node changes. */
-    CUgraph child;                         /* When a child graph does. */
+    CUgraph child;                         /* When a child graph changes. */
     CUcontext context;                     /* When `repeat` needs one to be current. */
 };
 
@@ -23,8 +23,15 @@ void kt_graph_node_changed(CUgraphExec executable, CUgraphNode node,
 /* Before the driver's call, which frees the handle for other threads. Keeps errno. */
 void kt_graph_destroying(CUgraphExec executable);
 
-/* Call it when the program can change executables in a way that ktrace does not see. */
-void kt_graphs_distrust(void);
+/* Set once the program can change executables in a way that ktrace does not see. */
+extern atomic_bool kt_graphs_distrusted;
+
+/* Returns the handle's record with its lock held, or NULL when there is none. */
+struct kt_executable *kt_executable_lock(CUgraphExec handle);
+
+/* With its lock held. From now on it is timed whole, and the note says why: both are literals. */
+void kt_executable_time_whole(struct kt_executable *executable, const char *code, const char *note);
+void kt_executable_twin_failed(struct kt_executable *executable);
 
 /* For a forked child. */
 void kt_graphs_forget(void);

@@ -1,12 +1,10 @@
 #include "backend/cuda/graph/replay.h"
 
 #include "backend/attribution/site.h"
-#include "backend/cuda/graph/executable.h"
+#include "backend/cuda/graph/graph.h"
 #include "backend/cuda/graph/summary.h"
 #include "backend/cuda/launch.h"
-#include "core/model/notes.h"
-
-#include <errno.h>
+#include "backend/cuda/timing_notes.h"
 
 /* A graph that has gone this long with no clone is not about to be updated again. */
 enum { MOST_LAUNCHES_WITHOUT_CLONE = 64 };
@@ -51,7 +49,7 @@ static bool follow_last_launch(const struct replay *replay)
             KT_CALL(cuStreamWaitEvent, replay->target.stream, executable->last_launch, 0));
 }
 
-/* During a visit, if the launch is to be marked. */
+/* Under a context guard, if the launch is to be marked. */
 static void remember_launch(const struct replay *replay, bool was_twin, bool mark)
 {
     struct kt_executable *executable = replay->executable;
@@ -66,7 +64,7 @@ static void remember_launch(const struct replay *replay, bool was_twin, bool mar
 static CUresult launch_original(struct replay *replay)
 {
     struct kt_executable *executable = replay->executable;
-    struct kt_visit visit;
+    struct kt_context_guard guard;
 
     if (executable->last_was_twin)
         follow_last_launch(replay);
@@ -79,10 +77,10 @@ static CUresult launch_original(struct replay *replay)
         !is_on_last_stream(replay) && executable->last_stream != replay->target.key;
     bool mark = executable->changes_stream && executable->clone && executable->last_launch &&
                 replay->target.context == executable->context &&
-                kt_visit_begin(&visit, executable->context->handle);
+                kt_context_guard_begin(&guard, executable->context->handle);
     remember_launch(replay, false, mark);
     if (mark)
-        kt_visit_end(&visit);
+        kt_context_guard_end(&guard);
     return result;
 }
 
@@ -116,9 +114,9 @@ static CUresult replay_whole(struct replay *replay)
 
 static CUresult replay_untimed(struct replay *replay, bool lost)
 {
-    kt_turn_pass_begin(&replay->target.lane->turn, replay->target.key);
+    kt_exclusion_share(&replay->target.lane->exclusion, replay->target.key);
     CUresult result = launch_original(replay);
-    kt_turn_pass_end();
+    kt_exclusion_unshare();
     if (result == CUDA_SUCCESS) {
         count_kernels(replay, lost);
         kt_record_launches(1);
@@ -137,7 +135,7 @@ static bool have_twin(struct kt_executable *executable)
         executable->last_launch = event;
     if (executable->last_launch)
         executable->twin =
-            kt_twin_build(executable->context, executable->clone, &executable->plan,
+            kt_twin_build(executable->context, executable->clone, &executable->topology,
                           executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
     executable->build_cost_ns = (double)(kt_now_ns() - started_ns);
     return executable->twin;
@@ -154,37 +152,38 @@ static bool may_launch_twin(const struct replay *replay)
 
 /* The driver hands a graph over in parts. With no gate, the GPU can run out of the first part, and
  * its wait for the next would count as some kernel's time. */
-static bool launch_behind_gate(struct replay *replay, struct kt_span *span)
+static bool launch_behind_gate(struct replay *replay, struct kt_event_pair *pair)
 {
     const struct kt_target *target = &replay->target;
     struct kt_gates *gates = &target->context->gates;
     struct kt_twin *twin = replay->executable->twin;
 
-    kt_turn_pass_begin(&target->lane->turn, target->key);
+    kt_exclusion_share(&target->lane->exclusion, target->key);
     uint64_t called_ns = kt_now_ns();
     struct kt_gate *gate = kt_gate_shut(gates, target->stream, called_ns);
     bool launched = call_driver(replay, kt_twin_executable(twin)) == CUDA_SUCCESS;
     bool stalled = gate && !kt_gate_open(gates, gate);
-    kt_turn_pass_end();
-    span->reading.launch_ns = (double)(kt_now_ns() - called_ns);
+    kt_exclusion_unshare();
+    pair->reading.launch_ns = (double)(kt_now_ns() - called_ns);
 
-    /* A large graph outlasts its gate with no harm done. One that has ended was waited for. */
+    /* The watchdog also opens the gate when queuing a large graph is merely slow. Back off only if
+     * the graph has already finished: then the launch call did wait for the device. */
     if (launched && stalled && kt_twin_has_finished(twin))
         kt_gates_back_off(gates, kt_now_ns());
     return launched;
 }
 
-/* During a visit. False when nothing was launched, so that the original must be. */
-static bool launch_twin(struct replay *replay, struct kt_span *span, double weight)
+/* Under a context guard. False when nothing was launched, so that the original must be. */
+static bool launch_twin(struct replay *replay, struct kt_event_pair *pair, double weight)
 {
     struct kt_executable *executable = replay->executable;
     const struct kt_target *target = &replay->target;
     struct kt_twin *twin = executable->twin;
 
-    span->queued_ns = kt_now_ns();
-    if (!may_launch_twin(replay) || !KT_CALL(cuEventRecord, span->start, target->stream))
+    pair->queued_ns = kt_now_ns();
+    if (!may_launch_twin(replay) || !KT_CALL(cuEventRecord, pair->start, target->stream))
         return false;
-    if (!launch_behind_gate(replay, span)) {
+    if (!launch_behind_gate(replay, pair)) {
         kt_note_driver_error(executable->kernel_count);
         return false;
     }
@@ -194,16 +193,16 @@ static bool launch_twin(struct replay *replay, struct kt_span *span, double weig
                      kt_shape_sampler(executable->whole));
     kt_record_launches(1);
     kt_budget_charge(0, kt_twin_gpu_cost_ns(twin));
-    if (!KT_CALL(cuEventRecord, span->end, target->stream)) {
+    if (!KT_CALL(cuEventRecord, pair->end, target->stream)) {
         kt_note_driver_error(kt_twin_lose_readings(twin));
-        kt_span_return(target->context, span);
+        kt_event_pair_return(target->context, pair);
         return true;
     }
-    span->twin = twin;
-    span->timer = KT_TIMER_QUEUED;
-    span->expected_ns = kt_shape_sampler(executable->whole)->duration_ns;
-    span->reading.weight = weight;
-    kt_span_queue(target, span);
+    pair->twin = twin;
+    pair->timer = KT_TIMER_QUEUED;
+    pair->expected_ns = kt_shape_sampler(executable->whole)->duration_ns;
+    pair->reading.weight = weight;
+    kt_event_pair_queue(target, pair);
     return true;
 }
 
@@ -212,15 +211,15 @@ static CUresult replay_timed(struct replay *replay, double weight)
     struct kt_executable *executable = replay->executable;
     uint64_t started_ns = kt_now_ns();
     bool had_twin = executable->twin, launched = false, built = true;
-    struct kt_visit visit;
+    struct kt_context_guard guard;
 
-    if (kt_visit_begin(&visit, executable->context->handle)) {
+    if (kt_context_guard_begin(&guard, executable->context->handle)) {
         built = have_twin(executable);
-        struct kt_span *span = built ? kt_span_take(&replay->target, NULL) : NULL;
-        launched = span && launch_twin(replay, span, weight);
-        if (span && !launched)
-            kt_span_return(executable->context, span);
-        kt_visit_end(&visit);
+        struct kt_event_pair *pair = built ? kt_event_pair_take(&replay->target, NULL) : NULL;
+        launched = pair && launch_twin(replay, pair, weight);
+        if (pair && !launched)
+            kt_event_pair_return(executable->context, pair);
+        kt_context_guard_end(&guard);
     }
 
     double host_ns = (double)(kt_now_ns() - started_ns);
@@ -253,7 +252,7 @@ static void give_up_twins_if_due(struct kt_executable *executable)
 {
     if (executable->whole_note || !executable->context)
         return;
-    if (!kt_graphs_are_trusted())
+    if (kt_graphs_distrusted)
         kt_executable_time_whole(executable, "cuda-graph-new-driver",
                                  "The driver can change graphs in a way that this ktrace does not "
                                  "know, so each graph is timed whole, in a row of its own.");

@@ -14,7 +14,7 @@ static int compare_shapes(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static struct kt_shape *grouped_shape(const struct kt_plan_node *node)
+static struct kt_shape *grouped_shape(const struct kt_topology_node *node)
 {
     struct kt_dims dims = node->dims;
     dims.flags |= KT_SHAPE_GROUPED;
@@ -26,9 +26,9 @@ static void count_by_shape(struct kt_executable *executable)
     struct kt_graph_count *counts = executable->counts;
     uint32_t kernels = 0, shapes = 0;
 
-    for (uint32_t i = 0; i < executable->plan.node_count; i++) {
-        const struct kt_plan_node *node = &executable->plan.nodes[i];
-        if (kt_plan_node_runs_kernel(node))
+    for (uint32_t i = 0; i < executable->topology.node_count; i++) {
+        const struct kt_topology_node *node = &executable->topology.nodes[i];
+        if (kt_topology_node_runs_kernel(node))
             counts[kernels++] = (struct kt_graph_count){
                 executable->whole_note ? grouped_shape(node) : node->shape, 1};
     }
@@ -50,9 +50,9 @@ static struct kt_shape *own_row(const struct kt_executable *executable, uint32_t
     uint32_t kernels = 0;
     char name[64];
 
-    for (uint32_t i = 0; i < executable->plan.node_count; i++) {
-        const struct kt_plan_node *node = &executable->plan.nodes[i];
-        uint64_t part = node->kernel ? kt_kernel_fingerprint(node->kernel) : (uint64_t)node->type;
+    for (uint32_t i = 0; i < executable->topology.node_count; i++) {
+        const struct kt_topology_node *node = &executable->topology.nodes[i];
+        uint64_t part = node->kernel ? node->kernel->fingerprint : (uint64_t)node->type;
         hash = kt_hash(&part, sizeof part, hash);
         kernels += node->kernel != NULL;
     }
@@ -69,7 +69,7 @@ bool kt_executable_summarize(struct kt_executable *executable,
         return true;
 
     struct kt_graph_count *counts =
-        reallocarray(executable->counts, executable->plan.node_count + 1, sizeof *counts);
+        reallocarray(executable->counts, executable->topology.node_count + 1, sizeof *counts);
     if (!counts) {
         kt_note_no_memory();
         return false;

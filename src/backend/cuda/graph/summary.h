@@ -2,7 +2,7 @@
 
 #include "backend/cuda/graph/executable.h"
 
-/* With its lock held. Brings its counts and its own row up to date with its plan, so that a replay
+/* With the executable's lock held. Brings its counts and its own row up to date, so that a replay
  * costs one addition for each shape, not for each node. False when there is no memory. */
 bool kt_executable_summarize(struct kt_executable *executable,
                              const struct kt_cuda_context *launched_in);

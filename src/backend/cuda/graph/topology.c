@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-bool kt_plan_set_kernel(struct kt_plan_node *node, const CUDA_KERNEL_NODE_PARAMS *params)
+bool kt_topology_set_kernel(struct kt_topology_node *node, const CUDA_KERNEL_NODE_PARAMS *params)
 {
     CUcontext handle = params->ctx;
 
@@ -20,7 +20,7 @@ bool kt_plan_set_kernel(struct kt_plan_node *node, const CUDA_KERNEL_NODE_PARAMS
     return true;
 }
 
-void kt_plan_copy_kernels(struct kt_plan_node *to, const struct kt_plan *from)
+void kt_topology_copy_kernels(struct kt_topology_node *to, const struct kt_topology *from)
 {
     for (uint32_t i = 0; i < from->node_count; i++) {
         to[i].kernel = from->nodes[i].kernel;
@@ -29,7 +29,7 @@ void kt_plan_copy_kernels(struct kt_plan_node *to, const struct kt_plan *from)
     }
 }
 
-static bool read_node(struct kt_plan_node *node)
+static bool read_node(struct kt_topology_node *node)
 {
     CUDA_KERNEL_NODE_PARAMS params = {0};
 
@@ -43,10 +43,10 @@ static bool read_node(struct kt_plan_node *node)
     /* The program may have named only the CUkernel that the function was made from. */
     if (params.func && params.kern)
         kt_function_was_derived(params.func, params.kern);
-    return kt_plan_set_kernel(node, &params);
+    return kt_topology_set_kernel(node, &params);
 }
 
-static bool append_nodes(struct kt_plan *plan, CUgraph graph)
+static bool append_nodes(struct kt_topology *topology, CUgraph graph)
 {
     size_t count = 0;
     if (!KT_CALL(cuGraphGetNodes, graph, NULL, &count))
@@ -54,67 +54,69 @@ static bool append_nodes(struct kt_plan *plan, CUgraph graph)
     if (!count)
         return true;
 
-    struct kt_plan_node *nodes = reallocarray(plan->nodes, plan->node_count + count, sizeof *nodes);
+    struct kt_topology_node *nodes =
+        reallocarray(topology->nodes, topology->node_count + count, sizeof *nodes);
     if (!nodes)
         return false;
-    plan->nodes = nodes;
+    topology->nodes = nodes;
 
     CUgraphNode *handles = calloc(count, sizeof(CUgraphNode));
     bool read = handles && KT_CALL(cuGraphGetNodes, graph, handles, &count);
     for (size_t i = 0; read && i < count; i++) {
-        nodes[plan->node_count] = (struct kt_plan_node){.handle = handles[i], .graph = graph};
-        read = read_node(&nodes[plan->node_count++]);
+        nodes[topology->node_count] =
+            (struct kt_topology_node){.handle = handles[i], .graph = graph};
+        read = read_node(&nodes[topology->node_count++]);
     }
     free(handles);
     return read;
 }
 
 /* A graph's own nodes come first, then each child's in turn, so a child's stay together. */
-static bool append_graph(struct kt_plan *plan, CUgraph graph)
+static bool append_graph(struct kt_topology *topology, CUgraph graph)
 {
-    uint32_t first = plan->node_count;
-    if (!append_nodes(plan, graph))
+    uint32_t first = topology->node_count;
+    if (!append_nodes(topology, graph))
         return false;
 
-    for (uint32_t i = first, end = plan->node_count; i < end; i++) {
+    for (uint32_t i = first, end = topology->node_count; i < end; i++) {
         CUgraph child;
-        if (plan->nodes[i].type != CU_GRAPH_NODE_TYPE_GRAPH)
+        if (topology->nodes[i].type != CU_GRAPH_NODE_TYPE_GRAPH)
             continue;
-        plan->nodes[i].first_child = plan->node_count;
-        if (!KT_CALL(cuGraphChildGraphNodeGetGraph, plan->nodes[i].handle, &child) ||
-            !append_graph(plan, child))
+        topology->nodes[i].first_child = topology->node_count;
+        if (!KT_CALL(cuGraphChildGraphNodeGetGraph, topology->nodes[i].handle, &child) ||
+            !append_graph(topology, child))
             return false;
-        plan->nodes[i].end_of_children = plan->node_count;
+        topology->nodes[i].end_of_children = topology->node_count;
     }
     return true;
 }
 
 static int compare_handles(const void *left, const void *right)
 {
-    uintptr_t a = (uintptr_t)((const struct kt_plan_index *)left)->handle;
-    uintptr_t b = (uintptr_t)((const struct kt_plan_index *)right)->handle;
+    uintptr_t a = (uintptr_t)((const struct kt_topology_index *)left)->handle;
+    uintptr_t b = (uintptr_t)((const struct kt_topology_index *)right)->handle;
     return (a > b) - (a < b);
 }
 
-static bool index_nodes(struct kt_plan *plan)
+static bool index_nodes(struct kt_topology *topology)
 {
-    plan->by_handle = calloc(plan->node_count + 1, sizeof *plan->by_handle);
-    if (!plan->by_handle)
+    topology->by_handle = calloc(topology->node_count + 1, sizeof *topology->by_handle);
+    if (!topology->by_handle)
         return false;
-    for (uint32_t i = 0; i < plan->node_count; i++)
-        plan->by_handle[i] = (struct kt_plan_index){plan->nodes[i].handle, i};
-    qsort(plan->by_handle, plan->node_count, sizeof *plan->by_handle, compare_handles);
+    for (uint32_t i = 0; i < topology->node_count; i++)
+        topology->by_handle[i] = (struct kt_topology_index){topology->nodes[i].handle, i};
+    qsort(topology->by_handle, topology->node_count, sizeof *topology->by_handle, compare_handles);
     return true;
 }
 
-struct kt_plan_node *kt_plan_find(const struct kt_plan *plan, CUgraphNode handle)
+struct kt_topology_node *kt_topology_find(const struct kt_topology *topology, CUgraphNode handle)
 {
-    if (!plan->node_count)
+    if (!topology->node_count)
         return NULL;
-    const struct kt_plan_index *found =
-        bsearch(&(struct kt_plan_index){handle}, plan->by_handle, plan->node_count,
-                sizeof *plan->by_handle, compare_handles);
-    return found ? &plan->nodes[found->node] : NULL;
+    const struct kt_topology_index *found =
+        bsearch(&(struct kt_topology_index){handle}, topology->by_handle, topology->node_count,
+                sizeof *topology->by_handle, compare_handles);
+    return found ? &topology->nodes[found->node] : NULL;
 }
 
 static bool get_edges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *data,
@@ -125,7 +127,7 @@ static bool get_edges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, CUgraph
     return KT_CALL(cuGraphGetEdges, graph, from, to, count);
 }
 
-static bool append_edges(struct kt_plan *plan, CUgraph graph)
+static bool append_edges(struct kt_topology *topology, CUgraph graph)
 {
     size_t count = 0;
     if (!get_edges(graph, NULL, NULL, NULL, &count))
@@ -133,21 +135,22 @@ static bool append_edges(struct kt_plan *plan, CUgraph graph)
     if (!count)
         return true;
 
-    struct kt_plan_edge *edges = reallocarray(plan->edges, plan->edge_count + count, sizeof *edges);
+    struct kt_topology_edge *edges =
+        reallocarray(topology->edges, topology->edge_count + count, sizeof *edges);
     if (!edges)
         return false;
-    plan->edges = edges;
+    topology->edges = edges;
 
     CUgraphNode *ends = calloc(2 * count, sizeof(CUgraphNode));
     CUgraphEdgeData *data = calloc(count, sizeof *data);
     bool read = ends && data && get_edges(graph, ends, ends + count, data, &count);
     for (size_t i = 0; read && i < count; i++) {
-        struct kt_plan_node *from = kt_plan_find(plan, ends[i]);
-        struct kt_plan_node *to = kt_plan_find(plan, ends[count + i]);
+        struct kt_topology_node *from = kt_topology_find(topology, ends[i]);
+        struct kt_topology_node *to = kt_topology_find(topology, ends[count + i]);
         read = from && to;
         if (read)
-            edges[plan->edge_count++] = (struct kt_plan_edge){
-                (uint32_t)(from - plan->nodes), (uint32_t)(to - plan->nodes), data[i]};
+            edges[topology->edge_count++] = (struct kt_topology_edge){
+                (uint32_t)(from - topology->nodes), (uint32_t)(to - topology->nodes), data[i]};
     }
     free(ends);
     free(data);
@@ -156,48 +159,48 @@ static bool append_edges(struct kt_plan *plan, CUgraph graph)
 
 static int compare_edges(const void *left, const void *right)
 {
-    const struct kt_plan_edge *a = left, *b = right;
+    const struct kt_topology_edge *a = left, *b = right;
     if (a->to != b->to)
         return a->to < b->to ? -1 : 1;
     return (a->from > b->from) - (a->from < b->from);
 }
 
-bool kt_plan_read(struct kt_plan *plan, CUgraph graph)
+bool kt_topology_read(struct kt_topology *topology, CUgraph graph)
 {
-    *plan = (struct kt_plan){0};
+    *topology = (struct kt_topology){0};
 
-    bool read = append_graph(plan, graph) && index_nodes(plan);
-    for (uint32_t i = 0; read && i < plan->node_count; i++)
-        if (i == 0 || plan->nodes[i].graph != plan->nodes[i - 1].graph)
-            read = append_edges(plan, plan->nodes[i].graph);
+    bool read = append_graph(topology, graph) && index_nodes(topology);
+    for (uint32_t i = 0; read && i < topology->node_count; i++)
+        if (i == 0 || topology->nodes[i].graph != topology->nodes[i - 1].graph)
+            read = append_edges(topology, topology->nodes[i].graph);
     if (!read)
-        kt_plan_free(plan);
-    else if (plan->edge_count)
-        qsort(plan->edges, plan->edge_count, sizeof *plan->edges, compare_edges);
+        kt_topology_free(topology);
+    else if (topology->edge_count)
+        qsort(topology->edges, topology->edge_count, sizeof *topology->edges, compare_edges);
     return read;
 }
 
-void kt_plan_free(struct kt_plan *plan)
+void kt_topology_free(struct kt_topology *topology)
 {
-    free(plan->nodes);
-    free(plan->edges);
-    free(plan->by_handle);
-    *plan = (struct kt_plan){0};
+    free(topology->nodes);
+    free(topology->edges);
+    free(topology->by_handle);
+    *topology = (struct kt_topology){0};
 }
 
-/* Compares the nodes from `first` to `end` with all of the other plan's. */
-static bool range_pairs_up(const struct kt_plan *plan, uint32_t first, uint32_t end,
-                           const struct kt_plan *other)
+/* Compares the nodes from `first` to `end` with all of the other topology's. */
+static bool range_pairs_up(const struct kt_topology *topology, uint32_t first, uint32_t end,
+                           const struct kt_topology *other)
 {
     uint32_t matched = 0;
 
     if (end - first != other->node_count)
         return false;
     for (uint32_t i = 0; i < other->node_count; i++)
-        if (plan->nodes[first + i].type != other->nodes[i].type)
+        if (topology->nodes[first + i].type != other->nodes[i].type)
             return false;
-    for (uint32_t i = 0; i < plan->edge_count; i++) {
-        const struct kt_plan_edge *edge = &plan->edges[i];
+    for (uint32_t i = 0; i < topology->edge_count; i++) {
+        const struct kt_topology_edge *edge = &topology->edges[i];
         if (edge->to < first || edge->to >= end)
             continue;
         if (matched == other->edge_count || edge->from - first != other->edges[matched].from ||
@@ -208,13 +211,14 @@ static bool range_pairs_up(const struct kt_plan *plan, uint32_t first, uint32_t 
     return matched == other->edge_count;
 }
 
-bool kt_plans_pair_up(const struct kt_plan *a, const struct kt_plan *b)
+bool kt_topologies_pair_up(const struct kt_topology *a, const struct kt_topology *b)
 {
     return range_pairs_up(a, 0, a->node_count, b);
 }
 
-bool kt_plan_child_pairs_up(const struct kt_plan *plan, const struct kt_plan_node *child,
-                            const struct kt_plan *replacement)
+bool kt_topology_child_pairs_up(const struct kt_topology *topology,
+                                const struct kt_topology_node *child,
+                                const struct kt_topology *replacement)
 {
-    return range_pairs_up(plan, child->first_child, child->end_of_children, replacement);
+    return range_pairs_up(topology, child->first_child, child->end_of_children, replacement);
 }

@@ -1,6 +1,6 @@
 #include "backend/cuda/graph/twin.h"
 
-#include "backend/cuda/event_pair.h"
+#include "backend/cuda/timing_notes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,10 +77,11 @@ static bool join(CUgraph graph, CUgraphNode from, CUgraphNode to)
     return KT_CALL(cuGraphAddDependencies, graph, &from, &to, 1);
 }
 
-static bool part(const struct kt_plan *plan, const struct kt_plan_edge *edge)
+static bool part(const struct kt_topology *topology, const struct kt_topology_edge *edge)
 {
     static const CUgraphEdgeData ordinary;
-    const struct kt_plan_node *from = &plan->nodes[edge->from], *to = &plan->nodes[edge->to];
+    const struct kt_topology_node *from = &topology->nodes[edge->from],
+                                  *to = &topology->nodes[edge->to];
 
     if (memcmp(&edge->data, &ordinary, sizeof ordinary) == 0)
         return KT_CALL(cuGraphRemoveDependencies, from->graph, &from->handle, &to->handle, 1);
@@ -89,10 +90,10 @@ static bool part(const struct kt_plan *plan, const struct kt_plan_edge *edge)
                    &edge->data, 1);
 }
 
-static void count_edges(struct joint *joints, const struct kt_plan *plan)
+static void count_edges(struct joint *joints, const struct kt_topology *topology)
 {
-    for (uint32_t i = 0; i < plan->edge_count; i++) {
-        const struct kt_plan_edge *edge = &plan->edges[i];
+    for (uint32_t i = 0; i < topology->edge_count; i++) {
+        const struct kt_topology_edge *edge = &topology->edges[i];
         joints[edge->from].outputs++;
         joints[edge->to].inputs++;
         joints[edge->to].last_input = edge->from;
@@ -126,7 +127,7 @@ static CUevent last_event(const struct probe *probe)
 }
 
 static bool add_probe(struct kt_twin *twin, struct joint *joint, const struct joint *previous,
-                      const struct kt_plan_node *node)
+                      const struct kt_topology_node *node)
 {
     struct probe *probe = joint->probe = &twin->probes[twin->probe_count++];
 
@@ -142,64 +143,65 @@ static bool add_probe(struct kt_twin *twin, struct joint *joint, const struct jo
 }
 
 /* Events go in line: on side branches they would fire out of order. */
-static bool insert_events(struct kt_twin *twin, const struct kt_plan *plan, struct joint *joints)
+static bool insert_events(struct kt_twin *twin, const struct kt_topology *topology,
+                          struct joint *joints)
 {
     uint32_t branches = 0, kernels = 0;
 
-    for (uint32_t i = 0; i < plan->node_count && kernels < KERNELS_PER_CONTROL; i++)
-        kernels += kt_plan_node_runs_kernel(&plan->nodes[i]);
+    for (uint32_t i = 0; i < topology->node_count && kernels < KERNELS_PER_CONTROL; i++)
+        kernels += kt_topology_node_runs_kernel(&topology->nodes[i]);
     twin->first_control = kernels / 2;
-    count_edges(joints, plan);
-    for (uint32_t i = 0; i < plan->node_count; i++) {
-        const struct kt_plan_node *node = &plan->nodes[i];
+    count_edges(joints, topology);
+    for (uint32_t i = 0; i < topology->node_count; i++) {
+        const struct kt_topology_node *node = &topology->nodes[i];
         const struct joint *previous = chained_to(joints, i);
         joints[i].in = joints[i].out = node->handle;
         joints[i].branch = previous ? previous->branch : branches++;
-        if (kt_plan_node_runs_kernel(node) && !add_probe(twin, &joints[i], previous, node))
+        if (kt_topology_node_runs_kernel(node) && !add_probe(twin, &joints[i], previous, node))
             return false;
     }
-    for (uint32_t i = 0; i < plan->edge_count; i++) {
-        const struct kt_plan_edge *edge = &plan->edges[i];
+    for (uint32_t i = 0; i < topology->edge_count; i++) {
+        const struct kt_topology_edge *edge = &topology->edges[i];
         const struct joint *from = &joints[edge->from], *to = &joints[edge->to];
         /* A programmatic edge and an ordinary one may join the same two nodes. */
         bool repeated = i > 0 && edge[-1].from == edge->from && edge[-1].to == edge->to;
         if ((from->probe || to->probe) &&
-            !(part(plan, edge) &&
-              (repeated || join(plan->nodes[edge->to].graph, from->out, to->in))))
+            !(part(topology, edge) &&
+              (repeated || join(topology->nodes[edge->to].graph, from->out, to->in))))
             return false;
     }
     return true;
 }
 
 /* Only a copy that runs the very same kernels may stand in for the program's graph. */
-static bool match_plan(struct kt_plan *copy, const struct kt_plan *plan)
+static bool match_topology(struct kt_topology *copy, const struct kt_topology *topology)
 {
-    if (!kt_plans_pair_up(copy, plan))
+    if (!kt_topologies_pair_up(copy, topology))
         return false;
-    for (uint32_t i = 0; i < plan->node_count; i++) {
-        if (copy->nodes[i].shape != plan->nodes[i].shape)
+    for (uint32_t i = 0; i < topology->node_count; i++) {
+        if (copy->nodes[i].shape != topology->nodes[i].shape)
             return false;
-        copy->nodes[i].disabled = plan->nodes[i].disabled;
+        copy->nodes[i].disabled = topology->nodes[i].disabled;
     }
     return true;
 }
 
-static bool instantiate(struct kt_twin *twin, CUgraph graph, const struct kt_plan *plan,
+static bool instantiate(struct kt_twin *twin, CUgraph graph, const struct kt_topology *topology,
                         unsigned long long flags)
 {
     CUgraphExec executable;
     if (!KT_CALL(cuGraphInstantiateWithFlags, &executable, graph, flags))
         return false;
     twin->executable = executable;
-    for (uint32_t i = 0; i < plan->node_count; i++)
-        if (plan->nodes[i].disabled &&
-            !KT_CALL(cuGraphNodeSetEnabled, executable, plan->nodes[i].handle, 0))
+    for (uint32_t i = 0; i < topology->node_count; i++)
+        if (topology->nodes[i].disabled &&
+            !KT_CALL(cuGraphNodeSetEnabled, executable, topology->nodes[i].handle, 0))
             return false;
     return true;
 }
 
 struct kt_twin *kt_twin_build(struct kt_cuda_context *context, CUgraph source,
-                              const struct kt_plan *plan, unsigned long long flags)
+                              const struct kt_topology *topology, unsigned long long flags)
 {
     struct kt_twin *twin = calloc(1, sizeof *twin);
     if (!twin)
@@ -209,17 +211,17 @@ struct kt_twin *kt_twin_build(struct kt_cuda_context *context, CUgraph source,
     twin->context_life = context->life;
     twin->offset_ns = context->timers.offset_ns[KT_TIMER_NODE];
     twin->controls_read = 1;
-    twin->events = calloc(3 * (size_t)plan->node_count, sizeof(CUevent));
-    twin->probes = calloc(plan->node_count, sizeof *twin->probes);
+    twin->events = calloc(3 * (size_t)topology->node_count, sizeof(CUevent));
+    twin->probes = calloc(topology->node_count, sizeof *twin->probes);
 
-    struct joint *joints = calloc(plan->node_count, sizeof *joints);
+    struct joint *joints = calloc(topology->node_count, sizeof *joints);
     bool built = false;
     CUgraph graph;
     if (twin->events && twin->probes && joints && KT_CALL(cuGraphClone, &graph, source)) {
-        struct kt_plan copy;
-        built = kt_plan_read(&copy, graph) && match_plan(&copy, plan) &&
+        struct kt_topology copy;
+        built = kt_topology_read(&copy, graph) && match_topology(&copy, topology) &&
                 insert_events(twin, &copy, joints) && instantiate(twin, graph, &copy, flags);
-        kt_plan_free(&copy);
+        kt_topology_free(&copy);
         kt_driver.cuGraphDestroy(graph);
     }
     free(joints);

@@ -7,10 +7,10 @@
 
 struct kt_twin;
 
-/* During a visit. `source` is left as it is; `plan` pairs up with it, and says which nodes are
- * disabled. NULL when it cannot be built. */
+/* Under a context guard. `source` is left as it is; `topology` pairs up with it, and says which
+ * nodes are disabled. NULL when it cannot be built. */
 struct kt_twin *kt_twin_build(struct kt_cuda_context *context, CUgraph source,
-                              const struct kt_plan *plan, unsigned long long flags);
+                              const struct kt_topology *topology, unsigned long long flags);
 
 /* Destroys the executable now, since it holds the program's user objects. The events stay until
  * their readings are in. Accepts NULL. */
@@ -19,16 +19,16 @@ void kt_twin_discard(struct kt_twin *twin);
 /* Whether the last launch's readings are still to come. It must not be launched until they are. */
 bool kt_twin_is_busy(const struct kt_twin *twin);
 
-/* Whether the last kernel of its last launch has. */
+/* True once the GPU has run the twin's last kernel. */
 bool kt_twin_has_finished(const struct kt_twin *twin);
 
 CUgraphExec kt_twin_executable(const struct kt_twin *twin);
 double kt_twin_gpu_cost_ns(const struct kt_twin *twin);
 
-/* After a launch: counts its kernels. One of the two below must follow, from any thread. */
+/* After a launch: counts its kernels. kt_twin_read() or kt_twin_lose_readings() follows. */
 void kt_twin_launched(struct kt_twin *twin, struct kt_site site, struct kt_sampler *sampler);
 
 /* With the context's lock held. `whole` is the reading of the launch as a whole. */
 void kt_twin_read(struct kt_twin *twin, const struct kt_reading *whole);
-/* Returns how many were lost. */
+/* Returns how many readings were lost. */
 uint64_t kt_twin_lose_readings(struct kt_twin *twin);

@@ -145,7 +145,7 @@ static void charge_for_stamps(const struct kt_vk_recording *recording, bool is_f
 {
     kt_budget_charge(0, kt_vk_stamps_gpu_cost_ns(recording));
     kt_budget_advance(kt_now_ns());
-    if (!is_first && !kt_budget_is_generous())
+    if (!is_first && !kt_budget_times_all())
         kt_note("vulkan-reused", "A command buffer that is submitted again keeps the timestamps "
                                  "that it was recorded with, so ktrace may exceed its budget.");
 }

@@ -103,7 +103,7 @@ static bool open_span(struct kt_vk_buffer *buffer)
     if (!span)
         return false;
 
-    bool few = recording->spans.count == 1 && !kt_budget_is_generous();
+    bool few = recording->spans.count == 1 && !kt_budget_times_all();
     span->room = few ? FEW_STAMPS : KT_VK_BLOCK_STAMPS;
     if (should_probe(recording))
         probe(buffer, span);

@@ -17,31 +17,31 @@ extern struct kt_counter kt_launch_counter, kt_expected_ns_counter, kt_wait_ns_c
 
 enum {
     KT_PAGE_SLOTS = 512,
-    KT_TALLY_PAGES =
+    KT_SHARD_PAGES =
         (KT_MAX_KERNELS + KT_MAX_SHAPES + KT_MAX_VARIANTS + KT_MAX_CELLS + KT_MAX_SCOPES) /
             KT_PAGE_SLOTS +
         1,
 };
 
-/* A thread that ends leaves its tally, counts and all, to the next that starts. */
-struct kt_tally {
-    struct kt_tally *next;
+/* One thread's part of every counter. A thread that ends leaves it to the next that starts. */
+struct kt_shard {
+    struct kt_shard *next;
     atomic_bool taken;
-    _Atomic(_Atomic uint64_t *) pages[KT_TALLY_PAGES];
+    _Atomic(_Atomic uint64_t *) pages[KT_SHARD_PAGES];
 };
 
-extern KT_THREAD_LOCAL struct kt_tally *kt_own_tally;
+extern KT_THREAD_LOCAL struct kt_shard *kt_own_shard;
 
 /* NULL when there is no memory. */
-KT_RARE _Atomic uint64_t *kt_tally_make_page(uint32_t page);
+KT_RARE _Atomic uint64_t *kt_shard_make_page(uint32_t page);
 
 /* Any thread. Returns this thread's new sum. Inline, since every launch does it three times. */
 static inline uint64_t kt_counter_add(struct kt_counter *counter, uint64_t amount)
 {
     uint32_t slot = counter->slot;
-    _Atomic uint64_t *page = kt_own_tally ? kt_own_tally->pages[slot / KT_PAGE_SLOTS] : NULL;
+    _Atomic uint64_t *page = kt_own_shard ? kt_own_shard->pages[slot / KT_PAGE_SLOTS] : NULL;
     if (!page)
-        page = kt_tally_make_page(slot / KT_PAGE_SLOTS);
+        page = kt_shard_make_page(slot / KT_PAGE_SLOTS);
     if (!page || !slot)
         return atomic_fetch_add(&counter->spilled, amount) + amount;
 

@@ -1,6 +1,8 @@
-#include "core/live/pace.h"
+#include "core/live/launch_rate.h"
 
-#include "core/live/live.h"
+#include "core/live/counter.h"
+#include "core/live/lock.h"
+#include "core/sampling/budget.h"
 
 #include <math.h>
 
@@ -25,7 +27,7 @@ static struct mark mark_at(uint64_t now_ns)
                          kt_budget_host_spent_ns()};
 }
 
-void kt_pace_start(uint64_t now_ns)
+void kt_launch_rate_start(uint64_t now_ns)
 {
     kt_counter_reset(&kt_launch_counter);
     kt_counter_reset(&kt_expected_ns_counter);
@@ -35,13 +37,13 @@ void kt_pace_start(uint64_t now_ns)
     last = mark_at(now_ns);
 }
 
-void kt_pace_saw_work(uint64_t until_ns)
+void kt_launch_rate_saw_work(uint64_t until_ns)
 {
     if (until_ns > last_work_ns)
         last_work_ns = until_ns;
 }
 
-KT_RARE void kt_pace_tick(void)
+KT_RARE void kt_launch_rate_tick(void)
 {
     uint64_t now_ns = kt_now_ns();
     if (now_ns < next_tick_ns || !kt_core_try_lock())
@@ -56,14 +58,14 @@ KT_RARE void kt_pace_tick(void)
         launching_gpu_ns += mark.gpu_ns - last.gpu_ns;
     }
     last = mark;
-    kt_pace_saw_work(now_ns);
+    kt_launch_rate_saw_work(now_ns);
     kt_core_unlock();
 
     kt_budget_charge_fixed(launches * COUNTING_COST_NS);
     kt_budget_advance(now_ns);
 }
 
-void kt_pace_snapshot(struct kt_profile *profile)
+void kt_launch_rate_snapshot(struct kt_profile *profile)
 {
     profile->host = (struct kt_host){
         .wall_ns = (double)(last_work_ns - started_ns),

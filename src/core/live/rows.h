@@ -1,21 +1,24 @@
-/* The inside of the live profile, for core's own files. */
+/* The live profile's rows: kernels, each kernel's shapes, each shape's cells. A backend holds
+ * pointers to them, and leaves their fields to core, which guards them with its lock. */
 #pragma once
 
-#include "core/live/kernels.h"
-#include "core/live/tally.h"
+#include "core/live/counter.h"
+#include "core/model/profile.h"
 #include "core/sampling/budget.h"
 #include "core/sampling/estimate.h"
 
-/* One lock guards readings and the making of rows. Counting never takes it. */
-void kt_core_lock(void);
-bool kt_core_try_lock(void);
-void kt_core_unlock(void);
+/* Strings are copied at first sight. A kernel is identified by its API, device and id. */
+struct kt_kernel_key {
+    enum kt_api api;
+    enum kt_kind kind;
+    uint32_t device;
+    const char *symbol;
+    const char *id;      /* NULL when the symbol is enough. */
+    const char *backend; /* May be NULL. */
+    struct kt_resources resources;
+};
 
-/* Goes up at each reset. */
-extern _Atomic uint32_t kt_epoch;
-/* A bit for each enum kt_api. */
-extern atomic_uint kt_apis_with_calls;
-
+/* A shape at one site: where calls are counted. */
 struct kt_cell {
     struct kt_counter calls;
     struct kt_shape *shape;
@@ -25,6 +28,7 @@ struct kt_cell {
     struct kt_work work;
 };
 
+/* A kernel at one grid and block size. Each is sampled on its own. */
 struct kt_shape {
     /* What a counted launch reads comes first, to share a cache line. */
     struct kt_sampler sampler;
@@ -47,7 +51,7 @@ struct kt_shape {
 
 struct kt_kernel {
     struct kt_kernel_key key;
-    uint64_t fingerprint;
+    uint64_t fingerprint; /* A hash of its id: constant, and the same in every run. */
     struct kt_kernel *next;
     struct kt_shape *shapes;
     uint32_t shape_count;
@@ -57,19 +61,3 @@ struct kt_kernel {
     uint64_t first_ns, last_ns;
     uint32_t row; /* Its index in the snapshot being taken. */
 };
-
-/* The rest needs the core lock. */
-
-/* The first kernel of a list, in order of first sight, that only grows. */
-struct kt_kernel *kt_kernels_first(void);
-const struct kt_device *kt_device_at(uint32_t index);
-void kt_kernels_reset(void);
-bool kt_rows_snapshot(struct kt_profile *profile);
-void kt_session_open(void);
-
-/* These are called without it. */
-
-void kt_session_first_call(enum kt_api api);
-
-/* Drops the rows that the user's patterns leave out, and the devices that have no row. */
-bool kt_filter_rows(struct kt_profile *profile);

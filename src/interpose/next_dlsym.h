@@ -4,6 +4,3 @@ typedef void *kt_dlsym_function(void *library, const char *symbol);
 
 /* The dlsym that the program would call without ktrace. Works before any constructor has run. */
 kt_dlsym_function *kt_next_dlsym(void);
-
-/* Picks the function that answers a look-up of a name like the driver's. */
-kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller);

@@ -1,11 +1,9 @@
 /* Hands out hooks to programs that look the driver's functions up. */
-#include "backend/cuda/graph/graph.h"
-#include "core/model/notes.h"
 #include "interpose/cuda/hook.h"
-#include "interpose/dlsym.h"
+
+#include "backend/cuda/source.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <string.h>
 
 KT_THREAD_LOCAL bool kt_inside_cuda_hook;
@@ -14,15 +12,7 @@ KT_THREAD_LOCAL bool kt_inside_cuda_hook;
 extern HIDDEN struct kt_hook *first_hook[] __asm__("__start_kt_cuda_hooks");
 extern HIDDEN struct kt_hook *end_of_hooks[] __asm__("__stop_kt_cuda_hooks");
 
-static bool load_driver(void)
-{
-    int saved_errno = errno;
-    bool loaded = kt_driver_load(kt_next_dlsym());
-    errno = saved_errno;
-    return loaded;
-}
-
-struct kt_hook *kt_hook_named(const char *symbol)
+static struct kt_hook *hook_named(const char *symbol)
 {
     for (struct kt_hook **hook = first_hook; hook != end_of_hooks; hook++)
         if (strcmp((*hook)->symbol, symbol) == 0)
@@ -30,7 +20,8 @@ struct kt_hook *kt_hook_named(const char *symbol)
     return NULL;
 }
 
-void *kt_hook_instead_of(void *function)
+/* The hook to hand out for a function of the driver's, or else that function. */
+static void *hook_instead_of(void *function)
 {
     for (struct kt_hook **hook = first_hook; function && hook != end_of_hooks; hook++)
         if (*(*hook)->driver_function == function)
@@ -41,7 +32,7 @@ void *kt_hook_instead_of(void *function)
 void *kt_hook_next(struct kt_hook *hook)
 {
     void *next = hook->next;
-    if (next || !load_driver())
+    if (next || !kt_cuda_start(kt_next_dlsym()))
         return next;
 
     /* Another preloaded library may hook it too. A driver opened RTLD_LOCAL is not found so. */
@@ -54,27 +45,14 @@ void *kt_hook_next(struct kt_hook *hook)
     return next;
 }
 
-/* A newer driver may have ways to launch or to change a graph that ktrace does not know. */
-static void saw_unhooked(const char *name)
-{
-    if (strncmp(name, "cuGraphExec", strlen("cuGraphExec")) == 0 &&
-        (strstr(name, "Set") || strstr(name, "Update")))
-        kt_graphs_distrust();
-    if (strncmp(name, "cuLaunchKernel", strlen("cuLaunchKernel")) == 0 ||
-        strncmp(name, "cuGraphLaunch", strlen("cuGraphLaunch")) == 0)
-        kt_note_lasting("cuda-new-driver",
-                        "The program looked up a launch function that this ktrace "
-                        "does not know. Launches through it are not counted.");
-}
-
 static CUresult swap_in_hook(CUresult result, const char *name, void **function)
 {
     if (result != CUDA_SUCCESS || !function || !*function)
         return result;
     /* One name stands for several functions, by version and flags, so the pointer decides. */
-    void *hook = kt_hook_instead_of(*function);
+    void *hook = hook_instead_of(*function);
     if (hook == *function)
-        saw_unhooked(name);
+        kt_cuda_saw_unhooked(name);
     *function = hook;
     return result;
 }
@@ -98,13 +76,13 @@ static void *find_past_ktrace(void *library, const char *symbol)
 
 static void *find_in_library(void *library, const char *symbol)
 {
-    struct kt_hook *hook = kt_hook_named(symbol);
-    bool loaded = load_driver();
+    struct kt_hook *hook = hook_named(symbol);
+    bool loaded = kt_cuda_start(kt_next_dlsym());
     void *found = kt_next_dlsym()(library, symbol);
 
     if (found == hook->exported)
         return find_past_ktrace(library, symbol) ? found : NULL;
-    return loaded ? kt_hook_instead_of(found) : found;
+    return loaded ? hook_instead_of(found) : found;
 }
 
 /* A library opened RTLD_LOCAL also searches what it was linked with. */
@@ -122,15 +100,14 @@ static bool caller_has_driver(const void *caller, const struct kt_hook *hook)
 
 kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller)
 {
-    const struct kt_hook *hook = kt_hook_named(symbol);
+    const struct kt_hook *hook = hook_named(symbol);
     if (!hook)
         return kt_next_dlsym();
     if (library != RTLD_DEFAULT && library != RTLD_NEXT)
         return find_in_library;
 
     /* The usual search would find ktrace's export even where the program alone finds nothing. */
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     bool exists = find_past_ktrace(library, symbol) || caller_has_driver(caller, hook);
-    errno = saved_errno;
     return exists ? kt_next_dlsym() : find_past_ktrace;
 }

@@ -1,0 +1,16 @@
+/* The notes that the timing of both launches and graphs raises. */
+#pragma once
+
+#include "core/model/notes.h"
+
+static inline void kt_note_driver_error(uint64_t readings)
+{
+    kt_note_count("cuda-error", readings,
+                  "Readings lost to an error in the CUDA driver or a kernel");
+}
+
+static inline void kt_note_dependent_launch(void)
+{
+    kt_note("cuda-dependent-launch", "Timing a programmatic dependent launch removed its overlap "
+                                     "with the kernel before it.");
+}

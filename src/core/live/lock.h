@@ -1,0 +1,8 @@
+/* The core lock guards readings and the making of rows. Counting a call never takes it. */
+#pragma once
+
+#include <stdbool.h>
+
+void kt_core_lock(void);
+bool kt_core_try_lock(void);
+void kt_core_unlock(void);
