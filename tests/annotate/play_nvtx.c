@@ -1,9 +1,9 @@
 /* Commands: "nvtx-push FORM NAME [DOMAIN]", "nvtx-start FORM NAME [DOMAIN]", "nvtx-pop [DOMAIN]"
  * and "nvtx-end N [DOMAIN]", which ends the Nth range that was started. */
+#include "base/base.h"
 #include "nvtx_client.h"
 #include "play.h"
 
-#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,13 +17,12 @@ static const wchar_t *widen(const char *text)
 {
     static _Thread_local wchar_t wide[WIDE_LENGTH + 1];
     static locale_t utf8;
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
 
     utf8 = utf8 ? utf8 : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);
     mbstowcs(wide, text, WIDE_LENGTH);
     uselocale(before);
-    errno = saved_errno;
     return wide;
 }
 

@@ -1,5 +1,6 @@
 /* Shaders that no driver would take, so that they cannot be tested from end to end. */
-#include "backend/vulkan/naming/shader.h"
+#include "backend/vulkan/naming/describe.h"
+#include "backend/vulkan/naming/rows.h"
 #include "core/live/record.h"
 #include "core/live/session.h"
 
@@ -56,10 +57,9 @@ static struct kt_shader *shader_of(const void *words, size_t bytes, struct kt_sh
 
 static uint32_t width_of(struct kt_shader *shader)
 {
-    uint32_t size[3];
-    kt_shader_local_size(shader, size);
+    uint32_t width = shader->local_size[0];
     kt_shader_release(shader);
-    return size[0];
+    return width;
 }
 
 START_TEST(half_and_double_constants_are_shown_as_numbers)
@@ -121,7 +121,7 @@ END_TEST
 START_TEST(calls_with_no_code_or_no_shader_are_still_counted)
 {
     kt_module_set_name(NULL, "ignored");
-    kt_shader_set_name(kt_shader_retain(NULL), "ignored");
+    kt_shader_set_name(NULL, "ignored");
     dispatch(kt_shader_create(&(struct kt_shader_source){.entry_point = "cached"}), 0);
     dispatch(NULL, 0);
     ck_assert(kt_session_snapshot(&profile));
@@ -171,9 +171,11 @@ END_TEST
 
 int main(void)
 {
+    static struct kt_source source = {.describe = kt_shaders_describe};
     Suite *suite = suite_create("shaders");
     TCase *cases = tcase_create("naming");
 
+    kt_session_add_source(&source);
     tcase_set_timeout(cases, 100);
     tcase_add_checked_fixture(cases, NULL, free_profile);
     tcase_add_test(cases, half_and_double_constants_are_shown_as_numbers);

@@ -13,7 +13,7 @@ static VkResult hook_BeginCommandBuffer(VkCommandBuffer handle,
 static VkResult hook_EndCommandBuffer(VkCommandBuffer handle)
 {
     struct kt_vk_buffer *buffer = kt_vk_buffer_of(handle);
-    kt_vk_on_end(buffer);
+    kt_vk_flush(buffer);
     return kt_vk_next(buffer, handle)->EndCommandBuffer(handle);
 }
 
@@ -124,7 +124,7 @@ static void hook_CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyI
     {                                                                   \
         struct kt_vk_buffer *buffer = kt_vk_buffer_of(handle);          \
         PFN_vk##begin next = kt_vk_next(buffer, handle)->begin;         \
-        kt_vk_on_label_begin(buffer, label->field);                     \
+        kt_vk_on_label(buffer, KT_VK_LABEL_BEGIN, label->field);        \
         if (next)                                                       \
             next(handle, label);                                        \
     }                                                                   \
@@ -132,7 +132,7 @@ static void hook_CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyI
     {                                                                   \
         struct kt_vk_buffer *buffer = kt_vk_buffer_of(handle);          \
         PFN_vk##end next = kt_vk_next(buffer, handle)->end;             \
-        kt_vk_on_label_end(buffer);                                     \
+        kt_vk_on_label(buffer, KT_VK_LABEL_END, NULL);                  \
         if (next)                                                       \
             next(handle);                                               \
     }

@@ -1,5 +1,5 @@
 /* The layer's side of the loader's interface: instances, devices and function lookups. */
-#include "backend/vulkan/objects/device.h"
+#include "backend/vulkan/lifetime.h"
 #include "interpose/vulkan/hooks.h"
 #include "interpose/vulkan/manifest.h"
 

@@ -1,7 +1,6 @@
 /* This runs at the start of every process, so the usual path only looks at two files. */
 #include "interpose/vulkan/manifest.h"
 
-#include "backend/vulkan/objects/support.h"
 #include "base/hash.h"
 #include "base/message.h"
 
@@ -10,6 +9,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
-/* Finds the array that a module's code came from, among the symbols of what is loaded. */
+#include "backend/vulkan/naming/arrays.h"
+
 #include "backend/symbols/elf_file.h"
-#include "backend/vulkan/naming/naming.h"
 #include "base/map.h"
 
 #include <stdlib.h>

@@ -1,11 +1,14 @@
-/* Puts the labels into a snapshot, and joins the rows that turn out to be one kernel. */
+#include "backend/vulkan/naming/describe.h"
+
 #include "backend/symbols/elf_file.h"
-#include "backend/vulkan/naming/naming.h"
+#include "backend/vulkan/naming/names.h"
+#include "backend/vulkan/naming/rows.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "core/model/notes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void replace(char **field, const char *text)
 {

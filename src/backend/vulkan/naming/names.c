@@ -1,7 +1,10 @@
-/* Chooses each row's name: the first that tells its shader from the others. */
+#include "backend/vulkan/naming/names.h"
+
 #include "backend/symbols/demangle.h"
 #include "backend/symbols/functions.h"
-#include "backend/vulkan/naming/naming.h"
+#include "backend/vulkan/naming/arrays.h"
+#include "backend/vulkan/naming/rows.h"
+#include "backend/vulkan/naming/variants.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "core/model/notes.h"
@@ -10,6 +13,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Where a name may come from, in order. */
 enum origin { PIPELINE, MODULE, ENTRY_POINT, ARRAY, SOURCE, FUNCTION, CREATOR, ORIGINS };

@@ -1,41 +1,20 @@
-/* Gives shaders and groups their rows. A pipeline may be named after its first use, so each gets a
- * row of its own, even when it repeats another. Past a limit, repeats share one row. */
-#include "backend/vulkan/naming/naming.h"
+#include "backend/vulkan/naming/rows.h"
+
 #include "base/hash.h"
 #include "base/map.h"
-#include "core/live/session.h"
 #include "core/model/bounds.h"
 #include "core/model/notes.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_REPEATS = 256 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct kt_source source = {.describe = kt_shaders_describe};
 static struct kt_shader_row *first_row, **list_end = &first_row;
 static uint32_t row_count, repeats;
 /* The first two hold the latest row for each identity. */
 static struct kt_map shaders, groups, by_id, by_kernel;
-
-void kt_naming_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-void kt_naming_unlock(void)
-{
-    pthread_mutex_unlock(&lock);
-}
-
-/* After core's handlers and before the backends', since the last to register locks first. */
-__attribute__((constructor(102))) static void prepare_for_fork(void)
-{
-    pthread_atfork(kt_naming_lock, kt_naming_unlock, kt_naming_unlock);
-}
 
 struct kt_shader_row *kt_shader_rows(uint32_t *count)
 {
@@ -73,8 +52,7 @@ static void publish(struct kt_shader_row *row, struct kt_map *map, uint64_t key,
     enum kt_kind kind = row->shader ? KT_KIND_KERNEL : KT_KIND_GROUP;
     char id[32];
 
-    if (!row_count++)
-        kt_session_add_source(&source);
+    row_count++;
     *list_end = row;
     list_end = &row->next;
     snprintf(id, sizeof id, "%016" PRIx64 "-%" PRIu32, key, row->index);
@@ -100,7 +78,8 @@ static KT_RARE struct kt_shader_row *choose_row(struct kt_shader *shader, uint32
     row = new_row(device, 0);
     if (!row)
         return NULL;
-    row->shader = kt_shader_retain(shader);
+    shader->references++;
+    row->shader = shader;
     row->shared = earlier && repeats++ >= MAX_REPEATS && kt_copy_text(&row->shared_name, name);
     publish(row, &shaders, key, name ? name : shader->entry_point);
     return row;

@@ -1,18 +1,38 @@
-/* Modules and shaders: what is kept of them when the program creates them. */
+#include "backend/vulkan/naming/shader.h"
+
 #include "backend/symbols/objects.h"
-#include "backend/vulkan/naming/naming.h"
 #include "base/hash.h"
+#include "core/live/kernels.h"
 #include "core/model/notes.h"
 
 #include <execinfo.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 atomic_uint kt_naming_renames;
 
 /* For shaders whose code was not given. It is never freed. */
 static struct kt_module no_module = {.references = 1};
 
 static void (*on_create)(uint64_t hash, const void *code, size_t bytes);
+
+void kt_naming_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void kt_naming_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* After core's handlers and before the backends', since the last to register locks first. */
+__attribute__((constructor(102))) static void prepare_for_fork(void)
+{
+    pthread_atfork(kt_naming_lock, kt_naming_unlock, kt_naming_unlock);
+}
 
 void kt_module_on_create(void (*created)(uint64_t hash, const void *code, size_t bytes))
 {
@@ -124,13 +144,6 @@ struct kt_shader *kt_shader_create(const struct kt_shader_source *source)
     return shader;
 }
 
-struct kt_shader *kt_shader_retain(struct kt_shader *shader)
-{
-    if (shader)
-        shader->references++;
-    return shader;
-}
-
 void kt_shader_release(struct kt_shader *shader)
 {
     if (!shader || --shader->references)
@@ -176,10 +189,4 @@ uint64_t kt_shader_variant(const struct kt_shader *shader, const char *debug_nam
 {
     uint64_t hash = kt_hash(shader->settings, shader->setting_count * sizeof(struct kt_setting), 0);
     return kt_hash_text(debug_name ? debug_name : "", kt_hash_text(shader->entry_point, hash));
-}
-
-void kt_shader_local_size(const struct kt_shader *shader, uint32_t size[3])
-{
-    for (int axis = 0; axis < 3; axis++)
-        size[axis] = shader ? shader->local_size[axis] : 0;
 }

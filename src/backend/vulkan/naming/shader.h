@@ -1,11 +1,44 @@
-/* Identifies and names shaders. It sees SPIR-V and plain values, and no Vulkan handle.
- * Any thread. Objects are counted references; every function accepts a NULL one. */
+/* What is kept of shader modules and shaders: SPIR-V and plain values, and no Vulkan handle.
+ * Any thread. Both are reference-counted. Releasing or naming NULL does nothing. */
 #pragma once
 
-#include "core/live/kernels.h"
+#include "backend/vulkan/naming/spirv.h"
 
-struct kt_module;
-struct kt_shader; /* A module's entry point with its specialization constants. */
+#include <stdatomic.h>
+
+/* Guards debug names and the list of rows. It is taken before core's lock. */
+void kt_naming_lock(void);
+void kt_naming_unlock(void);
+
+/* Goes up whenever a debug name changes. */
+extern atomic_uint kt_naming_renames;
+
+enum { KT_CREATOR_FRAMES = 8 };
+
+struct kt_module {
+    atomic_uint references;
+    struct kt_spirv spirv;
+    uint64_t place; /* Of the code as the program gave it; see objects.h. */
+    char *name;
+};
+
+/* A specialization constant that differs from its default. */
+struct kt_setting {
+    uint64_t id, value;
+};
+
+/* A module's entry point with its specialization constants. */
+struct kt_shader {
+    atomic_uint references;
+    _Atomic(struct kt_shader_row *) row;
+    atomic_uint renames_seen; /* When the row was chosen. */
+    struct kt_module *module; /* Never NULL. */
+    char *name, *entry_point;
+    uint32_t local_size[3];               /* After specialization; all 0 when unknown. */
+    uint64_t creators[KT_CREATOR_FRAMES]; /* Places, the innermost first; then zeros. */
+    size_t setting_count;
+    struct kt_setting settings[]; /* Sorted by id. */
+};
 
 /* Reads the code now and keeps no pointer into it. Damaged code is fine. NULL with no memory. */
 struct kt_module *kt_module_create(const void *code, size_t bytes);
@@ -31,18 +64,17 @@ struct kt_shader_source {
 
 /* Call it inside the program's creating call: it looks at the stack. NULL with no memory. */
 struct kt_shader *kt_shader_create(const struct kt_shader_source *source);
-struct kt_shader *kt_shader_retain(struct kt_shader *shader);
 void kt_shader_release(struct kt_shader *shader);
 
 /* Debug names, which may come after first use. NULL or "" removes the name. */
 void kt_module_set_name(struct kt_module *module, const char *name);
 void kt_shader_set_name(struct kt_shader *shader, const char *name);
 
-/* The shader's row, for each recorded dispatch; quick after the first. Never NULL. */
-struct kt_kernel *kt_shader_kernel(struct kt_shader *shader, uint32_t device);
+/* The constant's value in this shader: as specialized, or else `fallback`. */
+uint64_t kt_shader_setting(const struct kt_shader *shader, uint32_t id, uint64_t fallback);
 
-/* After specialization; all 0 when unknown. */
-void kt_shader_local_size(const struct kt_shader *shader, uint32_t size[3]);
+/* The pipeline's name, or else the module's, or else NULL. Needs the lock. */
+const char *kt_shader_debug_name(const struct kt_shader *shader);
 
-/* The row for dispatches that are timed together. It is named after its members. */
-struct kt_kernel *kt_shader_group(struct kt_kernel *const *members, size_t count, uint32_t device);
+/* A hash of what identifies a shader, but for its code. The debug name may be NULL. */
+uint64_t kt_shader_variant(const struct kt_shader *shader, const char *debug_name);

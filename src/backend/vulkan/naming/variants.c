@@ -1,5 +1,4 @@
-/* Spells out how the variants of one shader differ. */
-#include "backend/vulkan/naming/naming.h"
+#include "backend/vulkan/naming/variants.h"
 
 #include <inttypes.h>
 #include <locale.h>

@@ -64,12 +64,5 @@ static inline struct kt_vk_device *kt_vk_device_of(const void *handle)
     return kt_vk_registry_find(&kt_vk_devices, handle);
 }
 
-/* Starts profiling a new device, whose handle and `next` are filled in. */
-void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance *instance,
-                       VkPhysicalDevice physical, const VkDeviceCreateInfo *info);
-
-/* Takes the last readings and frees all that ktrace has on the device, before it is destroyed. */
-void kt_vk_device_close(struct kt_vk_device *device);
-
 /* The device has this function, and ktrace has no hook for it. */
 void kt_vk_device_saw_function(struct kt_vk_device *device, const char *name);

@@ -122,8 +122,3 @@ void kt_vk_queue_label_end(struct kt_vk_device *device, VkQueue queue)
     kt_vk_labels_pop(labels, KT_VK_QUEUE_LABEL);
     kt_vk_labels_unlock(labels);
 }
-
-void kt_vk_labels_close(struct kt_vk_device *device)
-{
-    kt_map_free_all(&device->queues, free);
-}

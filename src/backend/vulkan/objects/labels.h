@@ -28,5 +28,3 @@ uint32_t kt_vk_labels_scope(struct kt_vk_labels *labels, uint32_t root, uint32_t
 /* The program's own calls on a queue. */
 void kt_vk_queue_label_begin(struct kt_vk_device *device, VkQueue queue, const char *name);
 void kt_vk_queue_label_end(struct kt_vk_device *device, VkQueue queue);
-
-void kt_vk_labels_close(struct kt_vk_device *device);

@@ -4,6 +4,7 @@
 #include "core/model/notes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 _Static_assert(sizeof(struct kt_constant) == sizeof(VkSpecializationMapEntry), "same layout");
 
@@ -54,7 +55,8 @@ static void add(struct kt_map *map, uint64_t key, struct kt_module *module, cons
     }
     pipeline->references = 1;
     pipeline->shader = kt_shader_create(&source);
-    kt_shader_local_size(pipeline->shader, pipeline->local_size);
+    if (pipeline->shader)
+        memcpy(pipeline->local_size, pipeline->shader->local_size, sizeof pipeline->local_size);
     if (!pipeline->shader || !kt_map_put(map, key, pipeline)) {
         drop_pipeline(pipeline);
         kt_note_no_memory();

@@ -3,7 +3,6 @@
 
 #include "base/base.h"
 
-#include <errno.h>
 #include <stdatomic.h>
 
 /* Any handle as a map's key. */

@@ -86,7 +86,7 @@ void kt_vk_buffers_add(struct kt_vk_device *device, const VkCommandBufferAllocat
 static void start_over(struct kt_vk_buffer *buffer)
 {
     if (buffer->recording)
-        kt_vk_runs_settle(buffer->recording);
+        kt_vk_pending_resolve(buffer->recording);
     buffer->recording = kt_vk_recording_renew(buffer->recording, buffer->device);
 }
 
@@ -152,7 +152,7 @@ void kt_vk_buffer_forget(struct kt_vk_buffer *buffer)
     if (buffer->next)
         buffer->next->link = buffer->link;
     if (buffer->recording)
-        kt_vk_runs_settle(buffer->recording);
+        kt_vk_pending_resolve(buffer->recording);
     kt_vk_recording_release(buffer->recording);
     free(buffer->members.items);
     free(buffer);

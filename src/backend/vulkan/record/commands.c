@@ -1,7 +1,7 @@
 #include "backend/vulkan/record/commands.h"
 
 #include "backend/attribution/site.h"
-#include "backend/vulkan/naming/shader.h"
+#include "backend/vulkan/naming/rows.h"
 #include "backend/vulkan/objects/labels.h"
 #include "backend/vulkan/objects/pipelines.h"
 #include "backend/vulkan/record/groups.h"
@@ -192,7 +192,7 @@ void kt_vk_after_dispatch(struct kt_vk_buffer *buffer)
 
     recording->timings.items[recording->timings.count - 1].record_ns =
         (float)(returned_ns - buffer->cursor.call_began_ns);
-    kt_vk_stamp_end(buffer);
+    kt_vk_stamp_write(buffer);
     kt_budget_charge((double)(kt_now_ns() - returned_ns), 0);
 }
 
@@ -231,8 +231,10 @@ void kt_vk_on_dependency(struct kt_vk_buffer *buffer, const VkDependencyInfo *in
     }
 }
 
-static void flush(struct kt_vk_buffer *buffer)
+void kt_vk_flush(struct kt_vk_buffer *buffer)
 {
+    if (!is_followed(buffer))
+        return;
     kt_vk_group_close(buffer);
     if (buffer->recording->spans.count) {
         KT_KEEP_ERRNO;
@@ -254,7 +256,7 @@ void kt_vk_on_work(struct kt_vk_buffer *buffer, enum kt_vk_work work)
         kt_vk_group_close(buffer);
     /* The buffer may end while the pass is suspended, when it is too late to copy. */
     if (suspends)
-        flush(buffer);
+        kt_vk_flush(buffer);
     if (renders) {
         recording->suspends |= suspends;
         recording->ends_suspended = suspends;
@@ -268,31 +270,22 @@ void kt_vk_on_work(struct kt_vk_buffer *buffer, enum kt_vk_work work)
     buffer->cursor.at_stamp = false;
 }
 
-static void add_label_step(struct kt_vk_buffer *buffer, enum kt_vk_step_kind kind, const char *name)
+void kt_vk_on_label(struct kt_vk_buffer *buffer, enum kt_vk_step_kind kind, const char *name)
 {
+    if (!is_followed(buffer))
+        return;
+
     KT_KEEP_ERRNO;
     struct kt_vk_recording *recording = buffer->recording;
     struct kt_vk_step step = {.kind = kind, .timing = KT_VK_UNTIMED, .data = recording->data.count};
 
     if (!KT_VK_RESERVE(recording->steps, 1) ||
-        !kt_vk_recording_store(recording, name, strnlen(name, KT_VK_LABEL_BYTES)) ||
+        !kt_vk_recording_store(recording, name, name ? strnlen(name, KT_VK_LABEL_BYTES) : 0) ||
         !kt_vk_recording_store(recording, "", 1))
         return;
     recording->steps.items[recording->steps.count++] = step;
     recording->has_labels = true;
     kt_vk_group_saw_label(buffer, kind == KT_VK_LABEL_BEGIN ? 1 : -1);
-}
-
-void kt_vk_on_label_begin(struct kt_vk_buffer *buffer, const char *name)
-{
-    if (is_followed(buffer))
-        add_label_step(buffer, KT_VK_LABEL_BEGIN, name ? name : "");
-}
-
-void kt_vk_on_label_end(struct kt_vk_buffer *buffer)
-{
-    if (is_followed(buffer))
-        add_label_step(buffer, KT_VK_LABEL_END, "");
 }
 
 void kt_vk_on_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary)
@@ -301,7 +294,7 @@ void kt_vk_on_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *
         return;
     kt_vk_group_close(buffer);
     if (is_followed(secondary) && secondary->recording->suspends)
-        flush(buffer);
+        kt_vk_flush(buffer);
 }
 
 void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary)
@@ -319,10 +312,4 @@ void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffe
                            kt_vk_stamps_adopt(buffer, secondary->recording));
     recording->suspends |= secondary->recording->suspends;
     recording->ends_suspended |= secondary->recording->ends_suspended;
-}
-
-void kt_vk_on_end(struct kt_vk_buffer *buffer)
-{
-    if (is_followed(buffer))
-        flush(buffer);
 }

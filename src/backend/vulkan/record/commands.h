@@ -23,8 +23,8 @@ enum kt_vk_work {
 };
 void kt_vk_on_work(struct kt_vk_buffer *buffer, enum kt_vk_work work);
 
-void kt_vk_on_label_begin(struct kt_vk_buffer *buffer, const char *name);
-void kt_vk_on_label_end(struct kt_vk_buffer *buffer);
+/* The kind is KT_VK_LABEL_BEGIN or KT_VK_LABEL_END. The name may be NULL. */
+void kt_vk_on_label(struct kt_vk_buffer *buffer, enum kt_vk_step_kind kind, const char *name);
 
 bool kt_vk_has_stamps(const struct kt_vk_buffer *buffer);
 
@@ -32,4 +32,5 @@ bool kt_vk_has_stamps(const struct kt_vk_buffer *buffer);
 void kt_vk_on_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary);
 void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary);
 
-void kt_vk_on_end(struct kt_vk_buffer *buffer);
+/* Closes the open group and copies out the timestamps so far, as at the buffer's end. */
+void kt_vk_flush(struct kt_vk_buffer *buffer);

@@ -1,6 +1,6 @@
 #include "backend/vulkan/record/groups.h"
 
-#include "backend/vulkan/naming/shader.h"
+#include "backend/vulkan/naming/rows.h"
 #include "backend/vulkan/record/timestamps.h"
 #include "base/hash.h"
 #include "core/sampling/budget.h"
@@ -115,7 +115,7 @@ void kt_vk_group_close(struct kt_vk_buffer *buffer)
     const struct kt_vk_group *group = &buffer->cursor.group;
     struct kt_vk_step *first = &buffer->recording->steps.items[group->first_step];
     if (group->timing < KT_VK_LOST)
-        kt_vk_stamp_end(buffer);
+        kt_vk_stamp_write(buffer);
     if (group->first_step == group->last_step) {
         first->timing = group->timing;
     } else {

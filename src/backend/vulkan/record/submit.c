@@ -4,7 +4,6 @@
 #include "backend/vulkan/objects/pipelines.h"
 #include "backend/vulkan/record/timestamps.h"
 #include "backend/vulkan/resolve/pending.h"
-#include "backend/vulkan/resolve/readback.h"
 #include "backend/vulkan/resolve/waits.h"
 #include "core/model/notes.h"
 
@@ -44,7 +43,7 @@ static void cancel_earlier_run(struct kt_vk_submit *submit, const struct kt_vk_r
     for (size_t i = submit->count; i--;) {
         struct kt_vk_submitted *earlier = &submit->buffers[i];
         if (earlier->recording == recording && earlier->run) {
-            kt_vk_run_cancel(earlier->run);
+            kt_vk_pending_cancel(earlier->run);
             earlier->run = NULL;
             return;
         }
@@ -55,7 +54,7 @@ static struct kt_vk_run *prepare_run(struct kt_vk_submit *submit, struct kt_vk_r
 {
     uint64_t began_ns = kt_now_ns();
     cancel_earlier_run(submit, recording);
-    struct kt_vk_run *run = kt_vk_run_prepare(recording, submit->queue);
+    struct kt_vk_run *run = kt_vk_pending_prepare(recording, submit->queue);
     submit->forwarded_ns = kt_now_ns();
     kt_budget_charge((double)(submit->forwarded_ns - began_ns), 0);
     return run;
@@ -70,7 +69,7 @@ void kt_vk_submit_add(struct kt_vk_submit *submit, VkCommandBuffer handle)
 
     KT_KEEP_ERRNO;
     /* Only a buffer that has finished may be submitted again, and it will overwrite its slots. */
-    kt_vk_runs_settle(recording);
+    kt_vk_pending_resolve(recording);
     if (submit->count == submit->capacity) {
         kt_vk_note_uncounted();
         return;
@@ -133,7 +132,7 @@ static void attach_relay(const struct kt_vk_submit *submit, struct kt_vk_submitt
         kt_budget_charge((double)(kt_now_ns() - began_ns), submit->device->clock.block.ns);
         if (submitted->run->relay)
             return;
-        kt_vk_run_cancel(submitted->run);
+        kt_vk_pending_cancel(submitted->run);
         submitted->run = NULL;
     }
     kt_note_count("vulkan-simultaneous", 1,
@@ -177,7 +176,7 @@ static void count_buffer(const struct kt_vk_submit *submit, struct kt_vk_submitt
     if (submitted->run) {
         submitted->run->is_first = is_first;
         submitted->run->submit_ns = submit_ns;
-        kt_vk_run_start(submitted->run);
+        kt_vk_pending_start(submitted->run);
     }
 }
 
@@ -188,13 +187,13 @@ void kt_vk_submit_end(struct kt_vk_submit *submit, VkResult result)
     if (submit->forwarded_ns)
         submit_ns = (double)(kt_now_ns() - submit->forwarded_ns) / (double)submit->dispatches;
 
-    kt_vk_runs_poll_oldest();
+    kt_vk_pending_poll(false);
     for (size_t i = 0; i < submit->count; i++) {
         struct kt_vk_submitted *submitted = &submit->buffers[i];
         if (result == VK_SUCCESS)
             count_buffer(submit, submitted, submit_ns);
         else if (submitted->run)
-            kt_vk_run_cancel(submitted->run);
+            kt_vk_pending_cancel(submitted->run);
         kt_vk_recording_release(submitted->recording);
     }
     if (submit->buffers != submit->few)

@@ -21,7 +21,7 @@ static struct kt_vk_span *last_span(const struct kt_vk_recording *recording)
     return recording->spans.count ? &recording->spans.items[recording->spans.count - 1] : NULL;
 }
 
-static void write_stamp(struct kt_vk_buffer *buffer)
+void kt_vk_stamp_write(struct kt_vk_buffer *buffer)
 {
     struct kt_vk_span *span = last_span(buffer->recording);
     buffer->device->next.CmdWriteTimestamp(buffer->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
@@ -64,17 +64,17 @@ static void probe(struct kt_vk_buffer *buffer, struct kt_vk_span *span)
     bool measure_block = recording->one_time;
 
     reset_queries(buffer, 0, measure_block ? PROBE_STAMPS : span->room);
-    write_stamp(buffer);
+    kt_vk_stamp_write(buffer);
     for (int i = 0; i < EMPTY_PAIRS; i++) {
         add_timing(recording, KT_VK_TIMES_NOTHING, 0);
-        write_stamp(buffer);
+        kt_vk_stamp_write(buffer);
     }
     if (measure_block) {
         add_timing(recording, KT_VK_TIMES_BLOCK, 0);
         reset_queries(buffer, PROBE_STAMPS, span->room);
         copy_results(buffer, span->block, span->block, 0, 1);
         kt_vk_blocks_publish(buffer->device, buffer->handle);
-        write_stamp(buffer);
+        kt_vk_stamp_write(buffer);
     }
 }
 
@@ -136,13 +136,8 @@ uint32_t kt_vk_stamp_begin(struct kt_vk_buffer *buffer, double weight)
         stamps = 2;
     }
     if (stamps == 2)
-        write_stamp(buffer);
+        kt_vk_stamp_write(buffer);
     return add_timing(buffer->recording, KT_VK_TIMES_STEP, weight);
-}
-
-void kt_vk_stamp_end(struct kt_vk_buffer *buffer)
-{
-    write_stamp(buffer);
 }
 
 KT_RARE void kt_vk_stamps_isolate(struct kt_vk_buffer *buffer)

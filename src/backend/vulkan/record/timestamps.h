@@ -4,9 +4,9 @@
 #include "backend/vulkan/record/buffers.h"
 
 /* Writes a starting timestamp, or shares the last one. Returns the index of the new timing, which
- * kt_vk_stamp_end() must follow, or KT_VK_LOST. */
+ * kt_vk_stamp_write() must follow, or KT_VK_LOST. */
 uint32_t kt_vk_stamp_begin(struct kt_vk_buffer *buffer, double weight);
-void kt_vk_stamp_end(struct kt_vk_buffer *buffer);
+void kt_vk_stamp_write(struct kt_vk_buffer *buffer);
 
 /* Makes later commands wait for all earlier ones. */
 void kt_vk_stamps_isolate(struct kt_vk_buffer *buffer);

@@ -1,9 +1,5 @@
 #include "backend/vulkan/resolve/pending.h"
 
-#include "backend/vulkan/resolve/readback.h"
-#include "backend/vulkan/resolve/run.h"
-#include "core/live/session.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -28,7 +24,8 @@ static void discard(struct kt_vk_run *run)
     }
     if (run->recording->run == run)
         run->recording->run = NULL;
-    kt_vk_relay_done(run->relay);
+    if (run->relay)
+        run->relay->taken = false;
     kt_vk_recording_release(run->recording);
     free(run);
 }
@@ -36,7 +33,7 @@ static void discard(struct kt_vk_run *run)
 static void finish(struct kt_vk_run *run)
 {
     uint64_t began_ns = kt_now_ns();
-    kt_vk_readings_record(run);
+    kt_vk_run_record(run);
     discard(run);
     kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
 }
@@ -47,8 +44,8 @@ static bool capture(struct kt_vk_run *run)
     const struct kt_vk_recording *recording = run->recording;
     for (uint32_t i = recording->spans.count; i--;) {
         const struct kt_vk_span *span = &recording->spans.items[i];
-        if (!kt_vk_block_read(run->relay ? kt_vk_relay_block(run->relay, i) : span->block,
-                              span->used, &run->stamps[(size_t)i * KT_VK_BLOCK_STAMPS]))
+        if (!kt_vk_block_read(run->relay ? run->relay->blocks.items[i] : span->block, span->used,
+                              &run->stamps[(size_t)i * KT_VK_BLOCK_STAMPS]))
             return false;
     }
     run->results = KT_VK_ARRIVED;
@@ -78,7 +75,7 @@ static void settle(struct kt_vk_run *run)
         run->recording->run = NULL;
 }
 
-struct kt_vk_run *kt_vk_run_prepare(struct kt_vk_recording *recording, VkQueue queue)
+struct kt_vk_run *kt_vk_pending_prepare(struct kt_vk_recording *recording, VkQueue queue)
 {
     size_t stamps = (size_t)recording->spans.count * KT_VK_BLOCK_STAMPS;
     struct kt_vk_run *run = kt_vk_allocate(sizeof *run + stamps * sizeof run->stamps[0] +
@@ -99,7 +96,7 @@ struct kt_vk_run *kt_vk_run_prepare(struct kt_vk_recording *recording, VkQueue q
     return run;
 }
 
-void kt_vk_run_start(struct kt_vk_run *run)
+void kt_vk_pending_start(struct kt_vk_run *run)
 {
     pthread_mutex_lock(&lock);
     if (run->results == KT_VK_AWAITED) {
@@ -113,14 +110,14 @@ void kt_vk_run_start(struct kt_vk_run *run)
     pthread_mutex_unlock(&lock);
 }
 
-void kt_vk_run_cancel(struct kt_vk_run *run)
+void kt_vk_pending_cancel(struct kt_vk_run *run)
 {
     pthread_mutex_lock(&lock);
     discard(run);
     pthread_mutex_unlock(&lock);
 }
 
-static void look(bool all)
+void kt_vk_pending_poll(bool all)
 {
     if (started_count && pthread_mutex_trylock(&lock) == 0) {
         KT_KEEP_ERRNO;
@@ -129,17 +126,7 @@ static void look(bool all)
     }
 }
 
-void kt_vk_runs_poll(void)
-{
-    look(true);
-}
-
-void kt_vk_runs_poll_oldest(void)
-{
-    look(false);
-}
-
-void kt_vk_runs_settle(struct kt_vk_recording *recording)
+void kt_vk_pending_resolve(struct kt_vk_recording *recording)
 {
     if (!recording->run)
         return;
@@ -151,7 +138,7 @@ void kt_vk_runs_settle(struct kt_vk_recording *recording)
     pthread_mutex_unlock(&lock);
 }
 
-void kt_vk_runs_settle_device(const struct kt_vk_device *device)
+void kt_vk_pending_resolve_device(const struct kt_vk_device *device)
 {
     KT_KEEP_ERRNO;
     pthread_mutex_lock(&lock);
@@ -163,7 +150,7 @@ void kt_vk_runs_settle_device(const struct kt_vk_device *device)
     pthread_mutex_unlock(&lock);
 }
 
-static void collect(uint64_t deadline_ns)
+void kt_vk_pending_collect(uint64_t deadline_ns)
 {
     uint64_t patience_ends_ns = kt_now_ns() + LOCK_PATIENCE_NS;
 
@@ -202,15 +189,7 @@ static void after_fork_in_child(void)
     }
 }
 
-static void join_session(void)
+void kt_vk_pending_prepare_for_fork(void)
 {
-    static struct kt_source source = {.collect = collect};
-    kt_session_add_source(&source);
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
-}
-
-void kt_vk_runs_init(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, join_session);
 }

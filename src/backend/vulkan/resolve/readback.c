@@ -5,19 +5,6 @@
 enum { MAX_RELAYS = 256 };
 #define LAST_WAIT_NS (5 * KT_SECOND)
 
-/* Each has its own command pool, so that threads need not take turns to record. */
-struct kt_vk_relay {
-    struct kt_vk_relay *next;
-    atomic_bool taken;
-    uint32_t family;
-    VkCommandPool pool;
-    VkCommandBuffer commands;
-    VkFence fence;
-    bool submitted;
-    struct kt_vk_recording *recording; /* A reference, which keeps the slots that it reads. */
-    KT_VK_ARRAY(struct kt_vk_block *) blocks;
-};
-
 static void empty(struct kt_vk_device *device, struct kt_vk_relay *relay)
 {
     while (relay->blocks.count)
@@ -161,17 +148,6 @@ struct kt_vk_relay *kt_vk_relay_submit(struct kt_vk_recording *recording, VkQueu
     empty(device, relay);
     relay->taken = false;
     return NULL;
-}
-
-const struct kt_vk_block *kt_vk_relay_block(const struct kt_vk_relay *relay, uint32_t span)
-{
-    return relay->blocks.items[span];
-}
-
-void kt_vk_relay_done(struct kt_vk_relay *relay)
-{
-    if (relay)
-        relay->taken = false;
 }
 
 void kt_vk_relays_wait(struct kt_vk_device *device)

@@ -81,7 +81,7 @@ static void record(const struct kt_vk_run *run, uint32_t index, double start_ns,
         kt_budget_charge(0, timing->overlap_cost * reading.duration_ns);
 }
 
-void kt_vk_readings_record(const struct kt_vk_run *run)
+void kt_vk_run_record(const struct kt_vk_run *run)
 {
     const struct kt_vk_recording *recording = run->recording;
     double now_ns = 0, gap_ns, ns;

@@ -19,7 +19,7 @@ static void check_for_loss(const struct kt_vk_device *device, VkResult result)
         return;
     kt_note_lasting("vulkan-device-lost", "The device was lost. Dispatches that had been "
                                           "submitted are counted, though some may not have run.");
-    kt_vk_runs_settle_device(device);
+    kt_vk_pending_resolve_device(device);
 }
 
 uint64_t kt_vk_before_wait(uint64_t timeout_ns)
@@ -37,7 +37,7 @@ void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkRe
     kt_record_wait(kt_now_ns() - began_ns);
     spin.polls = 0;
     check_for_loss(device, result);
-    kt_vk_runs_poll();
+    kt_vk_pending_poll(true);
 }
 
 static KT_APART void end_spin(const struct kt_vk_device *device, VkResult result)
@@ -48,7 +48,7 @@ static KT_APART void end_spin(const struct kt_vk_device *device, VkResult result
         kt_record_wait(spun_ns);
     spin.polls = 0;
     check_for_loss(device, result);
-    kt_vk_runs_poll();
+    kt_vk_pending_poll(true);
 }
 
 void kt_vk_after_poll(const struct kt_vk_device *device, VkResult result)
