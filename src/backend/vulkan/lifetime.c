@@ -67,7 +67,7 @@ void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance 
 {
     KT_KEEP_ERRNO;
     const VkDeviceGroupDeviceCreateInfo *group =
-        kt_vk_chained(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+        kt_vk_chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     VkPhysicalDeviceProperties properties;
 
     instance->GetPhysicalDeviceProperties(physical, &properties);
@@ -86,9 +86,9 @@ void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance 
 void kt_vk_device_close(struct kt_vk_device *device)
 {
     KT_KEEP_ERRNO;
-    kt_vk_relays_wait(device);
+    kt_vk_readbacks_wait(device);
     kt_vk_pending_resolve_device(device);
-    kt_vk_relays_close(device);
+    kt_vk_readbacks_close(device);
     kt_vk_buffers_close(device);
     kt_vk_pipelines_close(device);
     kt_map_free_all(&device->queues, free);

@@ -19,9 +19,9 @@ static atomic_bool active;
 /* The loader chains structures of one type, told apart by `function`. Both kinds start alike. */
 static void *loader_info(const void *chain, VkStructureType type, VkLayerFunction function)
 {
-    const VkLayerDeviceCreateInfo *info = kt_vk_chained(chain, type);
+    const VkLayerDeviceCreateInfo *info = kt_vk_chain_find(chain, type);
     while (info && info->function != function)
-        info = kt_vk_chained(info->pNext, type);
+        info = kt_vk_chain_find(info->pNext, type);
     return (void *)info;
 }
 
@@ -44,7 +44,7 @@ static VkResult hook_CreateInstance(const VkInstanceCreateInfo *info,
 {
     VkLayerInstanceCreateInfo *chain =
         loader_info(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
-    struct kt_vk_instance *instance = kt_vk_registry_claim(&instances);
+    struct kt_vk_instance *instance = kt_vk_registry_acquire(&instances);
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
@@ -77,7 +77,7 @@ static void hook_DestroyInstance(VkInstance handle, const VkAllocationCallbacks 
 }
 
 /* A driver may hand out a core function that the program's version of Vulkan lacks, but hands out
- * an extension's only if that is enabled. So where both names work, the second one is kept. */
+ * an extension's only if that is enabled. So where both names work, the KHR one is kept. */
 static void load_device_calls(struct kt_vk_device *device, PFN_vkGetDeviceProcAddr lookup)
 {
 #define ROW(name) {"vk" #name, offsetof(struct kt_vk_calls, name)},
@@ -95,7 +95,7 @@ static void load_device_calls(struct kt_vk_device *device, PFN_vkGetDeviceProcAd
     device->next.GetDeviceProcAddr = lookup;
 }
 
-/* These belong to an instance extension, and some loaders give them out only that way. */
+/* Debug utils is an instance extension, and some loaders give it out only by the instance. */
 static void load_debug_utils(struct kt_vk_calls *next, const struct kt_vk_instance *instance)
 {
 #define LOAD(name)   \
@@ -116,7 +116,7 @@ static VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreat
     VkLayerDeviceCreateInfo *chain = loader_info(info->pNext, type, VK_LAYER_LINK_INFO);
     const VkLayerDeviceCreateInfo *data = loader_info(info->pNext, type, VK_LOADER_DATA_CALLBACK);
     const struct kt_vk_instance *instance = kt_vk_registry_find(&instances, physical);
-    struct kt_vk_device *device = kt_vk_registry_claim(&kt_vk_devices);
+    struct kt_vk_device *device = kt_vk_registry_acquire(&kt_vk_devices);
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 

@@ -40,7 +40,7 @@ struct manifest {
 };
 
 static char folder[PATH_MAX]; /* Empty when none could be used. */
-static int failure;           /* Why not, as an errno. */
+static int failure;           /* The errno, when no folder could be used. */
 static atomic_bool worked, uses_vulkan;
 
 /* False when it does not fit. */
@@ -71,8 +71,8 @@ static bool compose(struct manifest *manifest)
     return manifest->bytes < sizeof manifest->text;
 }
 
-/* Whoever can write in it can make the program load any library. */
-static bool claim_folder(uid_t user)
+/* The folder must be private: whoever can write in it can make the program load any library. */
+static bool make_private_folder(uid_t user)
 {
     struct stat status;
     if (lstat(folder, &status) != 0 &&
@@ -123,7 +123,7 @@ static bool place_under(const char *parent, const struct manifest *manifest)
     /* The folder's name holds the manifest's hash, so a file of the right size is the right one. */
     if (!format_path(folder, "%s/ktrace-%u-%016" PRIx64, parent, user,
                      kt_hash(manifest->text, manifest->bytes, 0)) ||
-        !format_path(path, "%s" LAYER_FOLDER "/ktrace.json", folder) || !claim_folder(user))
+        !format_path(path, "%s" LAYER_FOLDER "/ktrace.json", folder) || !make_private_folder(user))
         return false;
     if ((stat(path, &status) == 0 && (size_t)status.st_size == manifest->bytes) ||
         write_manifest(manifest, path))

@@ -4,7 +4,7 @@
 /* The function that the manifest names. */
 #define KT_VK_ENTRY_POINT "ktrace_vulkan_negotiate"
 
-/* The loader did load the layer. */
+/* Call it when the loader has loaded the layer. */
 void kt_vk_manifest_worked(void);
 
 /* For each name starting with "vk_" that dlsym is asked for: it tells whether Vulkan is in use. */

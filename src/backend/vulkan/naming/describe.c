@@ -22,24 +22,24 @@ static void replace(char **field, const char *text)
 }
 
 /* Returns how many rows have only a hash. */
-static size_t apply_labels(struct kt_profile *profile)
+static size_t apply_names(struct kt_profile *profile)
 {
     uint32_t count;
     size_t by_hash = 0;
 
     kt_symbols_lock();
-    const struct kt_label *labels = kt_shader_labels(&count);
+    const struct kt_row_name *names = kt_shader_names(&count);
     for (size_t i = 0; i < profile->kernel_count; i++) {
         struct kt_kernel_row *kernel = &profile->kernels[i];
         const struct kt_shader_row *row =
             kernel->api == KT_API_VULKAN ? kt_shader_row_of(kernel->id) : NULL;
-        if (!row || row->index >= count || !labels[row->index].id[0])
+        if (!row || row->index >= count || !names[row->index].id[0])
             continue;
-        const struct kt_label *label = &labels[row->index];
-        replace(&kernel->name, label->name);
-        replace(&kernel->symbol, label->symbol);
-        replace(&kernel->id, label->id);
-        by_hash += label->by_hash;
+        const struct kt_row_name *row_name = &names[row->index];
+        replace(&kernel->name, row_name->name);
+        replace(&kernel->symbol, row_name->symbol);
+        replace(&kernel->id, row_name->id);
+        by_hash += row_name->by_hash;
     }
     kt_symbols_unlock();
     return by_hash;
@@ -111,7 +111,7 @@ static void join_repeats(struct kt_profile *profile)
 
 void kt_shaders_describe(struct kt_profile *profile)
 {
-    if (apply_labels(profile))
+    if (apply_names(profile))
         kt_profile_note(profile, "unnamed-shaders",
                         "Some shaders can be told apart only by a hash of their code. Name their "
                         "pipelines with vkSetDebugUtilsObjectNameEXT, or set "

@@ -1,4 +1,4 @@
-/* Puts the labels into a snapshot, and joins the rows that turn out to be one kernel. */
+/* Puts the names into a snapshot, and joins the rows that turn out to be one kernel. */
 #pragma once
 
 #include "core/model/profile.h"

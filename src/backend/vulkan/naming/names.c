@@ -21,11 +21,11 @@ enum { MOST_CANDIDATES = 8 };
 _Static_assert(MOST_CANDIDATES >= (int)KT_SPIRV_FUNCTIONS, "room for the functions");
 _Static_assert(MOST_CANDIDATES >= (int)KT_CREATOR_FRAMES, "room for the creators");
 
-/* A row while its label is being made. */
+/* A row while its name is being made. */
 struct draft {
     const struct kt_shader_row *row;
     const struct kt_shader *shader; /* NULL for a group, and for a repeat. */
-    struct kt_label *label;
+    struct kt_row_name *row_name;
     struct draft *original; /* The first with this id; may be itself. */
     struct draft *next_variant;
     char *debug_name;
@@ -42,28 +42,28 @@ struct drafts {
     for (struct draft * (draft) = (drafts).begin; (draft) < (drafts).end; (draft)++) \
         if ((draft)->shader)
 
-static struct kt_label *labels;
-static uint32_t label_count;
+static struct kt_row_name *names;
+static uint32_t name_count;
 static unsigned renames_seen;
 static struct draft several; /* Stands in a map for more than one owner. */
 
-static KT_PRINTF(2, 3) void rename_label(struct kt_label *label, const char *format, ...)
+static KT_PRINTF(2, 3) void set_name(struct kt_row_name *row_name, const char *format, ...)
 {
     va_list arguments;
     char *name;
 
     va_start(arguments, format);
     if (vasprintf(&name, format, arguments) >= 0) {
-        free(label->name);
-        label->name = kt_copy_name(name);
+        free(row_name->name);
+        row_name->name = kt_copy_name(name);
         free(name);
     }
     va_end(arguments);
 }
 
-static void set_id(struct kt_label *label, uint64_t code, uint64_t variant)
+static void set_id(struct kt_row_name *row_name, uint64_t code, uint64_t variant)
 {
-    snprintf(label->id, sizeof label->id, "%016" PRIx64 "-%016" PRIx64, code, variant);
+    snprintf(row_name->id, sizeof row_name->id, "%016" PRIx64 "-%016" PRIx64, code, variant);
 }
 
 /* Copies what may change, so that the lock is not held while files are read. */
@@ -74,12 +74,12 @@ static void start_draft(struct draft *draft, struct kt_map *by_id)
     const char *debug_name = row->shared ? row->shared_name : kt_shader_debug_name(shader);
     uint64_t code = shader->module->spirv.hashes[KT_SPIRV_WHOLE];
 
-    set_id(draft->label, code, kt_shader_variant(shader, debug_name));
-    draft->original = kt_map_get(by_id, kt_hash_text(draft->label->id, 0));
+    set_id(draft->row_name, code, kt_shader_variant(shader, debug_name));
+    draft->original = kt_map_get(by_id, kt_hash_text(draft->row_name->id, 0));
     if (draft->original)
         return;
     draft->original = draft;
-    kt_map_put(by_id, kt_hash_text(draft->label->id, 0), draft);
+    kt_map_put(by_id, kt_hash_text(draft->row_name->id, 0), draft);
     draft->shader = shader;
     draft->program = kt_hash_text(shader->entry_point, code);
     draft->debug_origin = row->shared || shader->name ? PIPELINE : MODULE;
@@ -140,15 +140,15 @@ static char *name_from_array(const char *symbol)
 
 static void adopt(struct draft *draft, enum origin origin, const char *name)
 {
-    struct kt_label *label = draft->label;
+    struct kt_row_name *row_name = draft->row_name;
     char *plain = origin == ARRAY ? name_from_array(name) : NULL;
 
     if (origin != PIPELINE && draft->debug_name && draft->debug_origin == PIPELINE)
-        rename_label(label, "%s (%s)", draft->debug_name, plain ? plain : name);
+        set_name(row_name, "%s (%s)", draft->debug_name, plain ? plain : name);
     else
-        rename_label(label, "%s", plain ? plain : name);
+        set_name(row_name, "%s", plain ? plain : name);
     if (origin == ARRAY && !draft->debug_name)
-        label->symbol = kt_copy_name(name);
+        row_name->symbol = kt_copy_name(name);
     free(plain);
 }
 
@@ -165,7 +165,7 @@ static void name_by(enum origin origin, struct drafts drafts)
         }
     }
     FOR_EACH_SHADER(draft, drafts) {
-        for (size_t i = 0; !draft->label->name && (name = candidate(draft, origin, i)); i++) {
+        for (size_t i = 0; !draft->row_name->name && (name = candidate(draft, origin, i)); i++) {
             if (kt_map_get(&owners, kt_hash_text(name, 0)) != &several)
                 adopt(draft, origin, name);
             else if (!draft->shared_name && origin != CREATOR)
@@ -178,7 +178,7 @@ static void name_by(enum origin origin, struct drafts drafts)
 static bool all_are_named(struct drafts drafts)
 {
     FOR_EACH_SHADER(draft, drafts) {
-        if (!draft->label->name)
+        if (!draft->row_name->name)
             return false;
     }
     return true;
@@ -187,14 +187,14 @@ static bool all_are_named(struct drafts drafts)
 static void name_by_hash(struct draft *draft)
 {
     const uint32_t *size = draft->shader->local_size;
-    struct kt_label *label = draft->label;
+    struct kt_row_name *row_name = draft->row_name;
 
-    label->by_hash = true;
-    rename_label(label, "%s #%.8s",
-                 draft->shared_name ? draft->shared_name : draft->shader->entry_point, label->id);
-    if (label->name && size[0])
-        rename_label(label, "%s %" PRIu32 "x%" PRIu32 "x%" PRIu32, label->name, size[0], size[1],
-                     size[2]);
+    row_name->by_hash = true;
+    set_name(row_name, "%s #%.8s",
+             draft->shared_name ? draft->shared_name : draft->shader->entry_point, row_name->id);
+    if (row_name->name && size[0])
+        set_name(row_name, "%s %" PRIu32 "x%" PRIu32 "x%" PRIu32, row_name->name, size[0], size[1],
+                 size[2]);
 }
 
 static void show_constants(struct draft *first)
@@ -212,7 +212,7 @@ static void show_constants(struct draft *first)
         i = 0;
         for (struct draft *draft = first, *next; draft; draft = next) {
             if (texts[i])
-                rename_label(draft->label, "%s%s", draft->label->name, texts[i]);
+                set_name(draft->row_name, "%s%s", draft->row_name->name, texts[i]);
             free(texts[i++]);
             next = draft->next_variant;
             draft->next_variant = NULL;
@@ -227,9 +227,9 @@ static void tell_variants_apart(struct drafts drafts)
     struct kt_map firsts = {.count = 0};
 
     FOR_EACH_SHADER(draft, drafts) {
-        if (!draft->label->name)
+        if (!draft->row_name->name)
             continue;
-        uint64_t key = kt_hash_text(draft->label->name, draft->program);
+        uint64_t key = kt_hash_text(draft->row_name->name, draft->program);
         struct draft *first = kt_map_get(&firsts, key);
         if (first) {
             draft->next_variant = first->next_variant;
@@ -245,20 +245,20 @@ static void tell_variants_apart(struct drafts drafts)
     }
 }
 
-/* For names that met by chance, such as one shader's debug name and another's entry point. */
+/* For names that collide by chance, such as one shader's debug name and another's entry point. */
 static void tell_the_rest_apart(struct drafts drafts)
 {
     struct kt_map owners = {.count = 0};
 
     FOR_EACH_SHADER(draft, drafts) {
-        uint64_t key = kt_hash_text(draft->label->name ? draft->label->name : "", 0);
+        uint64_t key = kt_hash_text(draft->row_name->name ? draft->row_name->name : "", 0);
         kt_map_put(&owners, key, kt_map_get(&owners, key) ? &several : draft);
     }
     FOR_EACH_SHADER(draft, drafts) {
-        struct kt_label *label = draft->label;
-        if (label->name && kt_map_get(&owners, kt_hash_text(label->name, 0)) == &several)
-            rename_label(label, "%s #%08" PRIx32, label->name,
-                         (uint32_t)kt_hash_text(label->id, 0));
+        struct kt_row_name *row_name = draft->row_name;
+        if (row_name->name && kt_map_get(&owners, kt_hash_text(row_name->name, 0)) == &several)
+            set_name(row_name, "%s #%08" PRIx32, row_name->name,
+                     (uint32_t)kt_hash_text(row_name->id, 0));
     }
     kt_map_free(&owners);
 }
@@ -273,7 +273,7 @@ static int compare_parts(const void *left, const void *right)
     return strcmp(((const struct part *)left)->name, ((const struct part *)right)->name);
 }
 
-static void name_group(const struct kt_shader_row *group, struct kt_label *label)
+static void name_group(const struct kt_shader_row *group, struct kt_row_name *row_name)
 {
     struct part *parts = calloc(group->member_count + 1, sizeof *parts);
     uint64_t sum = 0;
@@ -281,45 +281,46 @@ static void name_group(const struct kt_shader_row *group, struct kt_label *label
         return;
 
     for (size_t i = 0; i < group->member_count; i++) {
-        const struct kt_member *member = &group->members[i];
-        const struct kt_label *of = member->row ? &labels[member->row->index] : NULL;
+        const struct kt_group_member *member = &group->members[i];
+        const struct kt_row_name *of = member->row ? &names[member->row->index] : NULL;
         parts[i] = (struct part){of && of->name ? of->name : "<other>", member->dispatches};
         sum += member->dispatches * kt_hash_text(of ? of->id : "", 0);
     }
-    set_id(label, sum, 0);
+    set_id(row_name, sum, 0);
     qsort(parts, group->member_count, sizeof *parts, compare_parts);
     for (struct part *part = parts; part->name; part++) {
-        const char *before = label->name ? label->name : "", *plus = label->name ? " + " : "";
+        const char *before = row_name->name ? row_name->name : "",
+                   *plus = row_name->name ? " + " : "";
         if (part[1].name && compare_parts(part, part + 1) == 0)
             part[1].dispatches += part->dispatches;
         else if (part->dispatches > 1)
-            rename_label(label, "%s%s%zu x %s", before, plus, part->dispatches, part->name);
+            set_name(row_name, "%s%s%zu x %s", before, plus, part->dispatches, part->name);
         else
-            rename_label(label, "%s%s%s", before, plus, part->name);
+            set_name(row_name, "%s%s%s", before, plus, part->name);
     }
     free(parts);
-    kt_copy_text(&label->symbol, label->name);
+    kt_copy_text(&row_name->symbol, row_name->name);
 }
 
 /* Members and originals come before the rows that refer to them. */
 static void finish(struct draft *draft)
 {
-    struct kt_label *label = draft->label;
+    struct kt_row_name *row_name = draft->row_name;
 
     if (!draft->original) {
-        name_group(draft->row, label);
+        name_group(draft->row, row_name);
     } else if (draft->original != draft) {
-        label->by_hash = draft->original->label->by_hash;
-        kt_copy_text(&label->name, draft->original->label->name);
-        kt_copy_text(&label->symbol, draft->original->label->symbol);
-    } else if (!label->symbol) {
-        kt_copy_text(&label->symbol,
+        row_name->by_hash = draft->original->row_name->by_hash;
+        kt_copy_text(&row_name->name, draft->original->row_name->name);
+        kt_copy_text(&row_name->symbol, draft->original->row_name->symbol);
+    } else if (!row_name->symbol) {
+        kt_copy_text(&row_name->symbol,
                      draft->debug_name ? draft->debug_name : draft->shader->entry_point);
     }
     free(draft->debug_name);
 }
 
-static void make_labels(struct drafts drafts)
+static void make_names(struct drafts drafts)
 {
     for (enum origin origin = PIPELINE; origin < ORIGINS && !all_are_named(drafts); origin++) {
         if (origin == CREATOR)
@@ -327,7 +328,7 @@ static void make_labels(struct drafts drafts)
         name_by(origin, drafts);
     }
     FOR_EACH_SHADER(draft, drafts) {
-        if (!draft->label->name)
+        if (!draft->row_name->name)
             name_by_hash(draft);
     }
     tell_variants_apart(drafts);
@@ -336,34 +337,34 @@ static void make_labels(struct drafts drafts)
         finish(draft);
 }
 
-/* Empty when the labels are up to date, or must do for want of memory. Needs the lock. */
+/* Empty if the names are up to date, or memory ran out. Needs kt_naming_lock(). */
 static struct drafts start_drafts(void)
 {
     uint32_t count;
     const struct kt_shader_row *row = kt_shader_rows(&count);
-    if (count == label_count && renames_seen == kt_naming_renames)
+    if (count == name_count && renames_seen == kt_naming_renames)
         return (struct drafts){0};
 
     struct draft *drafts = calloc(count, sizeof *drafts);
-    struct kt_label *fresh = calloc(count, sizeof *fresh);
+    struct kt_row_name *fresh = calloc(count, sizeof *fresh);
     if (!drafts || !fresh) {
         free(drafts);
         free(fresh);
         kt_note_no_memory();
         return (struct drafts){0};
     }
-    for (uint32_t i = 0; i < label_count; i++) {
-        free(labels[i].name);
-        free(labels[i].symbol);
+    for (uint32_t i = 0; i < name_count; i++) {
+        free(names[i].name);
+        free(names[i].symbol);
     }
-    free(labels);
-    labels = fresh;
-    label_count = count;
+    free(names);
+    names = fresh;
+    name_count = count;
     renames_seen = kt_naming_renames;
 
     struct kt_map by_id = {.count = 0};
     for (uint32_t i = 0; i < count; i++, row = row->next) {
-        drafts[i] = (struct draft){.row = row, .label = &labels[i]};
+        drafts[i] = (struct draft){.row = row, .row_name = &names[i]};
         if (row->shader)
             start_draft(&drafts[i], &by_id);
     }
@@ -371,14 +372,14 @@ static struct drafts start_drafts(void)
     return (struct drafts){drafts, drafts + count};
 }
 
-const struct kt_label *kt_shader_labels(uint32_t *count)
+const struct kt_row_name *kt_shader_names(uint32_t *count)
 {
     kt_naming_lock();
     struct drafts drafts = start_drafts();
     kt_naming_unlock();
 
-    make_labels(drafts);
+    make_names(drafts);
     free(drafts.begin);
-    *count = label_count;
-    return labels;
+    *count = name_count;
+    return names;
 }

@@ -13,7 +13,7 @@ enum { MAX_REPEATS = 256 };
 
 static struct kt_shader_row *first_row, **list_end = &first_row;
 static uint32_t row_count, repeats;
-/* The first two hold the latest row for each identity. */
+/* `shaders` and `groups` hold the latest row for each identity. */
 static struct kt_map shaders, groups, by_id, by_kernel;
 
 struct kt_shader_row *kt_shader_rows(uint32_t *count)
@@ -32,14 +32,14 @@ static KT_RARE struct kt_kernel *other_kernel(uint32_t device)
     return kt_kernel_get(&(struct kt_kernel_key){KT_API_VULKAN, KT_KIND_OTHER, device, "<other>"});
 }
 
-/* NULL past the limit, or with no memory. */
+/* NULL past KT_MAX_KERNELS rows, or with no memory. */
 static struct kt_shader_row *new_row(uint32_t device, size_t members)
 {
     if (row_count >= KT_MAX_KERNELS) {
         kt_note_lasting("kernel-limit", "Kernels past the first 32,768 share the row <other>.");
         return NULL;
     }
-    struct kt_shader_row *row = calloc(1, sizeof *row + members * sizeof(struct kt_member));
+    struct kt_shader_row *row = calloc(1, sizeof *row + members * sizeof(struct kt_group_member));
     if (row)
         *row = (struct kt_shader_row){.device = device, .index = row_count};
     else
@@ -118,7 +118,7 @@ static struct kt_shader_row *make_group(struct kt_kernel *const *kernels, size_t
         group->members[at].dispatches++;
     }
     struct kt_shader_row *smaller =
-        realloc(group, sizeof *group + group->member_count * sizeof(struct kt_member));
+        realloc(group, sizeof *group + group->member_count * sizeof(struct kt_group_member));
     return smaller ? smaller : group;
 }
 

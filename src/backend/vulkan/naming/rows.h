@@ -5,7 +5,7 @@
 #include "backend/vulkan/naming/shader.h"
 #include "core/live/kernels.h"
 
-struct kt_member {
+struct kt_group_member {
     struct kt_shader_row *row; /* NULL for shaders that have no row of their own. */
     size_t dispatches;
 };
@@ -21,10 +21,10 @@ struct kt_shader_row {
     bool shared;
     char *shared_name;
     size_t member_count;
-    struct kt_member members[];
+    struct kt_group_member members[];
 };
 
-/* The first row of a list that only grows, in order of index. Needs the lock. */
+/* The first row of a list that only grows, in order of index. Needs kt_naming_lock(). */
 struct kt_shader_row *kt_shader_rows(uint32_t *count);
 
 /* The row that gave core this id, or NULL. */

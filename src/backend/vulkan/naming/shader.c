@@ -28,7 +28,7 @@ void kt_naming_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* After core's handlers and before the backends', since the last to register locks first. */
+/* Registers after core and before the backends: at a fork, the last to register locks first. */
 __attribute__((constructor(102))) static void prepare_for_fork(void)
 {
     pthread_atfork(kt_naming_lock, kt_naming_unlock, kt_naming_unlock);
@@ -66,15 +66,15 @@ void kt_module_release(struct kt_module *module)
     free(module);
 }
 
-static int compare_settings(const void *left, const void *right)
+static int compare_overrides(const void *left, const void *right)
 {
-    const struct kt_setting *a = left, *b = right;
+    const struct kt_specialization *a = left, *b = right;
     return (a->id > b->id) - (a->id < b->id);
 }
 
 /* Keeps only what changes the shader, so that the way in which it was written makes no new row. */
-static void add_setting(struct kt_shader *shader, const struct kt_shader_source *source,
-                        const struct kt_constant *given)
+static void add_override(struct kt_shader *shader, const struct kt_shader_source *source,
+                         const struct kt_constant *given)
 {
     const struct kt_spirv *spirv = &shader->module->spirv;
     const struct kt_spirv_constant *declared = kt_spirv_constant(spirv, given->id);
@@ -87,15 +87,15 @@ static void add_setting(struct kt_shader *shader, const struct kt_shader_source 
     if (declared && declared->type == KT_SPIRV_BOOL)
         value = value != 0;
     if (declared ? value != declared->value : !spirv->entry_count)
-        shader->settings[shader->setting_count++] = (struct kt_setting){given->id, value};
+        shader->overrides[shader->override_count++] = (struct kt_specialization){given->id, value};
 }
 
-uint64_t kt_shader_setting(const struct kt_shader *shader, uint32_t id, uint64_t fallback)
+uint64_t kt_shader_constant(const struct kt_shader *shader, uint32_t id, uint64_t fallback)
 {
-    const struct kt_setting *setting =
-        bsearch(&(struct kt_setting){.id = id}, shader->settings, shader->setting_count,
-                sizeof *setting, compare_settings);
-    return setting ? setting->value : fallback;
+    const struct kt_specialization *override =
+        bsearch(&(struct kt_specialization){.id = id}, shader->overrides, shader->override_count,
+                sizeof *override, compare_overrides);
+    return override ? override->value : fallback;
 }
 
 static void find_local_size(struct kt_shader *shader)
@@ -109,7 +109,7 @@ static void find_local_size(struct kt_shader *shader)
         for (int axis = 0; axis < 3; axis++) {
             struct kt_spirv_size given = spirv->entries[i].local_size[axis];
             size[axis] = given.specialized
-                             ? (uint32_t)kt_shader_setting(shader, given.constant_id, given.value)
+                             ? (uint32_t)kt_shader_constant(shader, given.constant_id, given.value)
                              : given.value;
         }
     }
@@ -121,7 +121,7 @@ struct kt_shader *kt_shader_create(const struct kt_shader_source *source)
 {
     size_t constants = source && source->constants ? source->constant_count : 0;
     struct kt_shader *shader =
-        source ? calloc(1, sizeof *shader + constants * sizeof(struct kt_setting)) : NULL;
+        source ? calloc(1, sizeof *shader + constants * sizeof(struct kt_specialization)) : NULL;
     if (shader)
         shader->entry_point = kt_copy_name(source->entry_point ? source->entry_point : "main");
     if (!shader || !shader->entry_point) {
@@ -134,8 +134,9 @@ struct kt_shader *kt_shader_create(const struct kt_shader_source *source)
     shader->module = source->module ? source->module : &no_module;
     shader->module->references++;
     for (size_t i = 0; i < constants; i++)
-        add_setting(shader, source, &source->constants[i]);
-    qsort(shader->settings, shader->setting_count, sizeof(struct kt_setting), compare_settings);
+        add_override(shader, source, &source->constants[i]);
+    qsort(shader->overrides, shader->override_count, sizeof(struct kt_specialization),
+          compare_overrides);
     find_local_size(shader);
 
     void *returns[KT_CREATOR_FRAMES + KT_SPARE_FRAMES];
@@ -187,6 +188,7 @@ const char *kt_shader_debug_name(const struct kt_shader *shader)
 
 uint64_t kt_shader_variant(const struct kt_shader *shader, const char *debug_name)
 {
-    uint64_t hash = kt_hash(shader->settings, shader->setting_count * sizeof(struct kt_setting), 0);
+    uint64_t hash =
+        kt_hash(shader->overrides, shader->override_count * sizeof(struct kt_specialization), 0);
     return kt_hash_text(debug_name ? debug_name : "", kt_hash_text(shader->entry_point, hash));
 }

@@ -23,7 +23,7 @@ struct kt_module {
 };
 
 /* A specialization constant that differs from its default. */
-struct kt_setting {
+struct kt_specialization {
     uint64_t id, value;
 };
 
@@ -31,13 +31,13 @@ struct kt_setting {
 struct kt_shader {
     atomic_uint references;
     _Atomic(struct kt_shader_row *) row;
-    atomic_uint renames_seen; /* When the row was chosen. */
+    atomic_uint renames_seen; /* kt_naming_renames when the row was chosen. */
     struct kt_module *module; /* Never NULL. */
     char *name, *entry_point;
     uint32_t local_size[3];               /* After specialization; all 0 when unknown. */
     uint64_t creators[KT_CREATOR_FRAMES]; /* Places, the innermost first; then zeros. */
-    size_t setting_count;
-    struct kt_setting settings[]; /* Sorted by id. */
+    size_t override_count;
+    struct kt_specialization overrides[]; /* Sorted by id. */
 };
 
 /* Reads the code now and keeps no pointer into it. Damaged code is fine. NULL with no memory. */
@@ -71,9 +71,9 @@ void kt_module_set_name(struct kt_module *module, const char *name);
 void kt_shader_set_name(struct kt_shader *shader, const char *name);
 
 /* The constant's value in this shader: as specialized, or else `fallback`. */
-uint64_t kt_shader_setting(const struct kt_shader *shader, uint32_t id, uint64_t fallback);
+uint64_t kt_shader_constant(const struct kt_shader *shader, uint32_t id, uint64_t fallback);
 
-/* The pipeline's name, or else the module's, or else NULL. Needs the lock. */
+/* The pipeline's name, or else the module's, or else NULL. Needs kt_naming_lock(). */
 const char *kt_shader_debug_name(const struct kt_shader *shader);
 
 /* A hash of what identifies a shader, but for its code. The debug name may be NULL. */

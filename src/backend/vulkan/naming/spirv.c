@@ -272,7 +272,7 @@ static void read_constants(struct reader *reader, struct kt_spirv *spirv)
     qsort(spirv->constants, spirv->constant_count, sizeof *spirv->constants, compare_constants);
 }
 
-/* 0 when none is left. */
+/* The id of the largest function not yet taken; 0 when none is left. */
 static uint32_t take_largest_function(struct reader *reader)
 {
     uint32_t largest = 0, most_words = 0;

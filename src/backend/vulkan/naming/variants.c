@@ -43,7 +43,7 @@ static void write_constant(FILE *out, const struct kt_spirv_constant *constant, 
 
 static uint64_t value_in(const struct kt_shader *shader, const struct kt_spirv_constant *constant)
 {
-    return kt_shader_setting(shader, constant->id, constant->value);
+    return kt_shader_constant(shader, constant->id, constant->value);
 }
 
 static char *list_constants(const struct kt_shader *shader, const bool *differs)

@@ -63,7 +63,7 @@ static bool create_buffer(const struct kt_vk_device *device, struct kt_vk_slab *
     return true;
 }
 
-/* The count of types when none fits. Vulkan lists the plainest of the fitting types first. */
+/* The first memory type that fits, which Vulkan makes the plainest; memoryTypeCount if none. */
 static uint32_t find_memory(const struct kt_vk_device *device, uint32_t allowed,
                             VkMemoryPropertyFlags wanted)
 {
@@ -142,7 +142,7 @@ static struct kt_vk_block *add_slab(struct kt_vk_device *device)
     return slab ? &slab->blocks[0] : NULL;
 }
 
-struct kt_vk_block *kt_vk_block_take(struct kt_vk_device *device)
+struct kt_vk_block *kt_vk_block_allocate(struct kt_vk_device *device)
 {
     kt_vk_lists_lock();
     struct kt_vk_block *block = device->free_blocks;
@@ -163,7 +163,7 @@ struct kt_vk_block *kt_vk_block_take(struct kt_vk_device *device)
     return block;
 }
 
-void kt_vk_block_give(struct kt_vk_device *device, struct kt_vk_block *block)
+void kt_vk_block_free(struct kt_vk_device *device, struct kt_vk_block *block)
 {
     kt_vk_lists_lock();
     block->next = device->free_blocks;
@@ -171,10 +171,10 @@ void kt_vk_block_give(struct kt_vk_device *device, struct kt_vk_block *block)
     kt_vk_lists_unlock();
 }
 
-/* The other side of these accesses is the GPU. A driver that runs on the CPU makes it a thread. */
+/* The GPU writes a block's slots. With a driver that runs on the CPU, TSan would see a race. */
 #define SHARED_WITH_GPU __attribute__((no_sanitize("thread")))
 
-SHARED_WITH_GPU void kt_vk_block_arm(struct kt_vk_block *block, uint32_t count)
+SHARED_WITH_GPU void kt_vk_block_clear(struct kt_vk_block *block, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         block->slots[i] = UINT64_MAX;
@@ -193,9 +193,9 @@ SHARED_WITH_GPU bool kt_vk_block_read(const struct kt_vk_block *block, uint32_t 
     return true;
 }
 
-void kt_vk_blocks_publish(const struct kt_vk_device *device, VkCommandBuffer commands)
+void kt_vk_blocks_barrier(const struct kt_vk_device *device, VkCommandBuffer commands)
 {
-    /* The host reads the slots. So may a relay, and the buffer's next run writes them again. */
+    /* The host or a readback reads the slots, and the buffer's next run writes them again. */
     const VkMemoryBarrier barrier = {
         VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_TRANSFER_WRITE_BIT,
         VK_ACCESS_HOST_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};

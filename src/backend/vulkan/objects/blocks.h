@@ -15,21 +15,21 @@ struct kt_vk_block {
     volatile uint64_t *slots;
 };
 
-/* NULL, with a note, when none is to be had. */
-struct kt_vk_block *kt_vk_block_take(struct kt_vk_device *device);
-void kt_vk_block_give(struct kt_vk_device *device, struct kt_vk_block *block);
+/* A free block. NULL, with a note, when there is none. */
+struct kt_vk_block *kt_vk_block_allocate(struct kt_vk_device *device);
+void kt_vk_block_free(struct kt_vk_device *device, struct kt_vk_block *block);
 
-/* Marks the first slots as waiting for results. The GPU must not be using the block. */
-void kt_vk_block_arm(struct kt_vk_block *block, uint32_t count);
+/* Marks the first `count` slots as unwritten. The GPU must not be using the block. */
+void kt_vk_block_clear(struct kt_vk_block *block, uint32_t count);
 
-/* False while any of the armed slots still waits. */
+/* Copies out the first `count` slots. False while the GPU has yet to write any one of them. */
 bool kt_vk_block_read(const struct kt_vk_block *block, uint32_t count, uint64_t *stamps);
 
 /* Records the barrier that must follow a copy into a block. */
-void kt_vk_blocks_publish(const struct kt_vk_device *device, VkCommandBuffer commands);
+void kt_vk_blocks_barrier(const struct kt_vk_device *device, VkCommandBuffer commands);
 
 void kt_vk_blocks_close(struct kt_vk_device *device);
 
-/* Guards the devices' lists of blocks and relays. Nothing is called while it is held. */
+/* Guards the devices' lists of blocks and readbacks. Nothing is called while it is held. */
 void kt_vk_lists_lock(void);
 void kt_vk_lists_unlock(void);

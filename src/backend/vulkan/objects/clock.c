@@ -27,7 +27,7 @@ void kt_vk_cost_add(struct kt_vk_cost *cost, double ns)
     cost->ns = sorted[(count - 1) / 2];
 }
 
-/* Negative for a timestamp before the anchor. The host's clock tells how often it has wrapped. */
+/* Negative for a timestamp before the anchor. about_ns tells how often the GPU's timer wrapped. */
 static double since_anchor_ns(const struct kt_vk_clock *clock, uint64_t ticks, uint64_t about_ns)
 {
     uint64_t passed = (ticks - clock->anchor_ticks) & clock->mask;

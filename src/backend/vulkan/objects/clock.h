@@ -1,5 +1,5 @@
 /* A device's timestamps: what they cost, and where they lie on the host's clock.
- * Changes need the lock of runs.c. The costs may be read from any thread. */
+ * Changes need the lock of pending.c. The costs may be read from any thread. */
 #pragma once
 
 #include "base/base.h"

@@ -47,22 +47,22 @@ struct kt_vk_device {
     struct kt_vk_clock clock;
     struct kt_map modules, pipelines, shader_objects, pools, queues;
 
-    /* These belong to blocks.c and relay.c. */
+    /* For blocks.c and readback.c, under kt_vk_lists_lock(). */
     struct kt_vk_slab *slabs;
     struct kt_vk_block *free_blocks;
     uint64_t no_slab_before_ns;
-    struct kt_vk_relay *relays;
+    struct kt_vk_readback *readbacks;
     uint32_t slab_count;
-    atomic_uint relay_count;
+    atomic_uint readback_count;
 };
 
 extern struct kt_vk_registry kt_vk_devices;
 
-/* From a device, a queue or a command buffer. Any thread. */
+/* Finds the device from its own handle, a queue's or a command buffer's. Any thread. */
 static inline struct kt_vk_device *kt_vk_device_of(const void *handle)
 {
     return kt_vk_registry_find(&kt_vk_devices, handle);
 }
 
-/* The device has this function, and ktrace has no hook for it. */
+/* Call it for each device function that is looked up and that ktrace does not hook. */
 void kt_vk_device_saw_function(struct kt_vk_device *device, const char *name);

@@ -9,7 +9,7 @@
 
 struct label {
     enum kt_vk_label_kind kind;
-    uint32_t scope; /* The one that it last stood for. */
+    uint32_t scope; /* The scope that this label last resolved to. */
     char name[KT_VK_LABEL_BYTES + 1];
 };
 
@@ -17,7 +17,7 @@ struct kt_vk_labels {
     pthread_mutex_t lock; /* A program may ask for queues that it need not synchronize. */
     uint32_t depth;
     uint64_t too_deep[2];    /* Open labels of each kind that did not fit. */
-    uint32_t root, resolved; /* So many labels know their scope under this root. */
+    uint32_t root, resolved; /* The first `resolved` labels know their scope under `root`. */
     /* One more than core keeps, so that it notes the excess. */
     struct label open[KT_MAX_SCOPE_DEPTH + 1];
 };

@@ -25,6 +25,6 @@ void kt_vk_labels_pop(struct kt_vk_labels *labels, enum kt_vk_label_kind kind);
  * as entered when the first dispatch runs in it, so those that hold only draws make no scope. */
 uint32_t kt_vk_labels_scope(struct kt_vk_labels *labels, uint32_t root, uint32_t skipped);
 
-/* The program's own calls on a queue. */
+/* For vkQueueBeginDebugUtilsLabelEXT and vkQueueEndDebugUtilsLabelEXT. */
 void kt_vk_queue_label_begin(struct kt_vk_device *device, VkQueue queue, const char *name);
 void kt_vk_queue_label_end(struct kt_vk_device *device, VkQueue queue);

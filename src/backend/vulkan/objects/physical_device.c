@@ -53,7 +53,7 @@ static void read_details(const struct kt_vk_instance *instance, VkPhysicalDevice
     instance->GetPhysicalDeviceProperties2(physical, &request);
 }
 
-/* Vulkan 1.0 has no device UUID, so only its place in the list tells a GPU from its twin. */
+/* Vulkan 1.0 has no device UUID, so only its place in the list tells a GPU from another like it. */
 static uint32_t place_in_list(const struct kt_vk_instance *instance, VkPhysicalDevice physical)
 {
     VkPhysicalDevice all[KT_MAX_DEVICES];

@@ -68,9 +68,9 @@ void kt_vk_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
 {
     KT_KEEP_ERRNO;
     const VkShaderModuleCreateInfo *code =
-        kt_vk_chained(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+        kt_vk_chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     const VkDebugUtilsObjectNameInfoEXT *name =
-        kt_vk_chained(stage->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
+        kt_vk_chain_find(stage->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
     struct kt_module *inlined =
         code && !stage->module ? kt_module_create(code->pCode, code->codeSize) : NULL;
 

@@ -8,7 +8,7 @@
 
 static const struct {
     const char *code, *message;
-} remarks[KT_VK_REMARK_COUNT] = {
+} notes[KT_VK_NOTE_COUNT] = {
     [KT_VK_OTHER_WORK] = {"vulkan-other-work",
                           "The program also drew, copied or traced rays. That was not timed."},
     [KT_VK_CONDITIONAL] = {"vulkan-conditional",
@@ -34,14 +34,15 @@ static const struct {
                                     "ends in a suspended render pass, were not timed."},
 };
 
-static void let_go_of_contents(struct kt_vk_recording *recording)
+static void release_contents(struct kt_vk_recording *recording)
 {
-    for (uint32_t i = 0; i < recording->spans.count; i++)
-        kt_vk_block_give(recording->device, recording->spans.items[i].block);
-    for (struct kt_vk_step *step = recording->steps.items; recording->unrun_steps; step++) {
-        if (step->unrun) {
-            kt_vk_pipeline_release(step->unrun);
-            recording->unrun_steps--;
+    for (uint32_t i = 0; i < recording->ranges.count; i++)
+        kt_vk_block_free(recording->device, recording->ranges.items[i].block);
+    for (struct kt_vk_command *command = recording->commands.items; recording->cold_commands;
+         command++) {
+        if (command->cold_pipeline) {
+            kt_vk_pipeline_release(command->cold_pipeline);
+            recording->cold_commands--;
         }
     }
 }
@@ -50,10 +51,10 @@ void kt_vk_recording_release(struct kt_vk_recording *recording)
 {
     if (!recording || --recording->references)
         return;
-    let_go_of_contents(recording);
-    free(recording->steps.items);
+    release_contents(recording);
+    free(recording->commands.items);
     free(recording->timings.items);
-    free(recording->spans.items);
+    free(recording->ranges.items);
     free(recording->data.items);
     free(recording);
 }
@@ -62,7 +63,7 @@ struct kt_vk_recording *kt_vk_recording_renew(struct kt_vk_recording *recording,
                                               struct kt_vk_device *device)
 {
     if (recording && recording->references == 1) {
-        let_go_of_contents(recording);
+        release_contents(recording);
     } else {
         kt_vk_recording_release(recording);
         recording = kt_vk_allocate(sizeof *recording);
@@ -72,9 +73,9 @@ struct kt_vk_recording *kt_vk_recording_renew(struct kt_vk_recording *recording,
     *recording = (struct kt_vk_recording){
         .references = 1,
         .device = device,
-        .steps = {recording->steps.items, 0, recording->steps.capacity},
+        .commands = {recording->commands.items, 0, recording->commands.capacity},
         .timings = {recording->timings.items, 0, recording->timings.capacity},
-        .spans = {recording->spans.items, 0, recording->spans.capacity},
+        .ranges = {recording->ranges.items, 0, recording->ranges.capacity},
         .data = {recording->data.items, 0, recording->data.capacity},
     };
     return recording;
@@ -95,33 +96,34 @@ void kt_vk_recording_append(struct kt_vk_recording *recording,
 {
     uint32_t first_data = recording->data.count;
 
-    recording->remarks |= secondary->remarks;
-    if (!KT_VK_RESERVE(recording->steps, secondary->steps.count) ||
+    recording->notes |= secondary->notes;
+    if (!KT_VK_RESERVE(recording->commands, secondary->commands.count) ||
         !kt_vk_recording_store(recording, secondary->data.items, secondary->data.count)) {
         kt_vk_note_uncounted();
         return;
     }
 
-    for (uint32_t i = 0; i < secondary->steps.count; i++) {
-        struct kt_vk_step step = secondary->steps.items[i];
-        step.data += first_data;
-        if (step.timing < KT_VK_LOST)
-            step.timing = first_timing == KT_VK_LOST ? KT_VK_LOST : first_timing + step.timing;
-        if (step.unrun)
-            step.unrun->references++;
-        recording->steps.items[recording->steps.count++] = step;
+    for (uint32_t i = 0; i < secondary->commands.count; i++) {
+        struct kt_vk_command command = secondary->commands.items[i];
+        command.data += first_data;
+        if (command.timing < KT_VK_LOST)
+            command.timing =
+                first_timing == KT_VK_LOST ? KT_VK_LOST : first_timing + command.timing;
+        if (command.cold_pipeline)
+            command.cold_pipeline->references++;
+        recording->commands.items[recording->commands.count++] = command;
     }
     recording->has_labels |= secondary->has_labels;
     recording->dispatches += secondary->dispatches;
     recording->overlaps_lost += secondary->overlaps_lost;
-    recording->unrun_steps += secondary->unrun_steps;
+    recording->cold_commands += secondary->cold_commands;
 }
 
-void kt_vk_recording_remark(const struct kt_vk_recording *recording)
+void kt_vk_recording_raise_notes(const struct kt_vk_recording *recording)
 {
-    for (uint32_t left = recording->remarks; left; left &= left - 1) {
-        int remark = __builtin_ctz(left);
-        kt_note(remarks[remark].code, remarks[remark].message);
+    for (uint32_t left = recording->notes; left; left &= left - 1) {
+        int note = __builtin_ctz(left);
+        kt_note(notes[note].code, notes[note].message);
     }
     kt_note_count("vulkan-overlap-removed", recording->overlaps_lost,
                   "Dispatches that could have overlapped the one before, and were held back to "

@@ -44,7 +44,7 @@ KT_RARE void kt_vk_note_uncounted(void)
         kt_warn("%s", message);
 }
 
-const void *kt_vk_chained(const void *chain, uint32_t type)
+const void *kt_vk_chain_find(const void *chain, uint32_t type)
 {
     const VkBaseInStructure *link = chain;
     while (link && (uint32_t)link->sType != type)
@@ -52,7 +52,7 @@ const void *kt_vk_chained(const void *chain, uint32_t type)
     return link;
 }
 
-void *kt_vk_registry_claim(struct kt_vk_registry *registry)
+void *kt_vk_registry_acquire(struct kt_vk_registry *registry)
 {
     struct kt_vk_entry *entry;
 

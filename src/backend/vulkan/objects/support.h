@@ -30,7 +30,7 @@ void *kt_vk_allocate(size_t bytes);
 void kt_vk_note_uncounted(void);
 
 /* The structure of that VkStructureType in a pNext chain, or NULL. */
-const void *kt_vk_chained(const void *chain, uint32_t type);
+const void *kt_vk_chain_find(const void *chain, uint32_t type);
 
 /* A registry finds an instance or a device from any of its dispatchable handles. Without its entry
  * no call can be forwarded, so the first entries need no allocation. Entries are reused and never
@@ -48,7 +48,7 @@ struct kt_vk_registry {
 };
 
 /* A zeroed record that no lookup finds yet. NULL with no memory. */
-void *kt_vk_registry_claim(struct kt_vk_registry *registry);
+void *kt_vk_registry_acquire(struct kt_vk_registry *registry);
 
 /* The loader starts each dispatchable object with a pointer that its whole family shares. */
 static inline void kt_vk_entry_publish(struct kt_vk_entry *entry, const void *handle)

@@ -132,10 +132,10 @@ void kt_vk_buffer_begin(struct kt_vk_buffer *buffer, VkCommandBufferUsageFlags u
     };
 }
 
-/* The next begin does all that is needed, but for freeing blocks that others could use by then. */
+/* The next begin starts over anyway. A reset only frees the blocks early, for other buffers. */
 void kt_vk_buffer_reset(struct kt_vk_buffer *buffer)
 {
-    if (buffer && buffer->recording && buffer->recording->spans.count) {
+    if (buffer && buffer->recording && buffer->recording->ranges.count) {
         KT_KEEP_ERRNO;
         start_over(buffer);
     }

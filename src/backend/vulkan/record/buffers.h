@@ -6,22 +6,22 @@
 
 /* The dispatches since the program's last barrier, with KTRACE_VK_OVERLAP=keep. */
 struct kt_vk_group {
-    uint32_t first_step, last_step, timing;
+    uint32_t first_command, last_command, timing;
     struct kt_dims first_dims, dims;
     struct kt_site site;
-    /* Labels opened less labels closed: now, at its least, and both as of the last member. */
+    /* The label depth since the first member: now, at its least, and both at the last member. */
     int depth, least_depth, last_depth, last_least_depth;
 };
 
-/* Where recording has got to. */
+/* The state of a command buffer at the command being recorded. */
 struct kt_vk_cursor {
     struct kt_vk_pipeline *pipeline; /* The one bound; NULL if ktrace does not know it. */
-    uint32_t obstacles;              /* Remarks that forbid timestamps in this buffer. */
+    uint32_t obstacles;              /* Bits of kt_vk_note that forbid timestamps here. */
     bool at_stamp;                   /* No work has been recorded since ktrace's last timestamp. */
     /* What could still run beside a dispatch recorded now. */
     bool dispatch_running, other_work_running;
     bool timed_last;                  /* The last dispatch was timed. */
-    VkPipelineStageFlags2 after_last; /* The stages that barriers make wait for it. */
+    VkPipelineStageFlags2 after_last; /* The stages that wait for the last dispatch. */
     float overlap_cost;               /* Of the last dispatch, were it to lose its overlap. */
     uint64_t call_began_ns;
     uint64_t history; /* Of this buffer's dispatches. */
@@ -45,7 +45,7 @@ struct kt_vk_pool {
 struct kt_vk_buffer {
     struct kt_vk_device *device;
     VkCommandBuffer handle;
-    struct kt_vk_recording *recording; /* NULL before the first, and with no memory. */
+    struct kt_vk_recording *recording; /* NULL before the first begin, or with no memory. */
     struct kt_vk_cursor cursor;
     KT_VK_ARRAY(struct kt_kernel *) members; /* Of the open group. */
     bool secondary;

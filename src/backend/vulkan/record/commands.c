@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* The stages that take in a dispatch when they are a barrier's source, and its target. */
+/* The stages that cover a dispatch: as a barrier's source, and as its target. */
 #define AFTER_DISPATCHES                                                         \
     (VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | \
      VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT)
@@ -28,7 +28,7 @@ static bool is_followed(const struct kt_vk_buffer *buffer)
 
 bool kt_vk_has_stamps(const struct kt_vk_buffer *buffer)
 {
-    return is_followed(buffer) && buffer->recording->spans.count;
+    return is_followed(buffer) && buffer->recording->ranges.count;
 }
 
 static struct kt_dims dims_of(const struct kt_vk_pipeline *pipeline, const uint32_t *grid)
@@ -41,32 +41,32 @@ static struct kt_dims dims_of(const struct kt_vk_pipeline *pipeline, const uint3
     return dims;
 }
 
-static struct kt_vk_step *add_dispatch_step(struct kt_vk_buffer *buffer, const uint32_t *grid)
+static struct kt_vk_command *add_dispatch_command(struct kt_vk_buffer *buffer, const uint32_t *grid)
 {
     struct kt_vk_recording *recording = buffer->recording;
     struct kt_vk_pipeline *pipeline = buffer->cursor.pipeline;
     struct kt_work work;
 
-    if (!KT_VK_RESERVE(recording->steps, 1)) {
+    if (!KT_VK_RESERVE(recording->commands, 1)) {
         kt_vk_note_uncounted();
         return NULL;
     }
-    struct kt_vk_step *step = &recording->steps.items[recording->steps.count++];
-    *step = (struct kt_vk_step){.kind = KT_VK_DISPATCH,
-                                .site = kt_site_take(&work),
-                                .timing = KT_VK_UNTIMED,
-                                .data = recording->data.count};
-    if (step->site.level && !kt_vk_recording_store(recording, &work, sizeof work))
-        step->site.level = KT_LEVEL_UNDECLARED;
-    /* An empty dispatch leaves the one-off work to the next. */
+    struct kt_vk_command *command = &recording->commands.items[recording->commands.count++];
+    *command = (struct kt_vk_command){.kind = KT_VK_DISPATCH,
+                                      .site = kt_site_take(&work),
+                                      .timing = KT_VK_UNTIMED,
+                                      .data = recording->data.count};
+    if (command->site.level && !kt_vk_recording_store(recording, &work, sizeof work))
+        command->site.level = KT_LEVEL_UNDECLARED;
+    /* A pipeline's first run is its warm-up, unless the grid is empty. */
     if (pipeline && !pipeline->has_run && (!grid || (grid[0] && grid[1] && grid[2]))) {
         pipeline->references++;
-        step->unrun = pipeline;
-        recording->unrun_steps++;
+        command->cold_pipeline = pipeline;
+        recording->cold_commands++;
     }
     recording->dispatches++;
-    recording->remarks |= buffer->cursor.obstacles;
-    return step;
+    recording->notes |= buffer->cursor.obstacles;
+    return command;
 }
 
 /* A small dispatch could have run wholly beside its neighbours, a large one only at its ends. */
@@ -135,15 +135,15 @@ static struct kt_shape *find_shape(struct kt_vk_buffer *buffer, struct kt_kernel
     return shape;
 }
 
-static struct kt_shape *stratum_of(struct kt_vk_cursor *cursor, struct kt_shape *shape)
+static struct kt_shape *variant_of(struct kt_vk_cursor *cursor, struct kt_shape *shape)
 {
     struct kt_shape *variant = kt_shape_variant(shape, cursor->history);
     cursor->history = kt_history_after(cursor->history, (uintptr_t)shape);
     return variant ? variant : shape;
 }
 
-static uint32_t time_if_drawn(struct kt_vk_buffer *buffer, struct kt_shape *shape,
-                              const uint32_t *grid)
+static uint32_t time_if_sampled(struct kt_vk_buffer *buffer, struct kt_shape *shape,
+                                const uint32_t *grid)
 {
     struct kt_sampler *sampler = kt_shape_sampler(shape);
     double cost_ns = kt_vk_stamps_next_cost_ns(buffer);
@@ -163,24 +163,24 @@ KT_HOT bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
     struct kt_vk_cursor *cursor = &buffer->cursor;
     /* A buffer recorded during a pause may run long after it. */
     bool may_time = (kt_recording() || !buffer->recording->one_time) && !cursor->obstacles;
-    struct kt_vk_step *step = add_dispatch_step(buffer, grid);
+    struct kt_vk_command *command = add_dispatch_command(buffer, grid);
     struct kt_kernel *kernel =
         kt_shader_kernel(cursor->pipeline ? cursor->pipeline->shader : NULL, buffer->device->index);
 
-    if (step && buffer->device->keeps_overlap) {
+    if (command && buffer->device->keeps_overlap) {
         struct kt_dims dims = dims_of(cursor->pipeline, grid);
         kt_vk_group_add(buffer, kernel, &dims, may_time);
-    } else if (step) {
-        step->shape = stratum_of(cursor, find_shape(buffer, kernel, grid));
+    } else if (command) {
+        command->shape = variant_of(cursor, find_shape(buffer, kernel, grid));
         if (may_time)
-            step->timing = time_if_drawn(buffer, step->shape, grid);
-        if (step->timing == KT_VK_UNTIMED && cursor->timed_last && cursor->dispatch_running)
+            command->timing = time_if_sampled(buffer, command->shape, grid);
+        if (command->timing == KT_VK_UNTIMED && cursor->timed_last && cursor->dispatch_running)
             isolate(buffer);
     }
     cursor->at_stamp = false;
     cursor->dispatch_running = true;
     cursor->after_last = 0;
-    cursor->timed_last = step && step->timing < KT_VK_LOST;
+    cursor->timed_last = command && command->timing < KT_VK_LOST;
     return cursor->timed_last;
 }
 
@@ -203,7 +203,7 @@ void kt_vk_on_barrier(struct kt_vk_buffer *buffer, VkPipelineStageFlags2 source,
         return;
 
     struct kt_vk_cursor *cursor = &buffer->cursor;
-    /* Barriers chain: compute to transfer and then transfer to compute also part two dispatches. */
+    /* Barriers chain: compute to transfer and then transfer to compute also orders dispatches. */
     if (source & (AFTER_DISPATCHES | cursor->after_last)) {
         kt_vk_group_close(buffer);
         cursor->after_last |= target;
@@ -236,7 +236,7 @@ void kt_vk_flush(struct kt_vk_buffer *buffer)
     if (!is_followed(buffer))
         return;
     kt_vk_group_close(buffer);
-    if (buffer->recording->spans.count) {
+    if (buffer->recording->ranges.count) {
         KT_KEEP_ERRNO;
         uint64_t began_ns = kt_now_ns();
         kt_vk_stamps_flush(buffer);
@@ -262,28 +262,29 @@ void kt_vk_on_work(struct kt_vk_buffer *buffer, enum kt_vk_work work)
         recording->ends_suspended = suspends;
     }
     if (renders || work == KT_VK_WORK_TRANSFER) {
-        recording->remarks |= 1 << KT_VK_OTHER_WORK;
+        recording->notes |= 1 << KT_VK_OTHER_WORK;
         buffer->cursor.other_work_running = true;
     }
     if (work == KT_VK_WORK_CONDITION)
-        recording->remarks |= 1 << KT_VK_CONDITIONAL;
+        recording->notes |= 1 << KT_VK_CONDITIONAL;
     buffer->cursor.at_stamp = false;
 }
 
-void kt_vk_on_label(struct kt_vk_buffer *buffer, enum kt_vk_step_kind kind, const char *name)
+void kt_vk_on_label(struct kt_vk_buffer *buffer, enum kt_vk_command_kind kind, const char *name)
 {
     if (!is_followed(buffer))
         return;
 
     KT_KEEP_ERRNO;
     struct kt_vk_recording *recording = buffer->recording;
-    struct kt_vk_step step = {.kind = kind, .timing = KT_VK_UNTIMED, .data = recording->data.count};
+    struct kt_vk_command command = {
+        .kind = kind, .timing = KT_VK_UNTIMED, .data = recording->data.count};
 
-    if (!KT_VK_RESERVE(recording->steps, 1) ||
+    if (!KT_VK_RESERVE(recording->commands, 1) ||
         !kt_vk_recording_store(recording, name, name ? strnlen(name, KT_VK_LABEL_BYTES) : 0) ||
         !kt_vk_recording_store(recording, "", 1))
         return;
-    recording->steps.items[recording->steps.count++] = step;
+    recording->commands.items[recording->commands.count++] = command;
     recording->has_labels = true;
     kt_vk_group_saw_label(buffer, kind == KT_VK_LABEL_BEGIN ? 1 : -1);
 }
@@ -309,7 +310,7 @@ void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffe
     if (!is_followed(secondary))
         return;
     kt_vk_recording_append(recording, secondary->recording,
-                           kt_vk_stamps_adopt(buffer, secondary->recording));
+                           kt_vk_stamps_copy_secondary(buffer, secondary->recording));
     recording->suspends |= secondary->recording->suspends;
     recording->ends_suspended |= secondary->recording->ends_suspended;
 }

@@ -4,7 +4,7 @@
 
 #include "backend/vulkan/record/buffers.h"
 
-/* The grid is NULL when it is indirect. If true, call kt_vk_after_dispatch() after forwarding. */
+/* The grid is NULL when it is indirect. On true, call kt_vk_after_dispatch() after forwarding. */
 bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid);
 void kt_vk_after_dispatch(struct kt_vk_buffer *buffer);
 
@@ -24,7 +24,7 @@ enum kt_vk_work {
 void kt_vk_on_work(struct kt_vk_buffer *buffer, enum kt_vk_work work);
 
 /* The kind is KT_VK_LABEL_BEGIN or KT_VK_LABEL_END. The name may be NULL. */
-void kt_vk_on_label(struct kt_vk_buffer *buffer, enum kt_vk_step_kind kind, const char *name);
+void kt_vk_on_label(struct kt_vk_buffer *buffer, enum kt_vk_command_kind kind, const char *name);
 
 bool kt_vk_has_stamps(const struct kt_vk_buffer *buffer);
 

@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "core/sampling/budget.h"
 
-/* A group is drawn before its members are known, so its first member stands for it. Two that share
- * a sampler are timed at a less apt rate, but their weights are still right. */
+/* A group is sampled before its members are known, so its first member stands for it. Groups that
+ * share a sampler are timed at a less apt rate, but their weights are still right. */
 static struct kt_sampler *sampler_for(const struct kt_shape *first)
 {
     static struct kt_sampler samplers[4096];
@@ -35,7 +35,7 @@ static uint32_t start_timing(struct kt_vk_buffer *buffer, struct kt_sampler *sam
 }
 
 /* A group's grid is its members' workgroups in a row. Its site is what they all have in common. */
-static void take_in(struct kt_vk_group *group, const struct kt_dims *dims, struct kt_site site)
+static void merge_member(struct kt_vk_group *group, const struct kt_dims *dims, struct kt_site site)
 {
     double workgroups = group->dims.grid[0] + (double)dims->grid[0] * dims->grid[1] * dims->grid[2];
     group->dims.grid[0] = workgroups < UINT32_MAX ? (uint32_t)workgroups : UINT32_MAX;
@@ -53,25 +53,25 @@ KT_APART void kt_vk_group_add(struct kt_vk_buffer *buffer, struct kt_kernel *ker
                               const struct kt_dims *dims, bool may_time)
 {
     struct kt_vk_group *group = &buffer->cursor.group;
-    uint32_t index = buffer->recording->steps.count - 1;
-    struct kt_vk_step *step = &buffer->recording->steps.items[index];
+    uint32_t index = buffer->recording->commands.count - 1;
+    struct kt_vk_command *command = &buffer->recording->commands.items[index];
     bool has_room = KT_VK_RESERVE(buffer->members, 1);
 
     if (buffer->members.count) {
-        step->kind = KT_VK_MEMBER;
-        step->shape = member_shape(kernel, *dims);
+        command->kind = KT_VK_MEMBER;
+        command->shape = member_shape(kernel, *dims);
     } else {
-        step->shape = kt_shape_get(kernel, dims);
-        *group = (struct kt_vk_group){.first_step = index,
+        command->shape = kt_shape_get(kernel, dims);
+        *group = (struct kt_vk_group){.first_command = index,
                                       .timing = KT_VK_UNTIMED,
                                       .first_dims = *dims,
                                       .dims = {.grid = {0, 1, 1}},
-                                      .site = {step->site.scope, step->site.stack}};
+                                      .site = {command->site.scope, command->site.stack}};
         if (may_time && has_room)
-            group->timing = start_timing(buffer, sampler_for(step->shape));
+            group->timing = start_timing(buffer, sampler_for(command->shape));
     }
-    group->last_step = index;
-    take_in(group, dims, step->site);
+    group->last_command = index;
+    merge_member(group, dims, command->site);
     if (has_room)
         buffer->members.items[buffer->members.count++] = kernel;
 }
@@ -84,20 +84,20 @@ void kt_vk_group_saw_label(struct kt_vk_buffer *buffer, int change)
         group->least_depth = group->depth;
 }
 
-/* It goes right after the last member, ahead of any label that ended since. */
-static void add_group_step(struct kt_vk_buffer *buffer)
+/* The group's entry goes right after its last member, ahead of any label that ended since. */
+static void add_group_command(struct kt_vk_buffer *buffer)
 {
     struct kt_vk_recording *recording = buffer->recording;
     const struct kt_vk_group *group = &buffer->cursor.group;
-    if (!KT_VK_RESERVE(recording->steps, 1))
+    if (!KT_VK_RESERVE(recording->commands, 1))
         return;
 
     struct kt_kernel *row =
         kt_shader_group(buffer->members.items, buffer->members.count, buffer->device->index);
-    uint32_t index = group->last_step + 1;
-    struct kt_vk_step *step = &recording->steps.items[index];
-    memmove(step + 1, step, (recording->steps.count++ - index) * sizeof *step);
-    *step = (struct kt_vk_step){
+    uint32_t index = group->last_command + 1;
+    struct kt_vk_command *command = &recording->commands.items[index];
+    memmove(command + 1, command, (recording->commands.count++ - index) * sizeof *command);
+    *command = (struct kt_vk_command){
         .kind = KT_VK_GROUP,
         .shape = kt_shape_get(row, &group->dims),
         .site = group->site,
@@ -113,15 +113,15 @@ void kt_vk_group_close(struct kt_vk_buffer *buffer)
 
     KT_KEEP_ERRNO;
     const struct kt_vk_group *group = &buffer->cursor.group;
-    struct kt_vk_step *first = &buffer->recording->steps.items[group->first_step];
+    struct kt_vk_command *first = &buffer->recording->commands.items[group->first_command];
     if (group->timing < KT_VK_LOST)
         kt_vk_stamp_write(buffer);
-    if (group->first_step == group->last_step) {
+    if (group->first_command == group->last_command) {
         first->timing = group->timing;
     } else {
         first->kind = KT_VK_MEMBER;
         first->shape = member_shape(buffer->members.items[0], group->first_dims);
-        add_group_step(buffer);
+        add_group_command(buffer);
     }
     buffer->members.count = 0;
 }

@@ -3,7 +3,7 @@
 
 #include "backend/vulkan/record/buffers.h"
 
-/* Adds the buffer's last step to the open group, or opens one with it, and gives it its shape. */
+/* Gives the last command its shape, and adds it to the open group or opens one with it. */
 void kt_vk_group_add(struct kt_vk_buffer *buffer, struct kt_kernel *kernel,
                      const struct kt_dims *dims, bool may_time);
 

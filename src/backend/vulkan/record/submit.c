@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One recording's steps, as they are counted. */
+/* One recording's commands, as they are counted. */
 struct replay {
     const struct kt_vk_recording *recording;
     struct kt_vk_run *run;
@@ -23,7 +23,7 @@ void kt_vk_submit_begin(struct kt_vk_submit *submit, VkQueue queue, size_t buffe
 {
     submit->device = kt_vk_device_of(queue);
     submit->queue = queue;
-    submit->focus = KT_VK_UNDECIDED;
+    submit->mode = KT_VK_UNDECIDED;
     submit->dispatches = submit->forwarded_ns = submit->count = 0;
     submit->buffers = submit->few;
     submit->capacity = KT_LENGTH(submit->few);
@@ -37,7 +37,7 @@ void kt_vk_submit_begin(struct kt_vk_submit *submit, VkQueue queue, size_t buffe
     }
 }
 
-/* A relay follows the whole call, so of one buffer's runs in it only the last can be read. */
+/* A readback follows the whole call, so only a buffer's last run in it can be read. */
 static void cancel_earlier_run(struct kt_vk_submit *submit, const struct kt_vk_recording *recording)
 {
     for (size_t i = submit->count; i--;) {
@@ -64,7 +64,7 @@ void kt_vk_submit_add(struct kt_vk_submit *submit, VkCommandBuffer handle)
 {
     struct kt_vk_buffer *buffer = kt_vk_buffer_of(handle);
     struct kt_vk_recording *recording = buffer ? buffer->recording : NULL;
-    if (!recording || !(recording->steps.count || recording->remarks))
+    if (!recording || !(recording->commands.count || recording->notes))
         return;
 
     KT_KEEP_ERRNO;
@@ -74,63 +74,63 @@ void kt_vk_submit_add(struct kt_vk_submit *submit, VkCommandBuffer handle)
         kt_vk_note_uncounted();
         return;
     }
-    if (recording->dispatches && submit->focus == KT_VK_UNDECIDED)
-        submit->focus = kt_recording() ? KT_VK_COUNTING : KT_VK_PAUSED;
+    if (recording->dispatches && submit->mode == KT_VK_UNDECIDED)
+        submit->mode = kt_recording() ? KT_VK_COUNTING : KT_VK_PAUSED;
 
-    bool timed = recording->timings.count && submit->focus == KT_VK_COUNTING;
+    bool timed = recording->timings.count && submit->mode == KT_VK_COUNTING;
     struct kt_vk_run *run = timed ? prepare_run(submit, recording) : NULL;
     recording->references++;
     submit->buffers[submit->count++] = (struct kt_vk_submitted){recording, run};
     submit->dispatches += recording->dispatches;
 }
 
-static void count_step(struct replay *replay, const struct kt_vk_step *step)
+static void count_command(struct replay *replay, const struct kt_vk_command *command)
 {
-    struct kt_site site = step->site;
+    struct kt_site site = command->site;
     if (replay->labels)
-        site.scope = kt_vk_labels_scope(replay->labels, site.scope, step->inner_labels);
-    struct kt_ticket ticket = kt_record_calls(kt_cell_get(step->shape, site), 1);
+        site.scope = kt_vk_labels_scope(replay->labels, site.scope, command->inner_labels);
+    struct kt_ticket ticket = kt_record_calls(kt_cell_get(command->shape, site), 1);
 
     if (site.level) {
         struct kt_work work;
-        memcpy(&work, replay->recording->data.items + step->data, sizeof work);
+        memcpy(&work, replay->recording->data.items + command->data, sizeof work);
         kt_record_work(ticket, &work);
     }
-    if (step->timing < KT_VK_LOST && replay->run)
-        replay->run->calls[step->timing] = (struct kt_vk_call){ticket, replay->warm_up};
-    else if (step->timing != KT_VK_UNTIMED)
+    if (command->timing < KT_VK_LOST && replay->run)
+        replay->run->calls[command->timing] = (struct kt_vk_timed_call){ticket, replay->warm_up};
+    else if (command->timing != KT_VK_UNTIMED)
         kt_record_lost(ticket);
 }
 
 /* Labels and first runs are followed during a pause too. */
-static KT_HOT void replay_steps(struct replay *replay)
+static KT_HOT void replay_commands(struct replay *replay)
 {
     const struct kt_vk_recording *recording = replay->recording;
 
-    for (uint32_t i = 0; i < recording->steps.count; i++) {
-        const struct kt_vk_step *step = &recording->steps.items[i];
-        if (step->kind == KT_VK_LABEL_BEGIN) {
+    for (uint32_t i = 0; i < recording->commands.count; i++) {
+        const struct kt_vk_command *command = &recording->commands.items[i];
+        if (command->kind == KT_VK_LABEL_BEGIN) {
             kt_vk_labels_push(replay->labels, KT_VK_BUFFER_LABEL,
-                              recording->data.items + step->data);
-        } else if (step->kind == KT_VK_LABEL_END) {
+                              recording->data.items + command->data);
+        } else if (command->kind == KT_VK_LABEL_END) {
             kt_vk_labels_pop(replay->labels, KT_VK_BUFFER_LABEL);
         } else {
-            replay->warm_up |= step->unrun && !step->unrun->has_run &&
-                               !atomic_exchange(&step->unrun->has_run, true);
+            replay->warm_up |= command->cold_pipeline && !command->cold_pipeline->has_run &&
+                               !atomic_exchange(&command->cold_pipeline->has_run, true);
             if (replay->counting)
-                count_step(replay, step);
-            replay->warm_up &= step->kind == KT_VK_MEMBER;
+                count_command(replay, command);
+            replay->warm_up &= command->kind == KT_VK_MEMBER;
         }
     }
 }
 
-static void attach_relay(const struct kt_vk_submit *submit, struct kt_vk_submitted *submitted)
+static void attach_readback(const struct kt_vk_submit *submit, struct kt_vk_submitted *submitted)
 {
     if (submitted->run) {
         uint64_t began_ns = kt_now_ns();
-        submitted->run->relay = kt_vk_relay_submit(submitted->recording, submit->queue);
+        submitted->run->readback = kt_vk_readback_submit(submitted->recording, submit->queue);
         kt_budget_charge((double)(kt_now_ns() - began_ns), submit->device->clock.block.ns);
-        if (submitted->run->relay)
+        if (submitted->run->readback)
             return;
         kt_vk_pending_cancel(submitted->run);
         submitted->run = NULL;
@@ -153,25 +153,25 @@ static void count_buffer(const struct kt_vk_submit *submit, struct kt_vk_submitt
                          double submit_ns)
 {
     struct kt_vk_recording *recording = submitted->recording;
-    bool counting = submit->focus == KT_VK_COUNTING;
+    bool counting = submit->mode == KT_VK_COUNTING;
     bool is_first = !recording->has_run;
 
     atomic_store_explicit(&recording->has_run, true, memory_order_relaxed);
     if (counting && recording->simultaneous && recording->timings.count)
-        attach_relay(submit, submitted);
+        attach_readback(submit, submitted);
 
     struct replay replay = {recording, submitted->run, .counting = counting};
     if (recording->has_labels || submit->device->has_labels)
         replay.labels = kt_vk_labels_lock(submit->device, submit->queue);
-    replay_steps(&replay);
+    replay_commands(&replay);
     kt_vk_labels_unlock(replay.labels);
 
     /* To the host, running a buffer again is one launch, as a graph is. */
     if (counting && recording->dispatches)
         kt_record_launches(is_first ? recording->dispatches : 1);
-    if (submit->focus != KT_VK_PAUSED)
-        kt_vk_recording_remark(recording);
-    if (recording->spans.count)
+    if (submit->mode != KT_VK_PAUSED)
+        kt_vk_recording_raise_notes(recording);
+    if (recording->ranges.count)
         charge_for_stamps(recording, is_first);
     if (submitted->run) {
         submitted->run->is_first = is_first;

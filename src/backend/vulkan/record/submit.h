@@ -13,7 +13,7 @@ struct kt_vk_submitted {
 struct kt_vk_submit {
     struct kt_vk_device *device;
     VkQueue queue;
-    enum { KT_VK_UNDECIDED, KT_VK_COUNTING, KT_VK_PAUSED } focus;
+    enum { KT_VK_UNDECIDED, KT_VK_COUNTING, KT_VK_PAUSED } mode;
     uint64_t dispatches;
     uint64_t forwarded_ns; /* 0 when nothing is timed. */
     size_t count, capacity;

@@ -16,7 +16,8 @@ void kt_vk_stamps_flush(struct kt_vk_buffer *buffer);
 
 /* Copies the timestamps of a secondary buffer that was just executed, before another run of it
  * overwrites them. Returns where its timings now start in this buffer's, or KT_VK_LOST. */
-uint32_t kt_vk_stamps_adopt(struct kt_vk_buffer *buffer, const struct kt_vk_recording *secondary);
+uint32_t kt_vk_stamps_copy_secondary(struct kt_vk_buffer *buffer,
+                                     const struct kt_vk_recording *secondary);
 
 /* About what one more timing in this buffer would add to the run. */
 double kt_vk_stamps_next_cost_ns(const struct kt_vk_buffer *buffer);

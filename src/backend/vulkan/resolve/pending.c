@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define LOOK_EVERY_NS (200 * KT_MICROSECOND)
+#define POLL_EVERY_NS (200 * KT_MICROSECOND)
 /* A thread that a fatal signal stopped may hold the lock for ever. */
-#define LOCK_PATIENCE_NS (250 * KT_MILLISECOND)
+#define LOCK_TIMEOUT_NS (250 * KT_MILLISECOND)
 
 /* Guards the list, each run's results, each recording's `run`, and the devices' clocks. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -24,8 +24,8 @@ static void discard(struct kt_vk_run *run)
     }
     if (run->recording->run == run)
         run->recording->run = NULL;
-    if (run->relay)
-        run->relay->taken = false;
+    if (run->readback)
+        run->readback->taken = false;
     kt_vk_recording_release(run->recording);
     free(run);
 }
@@ -38,14 +38,14 @@ static void finish(struct kt_vk_run *run)
     kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
 }
 
-/* Takes the results out of the slots, if all are there. The last to come is tried first. */
-static bool capture(struct kt_vk_run *run)
+/* Copies the results out of the slots, if all are there. Starts with the last to be written. */
+static bool read_results(struct kt_vk_run *run)
 {
     const struct kt_vk_recording *recording = run->recording;
-    for (uint32_t i = recording->spans.count; i--;) {
-        const struct kt_vk_span *span = &recording->spans.items[i];
-        if (!kt_vk_block_read(run->relay ? run->relay->blocks.items[i] : span->block, span->used,
-                              &run->stamps[(size_t)i * KT_VK_BLOCK_STAMPS]))
+    for (uint32_t i = recording->ranges.count; i--;) {
+        const struct kt_vk_query_range *range = &recording->ranges.items[i];
+        if (!kt_vk_block_read(run->readback ? run->readback->blocks.items[i] : range->block,
+                              range->used, &run->stamps[(size_t)i * KT_VK_BLOCK_STAMPS]))
             return false;
     }
     run->results = KT_VK_ARRIVED;
@@ -57,16 +57,16 @@ static void finish_arrived(bool all)
 {
     for (struct kt_vk_run *run = oldest, *next; run; run = next) {
         next = run->next;
-        if (capture(run))
+        if (read_results(run))
             finish(run);
         else if (!all)
             break;
     }
 }
 
-static void settle(struct kt_vk_run *run)
+static void resolve(struct kt_vk_run *run)
 {
-    if (!capture(run))
+    if (!read_results(run))
         run->results = KT_VK_MISSING;
     /* A run that is not in the list yet is still its submitter's, who will finish it. */
     if (run->link)
@@ -77,7 +77,7 @@ static void settle(struct kt_vk_run *run)
 
 struct kt_vk_run *kt_vk_pending_prepare(struct kt_vk_recording *recording, VkQueue queue)
 {
-    size_t stamps = (size_t)recording->spans.count * KT_VK_BLOCK_STAMPS;
+    size_t stamps = (size_t)recording->ranges.count * KT_VK_BLOCK_STAMPS;
     struct kt_vk_run *run = kt_vk_allocate(sizeof *run + stamps * sizeof run->stamps[0] +
                                            recording->timings.count * sizeof *run->calls);
     if (!run)
@@ -85,12 +85,12 @@ struct kt_vk_run *kt_vk_pending_prepare(struct kt_vk_recording *recording, VkQue
 
     recording->references++;
     run->recording = recording;
-    run->calls = (struct kt_vk_call *)&run->stamps[stamps];
+    run->calls = (struct kt_vk_timed_call *)&run->stamps[stamps];
     run->lane = KT_VK_KEY(queue);
     run->submitted_ns = kt_now_ns();
     if (!recording->simultaneous) {
-        for (uint32_t i = 0; i < recording->spans.count; i++)
-            kt_vk_block_arm(recording->spans.items[i].block, recording->spans.items[i].used);
+        for (uint32_t i = 0; i < recording->ranges.count; i++)
+            kt_vk_block_clear(recording->ranges.items[i].block, recording->ranges.items[i].used);
         recording->run = run;
     }
     return run;
@@ -134,7 +134,7 @@ void kt_vk_pending_resolve(struct kt_vk_recording *recording)
     /* The older runs go first, to keep the readings in order. */
     finish_arrived(false);
     if (recording->run)
-        settle(recording->run);
+        resolve(recording->run);
     pthread_mutex_unlock(&lock);
 }
 
@@ -145,14 +145,14 @@ void kt_vk_pending_resolve_device(const struct kt_vk_device *device)
     for (struct kt_vk_run *run = oldest, *next; run; run = next) {
         next = run->next;
         if (run->recording->device == device)
-            settle(run);
+            resolve(run);
     }
     pthread_mutex_unlock(&lock);
 }
 
 void kt_vk_pending_collect(uint64_t deadline_ns)
 {
-    uint64_t patience_ends_ns = kt_now_ns() + LOCK_PATIENCE_NS;
+    uint64_t lock_deadline_ns = kt_now_ns() + LOCK_TIMEOUT_NS;
 
     while (started_count) {
         bool locked = pthread_mutex_trylock(&lock) == 0;
@@ -161,9 +161,9 @@ void kt_vk_pending_collect(uint64_t deadline_ns)
             pthread_mutex_unlock(&lock);
         }
         uint64_t now_ns = kt_now_ns();
-        if (!started_count || (now_ns >= deadline_ns && (locked || now_ns >= patience_ends_ns)))
+        if (!started_count || (now_ns >= deadline_ns && (locked || now_ns >= lock_deadline_ns)))
             return;
-        nanosleep(&(struct timespec){.tv_nsec = LOOK_EVERY_NS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = POLL_EVERY_NS}, NULL);
     }
 }
 
@@ -179,7 +179,7 @@ static void after_fork(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* The runs are the parent's, and the driver's memory may not even be mapped here. */
+/* A child drops the parent's runs unread: the driver's memory may not be mapped in it. */
 static void after_fork_in_child(void)
 {
     after_fork();

@@ -1,11 +1,11 @@
-/* A simultaneous-use buffer may run again before the host has read its slots. A relay is a small
- * submit of ktrace's own, right behind the program's, that moves one run's results to safety. */
+/* A simultaneous-use buffer may run again before the host has read its slots. A readback is a
+ * small submit, right behind the program's, that copies one run's results to blocks of its own. */
 #pragma once
 
 #include "backend/vulkan/objects/recording.h"
 
-struct kt_vk_relay {
-    struct kt_vk_relay *next;
+struct kt_vk_readback {
+    struct kt_vk_readback *next;
     atomic_bool taken; /* Whoever no longer needs the results clears it, on any thread. */
     uint32_t family;
     VkCommandPool pool; /* Its own, so that threads need no lock to record. */
@@ -16,10 +16,10 @@ struct kt_vk_relay {
     KT_VK_ARRAY(struct kt_vk_block *) blocks; /* One for each of the recording's ranges. */
 };
 
-/* Inside the program's submit call, which keeps other threads off the queue. Never waits for the
- * GPU. NULL when it could not be done. */
-struct kt_vk_relay *kt_vk_relay_submit(struct kt_vk_recording *recording, VkQueue queue);
+/* Call it inside the program's submit call, which keeps other threads off the queue. Never waits
+ * for the GPU. NULL on failure. */
+struct kt_vk_readback *kt_vk_readback_submit(struct kt_vk_recording *recording, VkQueue queue);
 
-/* For the end of the device: the program has waited only for its own submits. */
-void kt_vk_relays_wait(struct kt_vk_device *device);
-void kt_vk_relays_close(struct kt_vk_device *device);
+/* Call these before the device is destroyed: the program waited only for its own submits. */
+void kt_vk_readbacks_wait(struct kt_vk_device *device);
+void kt_vk_readbacks_close(struct kt_vk_device *device);

@@ -12,7 +12,7 @@ static double between_ns(const struct kt_vk_run *run, uint32_t from, uint32_t to
 }
 
 /* A timer that stepped backwards, as it may when the GPU changes its power state, reads as a time
- * far longer than the whole run. Gives 0 for that. */
+ * far longer than the whole run. Then this returns false, and sets *ns to 0. */
 static bool measure(const struct kt_vk_run *run, uint32_t from, uint32_t to, double *ns)
 {
     double most_ns = 2 * (double)(run->seen_ns - run->submitted_ns + KT_MILLISECOND);
@@ -54,7 +54,7 @@ static double learn_costs(const struct kt_vk_run *run)
     return whole_ns;
 }
 
-static void lose(const struct kt_vk_call *call)
+static void lose(const struct kt_vk_timed_call *call)
 {
     kt_record_lost(call->ticket);
     kt_note_count("vulkan-lost-readings", 1,

@@ -3,7 +3,7 @@
 
 #include "backend/vulkan/objects/device.h"
 
-/* Around a call that may block. Pass on what the first returns. */
+/* Around a call that may block. began_ns is what kt_vk_before_wait() returned. */
 uint64_t kt_vk_before_wait(uint64_t timeout_ns);
 void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkResult result);
 
