@@ -49,15 +49,15 @@ static double trimmed_mean(double *values, size_t count)
     return count ? sum / (double)(count - 2 * trimmed) : NAN;
 }
 
-/* The mean time from event `first` to the one `span` later, and so on in steps of `step`. */
-static double mean_gap(const struct rig *rig, size_t span, size_t step, size_t events)
+/* The mean time from event `first` to the one `distance` later, and so on in steps of `step`. */
+static double mean_gap(const struct rig *rig, size_t distance, size_t step, size_t events)
 {
     double gaps_ns[EVENTS];
     size_t count = 0;
 
-    for (size_t first = 0; first + span < events; first += step)
-        count += kt_elapsed_ns(&gaps_ns[count], rig->events[first], rig->events[first + span]) ==
-                 CUDA_SUCCESS;
+    for (size_t first = 0; first + distance < events; first += step)
+        count += kt_elapsed_ns(&gaps_ns[count], rig->events[first],
+                               rig->events[first + distance]) == CUDA_SUCCESS;
     return trimmed_mean(gaps_ns, count);
 }
 

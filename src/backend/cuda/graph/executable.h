@@ -15,9 +15,8 @@ struct kt_executable {
     struct kt_cuda_context *context; /* Its first kernel's; NULL when it has none. */
     uint32_t context_life;
 
-    struct kt_topology
-        topology;  /* What it runs now, under the handles that the program's setters use. */
-    bool unpaired; /* After an update, setters' handles no longer match its nodes. */
+    struct kt_topology topology; /* What it runs now, under the handles that setters use. */
+    bool unpaired;               /* After an update, setters' handles no longer match its nodes. */
     const char *whole_note_code, *whole_note; /* Why it is timed whole; NULL when it is not. */
     bool never_twinned;                       /* It stays timed whole, whatever the update. */
 
