@@ -21,10 +21,6 @@ executable('subject', 'subject.c', link_with: shared_library('late', 'late.c'))
 executable('one_dispatch', 'one_dispatch.c', embed_glsl.process('increment.comp'),
   dependencies: vulkan_gpu,
 )
-shared_library('maths', maths_source,
-  link_args: '-Wl,-Bsymbolic',
-  override_options: ['b_sanitize=none'],
-)
 shared_library('neighbour', 'neighbour.c', override_options: ['b_sanitize=none'])
 
 fuzz_targets += {'pattern': {

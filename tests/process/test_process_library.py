@@ -32,8 +32,7 @@ def test_it_exports_only_its_hooks_and_its_api():
 
 def test_it_needs_only_libc_and_libm():
     needed = re.findall(r"NEEDED +(\S+)", describe("objdump", "--private-headers"))
-    assert "libc.so.6" in needed
-    assert {name for name in needed if not name.startswith("ld-")} <= {"libc.so.6", "libm.so.6"}
+    assert {name for name in needed if not name.startswith("ld-")} == {"libc.so.6", "libm.so.6"}
 
 
 def test_it_needs_no_glibc_newer_than_2_34():
