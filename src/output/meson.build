@@ -1,11 +1,3 @@
-preload_sources += files(
-  'file_lock.c',
-  'identity.c',
-  'outputs.c',
-  'pattern.c',
-  'reporter.c',
-  'reports.c',
-  'worker.c',
-  'writer.c',
-)
 pattern_source = files('pattern.c')
+preload_sources += pattern_source + files('file_lock.c', 'file_set.c', 'identity.c', 'publish.c',
+  'requests.c', 'save_shaders.c', 'worker.c', 'writer_thread.c')

@@ -1,6 +1,6 @@
 /* Linked into the library only when coverage is measured. Left alone, gcov saves its counts in a
  * destructor: before ktrace's last report, and never when the process ends in another way. */
-#include "output/reporter.h"
+#include "output/writer_thread.h"
 
 #include <stdlib.h>
 

@@ -10,7 +10,7 @@ foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'aligned_alloc', 
                 'pthread_create']
   wrapped += '-Wl,--wrap=' + name
 endforeach
-shared_library('ktrace_probe', preload_sources, 'probe.c', 'failing.c',
+shared_library('ktrace_probe', preload_sources, 'probe.c', '../failing.c',
   objects: preload_objects,
   dependencies: preload_dependencies,
   link_args: preload_link_args + wrapped,

@@ -8,7 +8,7 @@
 #include "core/live/record.h"
 #include "core/live/session.h"
 #include "core/model/notes.h"
-#include "output/writer.h"
+#include "output/requests.h"
 
 #include <stdlib.h>
 #include <string.h>

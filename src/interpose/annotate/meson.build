@@ -1,2 +1,2 @@
-preload_sources += files('api.c', 'nvtx.c', 'save_shaders.c')
+preload_sources += files('api.c', 'nvtx.c')
 install_headers(meson.project_source_root() / 'include' / 'ktrace.h')

@@ -2,7 +2,7 @@
 
 #include "interpose/process/libc.h"
 #include "interpose/process/signals.h"
-#include "output/reporter.h"
+#include "output/writer_thread.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "interpose/process/endings.h"
 #include "interpose/process/libc.h"
 #include "output/identity.h"
-#include "output/reporter.h"
+#include "output/writer_thread.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 
 #include "core/live/session.h"
 #include "interpose/process/libc.h"
-#include "output/reporter.h"
+#include "output/writer_thread.h"
 
 #include <errno.h>
 #include <pthread.h>

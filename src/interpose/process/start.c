@@ -7,9 +7,9 @@
 #include "interpose/process/endings.h"
 #include "interpose/process/signals.h"
 #include "output/identity.h"
-#include "output/reporter.h"
-#include "output/reports.h"
+#include "output/publish.h"
 #include "output/worker.h"
+#include "output/writer_thread.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "output/outputs.h"
+#include "output/file_set.h"
 
 #include "base/message.h"
 #include "report/report.h"

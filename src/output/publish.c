@@ -1,10 +1,10 @@
-#include "output/reports.h"
+#include "output/publish.h"
 
 #include "base/message.h"
 #include "core/live/session.h"
 #include "core/model/options.h"
+#include "output/file_set.h"
 #include "output/identity.h"
-#include "output/outputs.h"
 #include "report/report.h"
 
 #include <errno.h>

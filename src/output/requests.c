@@ -1,11 +1,11 @@
-#include "output/writer.h"
+#include "output/requests.h"
 
 #include "base/message.h"
 #include "core/live/session.h"
 #include "interpose/process/start.h"
-#include "output/reporter.h"
-#include "output/reports.h"
+#include "output/publish.h"
 #include "output/worker.h"
+#include "output/writer_thread.h"
 
 #include <errno.h>
 

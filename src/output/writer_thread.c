@@ -1,11 +1,11 @@
-#include "output/reporter.h"
+#include "output/writer_thread.h"
 
 #include "base/message.h"
 #include "base/thread.h"
 #include "core/live/session.h"
 #include "core/model/notes.h"
 #include "core/model/options.h"
-#include "output/reports.h"
+#include "output/publish.h"
 #include "output/worker.h"
 
 #include <poll.h>
