@@ -1,12 +1,13 @@
-/* Makes one of ktrace's own allocations fail, in a library linked with --wrap for each function.
+/* A whole process is controlled through its environment.
  *
  * FAIL_ALLOCATION=N picks the Nth, FAIL_FROM=N it and all that follow, and FAIL_THREADS=1 every
  * thread. At exit, the number that were made goes to the file named by ALLOCATIONS_FILE. */
+#include "failing.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,10 +22,16 @@ static long setting(const char *name)
     return text ? strtol(text, NULL, 10) : 0;
 }
 
-/* gcov allocates as it saves its counts, and crashes if that fails. */
-void stop_failing(void)
+void fail_allocation(long nth)
 {
+    only = made + nth;
+}
+
+bool stop_failing(void)
+{
+    bool failed = only && made >= only;
     only = from = 0;
+    return failed;
 }
 
 static bool fails(void)

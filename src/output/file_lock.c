@@ -2,7 +2,6 @@
 
 #include "output/identity.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -14,7 +13,7 @@
 
 #define OPEN_FLAGS (O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
 
-/* One that is too long comes out empty, which names no file. */
+/* A name that is too long comes out empty, which names no file. */
 static void name_beside(const char *path, char beside[PATH_MAX])
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
@@ -29,15 +28,15 @@ static bool try_lock(int descriptor, int kind)
 }
 
 /* Closes the descriptor, keeps its lock, and drops the one held before. */
-static void hold(struct kt_claim *claim, int descriptor)
+static void hold(struct kt_file_lock *lock, int descriptor)
 {
-    void *lock = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, descriptor, 0);
+    void *mapping = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
-    if (claim->lock)
-        munmap(claim->lock, 1);
-    claim->lock = lock == MAP_FAILED ? NULL : lock;
-    if (claim->lock)
-        madvise(lock, 1, MADV_DONTFORK);
+    if (lock->mapping)
+        munmap(lock->mapping, 1);
+    lock->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    if (lock->mapping)
+        madvise(mapping, 1, MADV_DONTFORK);
 }
 
 static bool is_in_use(const char *path)
@@ -54,7 +53,7 @@ static bool is_in_use(const char *path)
                           kt_run_started_ns());
 }
 
-bool kt_claim_take(struct kt_claim *claim, const char *path)
+bool kt_file_lock_take(struct kt_file_lock *lock, const char *path)
 {
     char beside[PATH_MAX];
     name_beside(path, beside);
@@ -64,8 +63,8 @@ bool kt_claim_take(struct kt_claim *claim, const char *path)
 
     bool locked = try_lock(descriptor, LOCK_EX);
     if (locked && !is_in_use(path)) {
-        hold(claim, descriptor);
-        claim->is_beside = true;
+        hold(lock, descriptor);
+        lock->is_beside = true;
         return true;
     }
     if (locked)
@@ -74,7 +73,7 @@ bool kt_claim_take(struct kt_claim *claim, const char *path)
     return false;
 }
 
-void kt_claim_renew(struct kt_claim *claim, const char *path, bool written)
+void kt_file_lock_renew(struct kt_file_lock *lock, const char *path, bool written)
 {
     int descriptor = written ? open(path, O_RDONLY | OPEN_FLAGS) : -1;
     if (descriptor >= 0) {
@@ -83,12 +82,12 @@ void kt_claim_renew(struct kt_claim *claim, const char *path, bool written)
         clock_gettime(CLOCK_REALTIME, &times[1]);
         futimens(descriptor, times);
         try_lock(descriptor, LOCK_SH);
-        hold(claim, descriptor);
+        hold(lock, descriptor);
     }
-    if (claim->is_beside) {
+    if (lock->is_beside) {
         char beside[PATH_MAX];
         name_beside(path, beside);
         unlink(beside);
-        claim->is_beside = false;
+        lock->is_beside = false;
     }
 }

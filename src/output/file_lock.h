@@ -8,13 +8,13 @@
 #include "base/base.h"
 
 /* All zero holds nothing. */
-struct kt_claim {
-    void *lock;
-    bool is_beside;
+struct kt_file_lock {
+    void *mapping;
+    bool is_beside; /* The lock is on the hidden file. */
 };
 
 /* False when the name is taken. Where locks do not work, only the file's age tells. */
-bool kt_claim_take(struct kt_claim *claim, const char *path);
+bool kt_file_lock_take(struct kt_file_lock *lock, const char *path);
 
-/* After each attempt to write the file, since a rename leaves the lock on the old one. */
-void kt_claim_renew(struct kt_claim *claim, const char *path, bool written);
+/* Call it after each attempt to write the file, since a rename leaves the lock on the old file. */
+void kt_file_lock_renew(struct kt_file_lock *lock, const char *path, bool written);

@@ -1,41 +1,35 @@
 #include "output/identity.h"
 
 #include "base/parse.h"
-#include "interpose/process/libc.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static char run_entry[sizeof KT_RUN_VARIABLE "=18446744073709551615"];
 static uint64_t run_started_ns;
 static time_t started;
 static char program[NAME_MAX + 1], host[HOST_NAME_MAX + 1], folder[PATH_MAX];
 
-static void join_run(void)
+bool kt_identity_start(const char *inherited_run)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     started = now.tv_sec;
 
-    const char *inherited = kt_libc()->getenv(KT_RUN_VARIABLE);
-    uint64_t inherited_ns = inherited ? strtoull(inherited, NULL, 10) : 0;
+    uint64_t inherited_ns = inherited_run ? strtoull(inherited_run, NULL, 10) : 0;
     run_started_ns =
         inherited_ns ? inherited_ns : (uint64_t)now.tv_sec * KT_SECOND + (uint64_t)now.tv_nsec;
     snprintf(run_entry, sizeof run_entry, KT_RUN_VARIABLE "=%" PRIu64, run_started_ns);
-    if (!inherited_ns)
-        kt_libc()->putenv(run_entry);
-}
 
-void kt_identity_start(void)
-{
-    join_run();
     memcpy(program, program_invocation_short_name,
            strnlen(program_invocation_short_name, sizeof program - 1));
     if (!getcwd(folder, sizeof folder))
         folder[0] = '\0';
+    return !inherited_ns;
 }
 
 void kt_identity_forked(void)

@@ -4,8 +4,9 @@
 
 #include "core/model/profile.h"
 
-/* For the constructor. Notes what the program may change later, and starts or joins a run. */
-void kt_identity_start(void);
+/* For the constructor. Notes what the program may change later, and joins the run that this value
+ * of KT_RUN_VARIABLE names. True when it names none, so that a new run starts. */
+bool kt_identity_start(const char *inherited_run);
 void kt_identity_forked(void);
 
 /* Fills the program, host, pid, rank and start time. The texts are static, so calls must not
@@ -15,7 +16,7 @@ void kt_identity_read(struct kt_process *process);
 /* The directory that the program started in; empty when that is unknown. */
 const char *kt_identity_folder(void);
 
-/* On the wall clock. */
+/* When the run began, on the wall clock. */
 uint64_t kt_run_started_ns(void);
 
 /* The entry of the environment, as NAME=VALUE, that makes a process part of this run. */

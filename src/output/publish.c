@@ -7,42 +7,41 @@
 #include "output/identity.h"
 #include "report/report.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SUMMARY_ROWS = 10, ALL_ROWS = 0, FORK_PATIENCE_S = 2 };
 
-static pthread_mutex_t preparing = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t prepare_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool prepared;
 static struct kt_process identity;
 
-/* Held while a report is made. It guards what follows. */
-static pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
-static struct kt_outputs outputs;
+/* Held while a report is made. It guards the file set and the two extents. */
+static pthread_mutex_t report_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kt_file_set file_set;
 /* How much was in the finished report that the files hold, and in the last summary; 0 for none. */
 static uint64_t saved_extent, summarized_extent;
 
-void kt_reports_prepare(void)
+void kt_publish_prepare(void)
 {
-    pthread_mutex_lock(&preparing);
+    pthread_mutex_lock(&prepare_lock);
     if (!prepared) {
         kt_identity_read(&identity);
-        kt_outputs_read(&outputs, kt_settings()->output, &identity, kt_identity_folder());
-        if (!outputs.count) {
+        kt_file_set_read(&file_set, kt_settings()->output, &identity, kt_identity_folder());
+        if (!file_set.count) {
             kt_warn("KTRACE_OUTPUT names no usable file; using %s", KT_DEFAULT_OUTPUT);
-            kt_outputs_read(&outputs, KT_DEFAULT_OUTPUT, &identity, kt_identity_folder());
+            kt_file_set_read(&file_set, KT_DEFAULT_OUTPUT, &identity, kt_identity_folder());
         }
-        outputs.exclusive = true;
+        file_set.exclusive = true;
         prepared = true;
     }
-    pthread_mutex_unlock(&preparing);
+    pthread_mutex_unlock(&prepare_lock);
 }
 
-void kt_reports_forked(void)
+void kt_publish_forked(void)
 {
-    preparing = busy = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    prepare_lock = report_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     prepared = false;
     saved_extent = summarized_extent = 0;
 }
@@ -56,13 +55,13 @@ static void before_fork(void)
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_sec += FORK_PATIENCE_S;
-    holds_for_fork = pthread_mutex_timedlock(&busy, &until) == 0;
+    holds_for_fork = pthread_mutex_timedlock(&report_lock, &until) == 0;
 }
 
 static void after_fork(void)
 {
     if (holds_for_fork)
-        pthread_mutex_unlock(&busy);
+        pthread_mutex_unlock(&report_lock);
 }
 
 /* Registered late so that it runs early, before core and the backends lock. */
@@ -75,14 +74,14 @@ static void begin(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
-    pthread_mutex_lock(&busy);
+    pthread_mutex_lock(&report_lock);
 }
 
 static void end(struct kt_profile *profile)
 {
     if (profile)
         kt_profile_free(profile);
-    pthread_mutex_unlock(&busy);
+    pthread_mutex_unlock(&report_lock);
 }
 
 static bool take_snapshot(struct kt_profile *profile, bool finished)
@@ -115,17 +114,17 @@ static uint64_t extent_of(const struct kt_profile *profile)
 
 static int save(const struct kt_profile *profile)
 {
-    int error = kt_outputs_save(&outputs, profile);
+    int error = kt_file_set_save(&file_set, profile);
     saved_extent = !error && profile->process.finished ? extent_of(profile) : 0;
     return error;
 }
 
 static void list_files(FILE *out)
 {
-    for (size_t i = 0; i < outputs.count; i++) {
+    for (size_t i = 0; i < file_set.count; i++) {
         char line[KT_MESSAGE_BYTES];
-        if (!outputs.files[i].error)
-            fwrite(line, 1, kt_format_message(line, "wrote %s", outputs.files[i].path.text), out);
+        if (!file_set.files[i].error)
+            fwrite(line, 1, kt_format_message(line, "wrote %s", file_set.files[i].path.text), out);
     }
 }
 
@@ -146,22 +145,21 @@ static void print(const struct kt_profile *profile, size_t rows, bool with_files
     free(text);
 }
 
-void kt_reports_check_files(void)
+void kt_publish_check_files(void)
 {
     begin();
-    kt_outputs_check(&outputs);
+    kt_file_set_check(&file_set);
     end(NULL);
 }
 
-bool kt_reports_snapshot(struct kt_profile *profile)
+void kt_publish_snapshot(struct kt_profile *profile)
 {
     begin();
-    bool taken = take_snapshot(profile, false);
+    take_snapshot(profile, false);
     end(NULL);
-    return taken;
 }
 
-int kt_reports_save(bool finished)
+int kt_publish_files(bool finished)
 {
     struct kt_profile profile;
     begin();
@@ -170,19 +168,19 @@ int kt_reports_save(bool finished)
     return error;
 }
 
-int kt_reports_save_as(const char *patterns)
+int kt_publish_files_as(const char *patterns)
 {
-    static struct kt_outputs asked;
+    static struct kt_file_set asked;
     struct kt_profile profile;
 
     begin();
-    bool all_good = kt_outputs_read(&asked, patterns, &identity, "") && asked.count;
-    int error = take_snapshot(&profile, false) ? kt_outputs_save(&asked, &profile) : ENOMEM;
+    bool all_good = kt_file_set_read(&asked, patterns, &identity, "") && asked.count;
+    int error = take_snapshot(&profile, false) ? kt_file_set_save(&asked, &profile) : ENOMEM;
     end(&profile);
     return error || all_good ? error : EINVAL;
 }
 
-void kt_reports_conclude(void)
+void kt_publish_last(void)
 {
     struct kt_profile profile;
 
@@ -199,7 +197,7 @@ void kt_reports_conclude(void)
     end(&profile);
 }
 
-void kt_reports_print_table(void)
+void kt_publish_table(void)
 {
     struct kt_profile profile;
 

@@ -1,15 +1,16 @@
-/* Reports on request. Any thread that holds no lock of ktrace or of a driver. Each first collects
- * the readings that have finished, without waiting for the GPU, and returns when it is done. */
+/* What the program asks for. Any thread that holds no lock of ktrace or of a driver. Each first
+ * collects the readings that have finished, without waiting for the GPU, and returns when it is
+ * done. */
 #pragma once
 
-#include "core/model/profile.h"
+#include "base/base.h"
 
-/* The caller frees it with kt_profile_free(). False means no memory, and leaves it empty. */
-bool kt_writer_snapshot(struct kt_profile *profile);
+/* Does the work of ktrace_snapshot(), whose rows these are. 0 with no memory. */
+size_t kt_request_rows(void *rows, size_t capacity, size_t row_bytes);
 
 /* Writes a report marked unfinished. `path` is as in KTRACE_OUTPUT, but relative to the current
  * directory; NULL means the configured files. Returns 0, or an errno after a warning on stderr. */
-int kt_writer_save(const char *path);
+int kt_request_report(const char *path);
 
 /* Prints the table on stderr. */
-void kt_writer_log(void);
+void kt_request_table(void);

@@ -1,5 +1,5 @@
-/* KTRACE_SAVE_SHADERS. A module is saved when it is created, since its code is not kept. */
-#include "backend/vulkan/naming/shader.h"
+#include "output/save_shaders.h"
+
 #include "base/message.h"
 #include "core/model/options.h"
 #include "output/identity.h"
@@ -38,7 +38,7 @@ static int save_in(const char *folder, uint64_t hash, struct code code)
     return kt_file_save(path, write_code, &code);
 }
 
-static void save_module(uint64_t hash, const void *code, size_t bytes)
+void kt_save_shader(uint64_t hash, const void *code, size_t bytes)
 {
     static atomic_bool warned;
     const char *folder = kt_settings()->shader_folder;
@@ -46,9 +46,4 @@ static void save_module(uint64_t hash, const void *code, size_t bytes)
 
     if (error && !atomic_exchange(&warned, true))
         kt_warn("KTRACE_SAVE_SHADERS: cannot write in %s: %s", folder, strerror(error));
-}
-
-__attribute__((constructor)) static void offer_to_save(void)
-{
-    kt_module_on_create(save_module);
 }

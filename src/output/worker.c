@@ -9,28 +9,28 @@
 
 #define GRACE_NS (500 * KT_MILLISECOND)
 
-struct task {
+struct work {
     void (*job)(void *);
     void *argument;
 };
 
-static void *run_task(void *given)
+static void *run_work(void *given)
 {
-    const struct task *task = given;
+    const struct work *work = given;
     pthread_setname_np(pthread_self(), "ktrace-report");
     /* Linux before 5.9 refuses, and the descriptors stay shared. */
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE);
-    task->job(task->argument);
+    work->job(work->argument);
     return NULL;
 }
 
-bool kt_run_aside(void (*job)(void *), void *argument)
+bool kt_worker_run(void (*job)(void *), void *argument)
 {
-    struct task task = {job, argument};
+    struct work work = {job, argument};
     pthread_t thread;
     int cancel_state;
 
-    if (!kt_thread_create(&thread, run_task, &task, KT_LARGE_STACK_BYTES))
+    if (!kt_thread_create(&thread, run_work, &work, KT_LARGE_STACK_BYTES))
         return false;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_join(thread, NULL);
@@ -58,7 +58,7 @@ static bool await_collector(uint64_t until_ns)
     return !collecting;
 }
 
-bool kt_collect_aside(uint64_t wait_ns)
+bool kt_worker_collect(uint64_t wait_ns)
 {
     static const struct kt_thread collector = {"ktrace-collect", collect};
     uint64_t until_ns = kt_now_ns() + wait_ns;
@@ -72,7 +72,7 @@ bool kt_collect_aside(uint64_t wait_ns)
     return await_collector(until_ns + GRACE_NS);
 }
 
-void kt_aside_forked(void)
+void kt_worker_forked(void)
 {
     collecting = false;
 }

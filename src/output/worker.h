@@ -9,11 +9,11 @@
 /* Runs the job on a large stack, with every signal blocked. It shares only the standard
  * descriptors with the program, which may therefore close and reuse any other meanwhile. It must
  * call no driver. False when no thread could be started, and the job did not run. */
-bool kt_run_aside(void (*job)(void *), void *argument);
+bool kt_worker_run(void (*job)(void *), void *argument);
 
 /* Collects, giving work in flight `wait_ns` to finish. False when a driver or a backend blocks for
  * much longer: the caller is then free to go on. One caller at a time. */
-bool kt_collect_aside(uint64_t wait_ns);
+bool kt_worker_collect(uint64_t wait_ns);
 
 /* For a forked child, in which no thread is collecting. */
-void kt_aside_forked(void);
+void kt_worker_forked(void);

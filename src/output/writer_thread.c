@@ -5,6 +5,7 @@
 #include "core/live/session.h"
 #include "core/model/notes.h"
 #include "core/model/options.h"
+#include "output/identity.h"
 #include "output/publish.h"
 #include "output/worker.h"
 
@@ -53,7 +54,7 @@ static void collect_last(uint64_t wait_ns)
     /* When the last thread is in exit, another that came and went would call exit again. */
     if (state.retired)
         kt_session_collect(kt_now_ns() + wait_ns);
-    else if (!kt_collect_aside(wait_ns))
+    else if (!kt_worker_collect(wait_ns))
         kt_note("collect-blocked", "The driver was busy when the program ended, so the last "
                                    "launches are counted but have no reading.");
 }
@@ -62,7 +63,7 @@ static void serve(unsigned endings)
 {
     if (endings & (KT_ENDING_ABRUPT | KT_ENDING_SIGNAL) && !drivers_are_gone) {
         /* Collecting may block while it holds a lock that a report needs, so save first. */
-        kt_reports_save(false);
+        kt_publish_files(false);
         collect_last(endings & KT_ENDING_SIGNAL ? IN_FLIGHT_AT_SIGNAL_NS : IN_FLIGHT_NS);
     } else if (endings & KT_ENDING_EXIT_BEGINS) {
         collect_last(IN_FLIGHT_NS);
@@ -70,9 +71,9 @@ static void serve(unsigned endings)
     }
     /* Programs often crash in their destructors, so the files do not wait for those. */
     if (endings == KT_ENDING_EXIT_BEGINS)
-        kt_reports_save(true);
+        kt_publish_files(true);
     else
-        kt_reports_conclude();
+        kt_publish_last();
 }
 
 static void serve_new_endings(void)
@@ -90,23 +91,23 @@ static void serve_new_endings(void)
 
 static void run_job(void (*job)(void *))
 {
-    if (!kt_run_aside(job, NULL))
+    if (!kt_worker_run(job, NULL))
         job(NULL);
 }
 
 static void check_job(void *unused)
 {
     (void)unused;
-    kt_reports_check_files();
+    kt_publish_check_files();
 }
 
 static void periodic_job(void *unused)
 {
     (void)unused;
-    kt_reports_save(false);
+    kt_publish_files(false);
 }
 
-/* Without /proc there is no telling, and a process that never ends is the worse mistake. */
+/* True without /proc too: a process that never ends is worse than a missed periodic report. */
 static bool is_last_thread(void)
 {
     /* The folder's own two links, this thread, and the main thread, which stays listed. */
@@ -145,7 +146,7 @@ static void run(void)
         if (!atomic_exchange(&state.must_rewrite, false) && kt_now_ns() < due_ns)
             continue;
         if (!state.asked && !drivers_are_gone)
-            kt_collect_aside(0);
+            kt_worker_collect(0);
         if (!state.asked)
             run_job(periodic_job);
         due_ns = next_report_ns();
@@ -163,11 +164,20 @@ static bool start_thread(void)
     return state.has_thread;
 }
 
-void kt_reporter_start(void)
+void kt_writer_when_needed(void (*first_call)(void))
+{
+    kt_session_on_first_call(first_call);
+    /* The constructors of the program's libraries run before those of a preloaded one. */
+    if (kt_session_has_calls())
+        first_call();
+}
+
+void kt_writer_start(void (*die)(void))
 {
     if (atomic_exchange(&state.started, true))
         return;
-    kt_reports_prepare();
+    die_of_signal = die;
+    kt_publish_prepare();
     sem_init(&state.wake, 0, 0);
     if (!start_thread()) {
         kt_warn("cannot start a thread, so there will be a report only if the program calls exit");
@@ -177,36 +187,39 @@ void kt_reporter_start(void)
     state.owner = getpid();
 }
 
-void kt_reporter_forked(void)
+void kt_writer_forked(void)
 {
+    kt_identity_forked();
+    kt_publish_forked();
+    kt_worker_forked();
     state = (struct state){0};
 }
 
-void kt_reporter_main_thread_ended(void)
+void kt_writer_main_thread_ended(void)
 {
     state.main_ended = true;
-    if (kt_reporter_is_active())
+    if (kt_writer_is_active())
         sem_post(&state.wake);
 }
 
-bool kt_reporter_is_active(void)
+bool kt_writer_is_needed(void)
+{
+    return kt_session_has_calls();
+}
+
+bool kt_writer_is_active(void)
 {
     return state.owner && state.owner == getpid();
 }
 
-bool kt_reporter_may_collect(void)
+bool kt_writer_may_collect(void)
 {
     return !drivers_are_gone;
 }
 
-void kt_reporter_stop_collecting(void)
+void kt_writer_stop_collecting(void)
 {
     drivers_are_gone = true;
-}
-
-void kt_reporter_after_signal(void (*die)(void))
-{
-    die_of_signal = die;
 }
 
 static uint64_t thread_cpu_ns(void)
@@ -221,7 +234,7 @@ static void give_up(void)
 {
     static const char message[] = "ktrace: the last report is blocked, so the files keep the one "
                                   "before it, if there was one\n";
-    /* A full pipe on stderr may be what blocks it. */
+    /* A full pipe on stderr may be what blocks the report. */
     if (!atomic_exchange(&state.gave_up, true) &&
         poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) == 1)
         kt_write_stderr(message, sizeof message - 1);
@@ -232,10 +245,10 @@ static bool is_exit(enum kt_ending ending)
     return ending == KT_ENDING_EXIT_BEGINS || ending == KT_ENDING_EXIT_ENDS;
 }
 
-enum kt_progress kt_reporter_await(enum kt_ending ending)
+enum kt_progress kt_writer_await(enum kt_ending ending)
 {
     if (!state.has_thread || state.gave_up)
-        return KT_REPORTER_OVER;
+        return KT_WRITER_OVER;
     if (!(atomic_fetch_or(&state.asked, ending) & ending)) {
         state.slices = state.idle_slices = 0;
         sem_post(&state.wake);
@@ -244,7 +257,7 @@ enum kt_progress kt_reporter_await(enum kt_ending ending)
     uint64_t cpu_ns = thread_cpu_ns();
     for (int nap = 0; nap < NAPS_PER_SLICE; nap++) {
         if (state.served & ending)
-            return KT_REPORTER_OVER;
+            return KT_WRITER_OVER;
         nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
     }
     if (thread_cpu_ns() - cpu_ns > NAP_NS)
@@ -252,10 +265,10 @@ enum kt_progress kt_reporter_await(enum kt_ending ending)
     if (++state.slices > MOST_SLICES ||
         ++state.idle_slices > (is_exit(ending) ? IDLE_SLICES_AT_EXIT : IDLE_SLICES))
         give_up();
-    return state.idle_slices > STALL_SLICES ? KT_REPORTER_STALLED : KT_REPORTER_WORKING;
+    return state.idle_slices > STALL_SLICES ? KT_WRITER_STALLED : KT_WRITER_WORKING;
 }
 
-void kt_reporter_finish(enum kt_ending ending)
+void kt_writer_finish(enum kt_ending ending)
 {
     int cancel_state;
 
@@ -267,12 +280,12 @@ void kt_reporter_finish(enum kt_ending ending)
         state.asked |= ending;
         serve_new_endings();
     }
-    while (kt_reporter_await(ending) != KT_REPORTER_OVER)
+    while (kt_writer_await(ending) != KT_WRITER_OVER)
         ;
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-void kt_reporter_resume(void)
+void kt_writer_resume(void)
 {
     if (--state.abrupt_endings)
         return;

@@ -12,34 +12,40 @@ enum kt_ending {
 };
 
 enum kt_progress {
-    KT_REPORTER_WORKING,
-    KT_REPORTER_STALLED, /* It may need a lock that the waiting thread holds. */
-    KT_REPORTER_OVER,    /* It has finished, or there is no point in waiting. */
+    KT_WRITER_WORKING,
+    KT_WRITER_STALLED, /* It may need a lock that the waiting thread holds. */
+    KT_WRITER_OVER,    /* It has finished, or there is no point in waiting. */
 };
 
-/* Does nothing when this process has called it before. */
-void kt_reporter_start(void);
-void kt_reporter_forked(void);
+/* Calls `first_call` when the process records its first call of each API, or now if it has. */
+void kt_writer_when_needed(void (*first_call)(void));
+
+/* Starts the thread, once in each process. It calls `die` when the report for a signal is done. */
+void kt_writer_start(void (*die)(void));
+
+/* For a forked child: forgets the parent's threads, files and locks in all of output. */
+void kt_writer_forked(void);
 
 /* The thread must not keep the process alive once the program's own threads have ended. */
-void kt_reporter_main_thread_ended(void);
+void kt_writer_main_thread_ended(void);
 
-/* The rest is async-signal-safe, but for the two endings of exit when there is no thread. */
+/* Every function below is async-signal-safe, except when it serves exit with no thread. */
 
-/* Whether this process has a report to write. A child of vfork has none. */
-bool kt_reporter_is_active(void);
+/* Whether a call has been recorded, so that a report is due. */
+bool kt_writer_is_needed(void);
 
-bool kt_reporter_may_collect(void);
-void kt_reporter_stop_collecting(void);
+/* Whether this very process started the writer. False in a child of vfork. */
+bool kt_writer_is_active(void);
+
+/* Collecting calls the drivers, so it must stop before their destructors run. */
+bool kt_writer_may_collect(void);
+void kt_writer_stop_collecting(void);
 
 /* Asks for the report, if nobody has, and waits for a few milliseconds. */
-enum kt_progress kt_reporter_await(enum kt_ending ending);
+enum kt_progress kt_writer_await(enum kt_ending ending);
 
-/* Waits for it until it is over. */
-void kt_reporter_finish(enum kt_ending ending);
+/* Asks for the report, and waits until it is written or given up. */
+void kt_writer_finish(enum kt_ending ending);
 
 /* Takes back one abrupt ending, for an exec that failed. */
-void kt_reporter_resume(void);
-
-/* The thread calls this once it has written the report for a signal. */
-void kt_reporter_after_signal(void (*die)(void));
+void kt_writer_resume(void);

@@ -1,19 +1,13 @@
 if get_option('b_coverage')
   preload_sources += files('coverage.c')
-  preload_link_args += '-Wl,--wrap=__gcov_exit,--wrap=kt_reporter_finish'
+  preload_link_args += '-Wl,--wrap=__gcov_exit,--wrap=kt_writer_finish'
 endif
 
 # The whole library once more, with a backend that needs no GPU and allocations that can fail.
-wrapped = []
-foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'aligned_alloc', 'strdup', 'strndup',
-                'asprintf', 'vasprintf', 'open_memstream', 'fopencookie', 'mmap64',
-                'pthread_create']
-  wrapped += '-Wl,--wrap=' + name
-endforeach
-shared_library('ktrace_probe', preload_sources, 'probe.c', '../failing.c',
+shared_library('ktrace_probe', preload_sources, 'probe.c',
   objects: preload_objects,
-  dependencies: preload_dependencies,
-  link_args: preload_link_args + wrapped,
+  dependencies: preload_dependencies + failing_allocator,
+  link_args: preload_link_args,
   gnu_symbol_visibility: 'hidden',
 )
 

@@ -8,17 +8,11 @@ comma_locale = custom_target(input: 'comma.locale', output: 'comma',
   build_by_default: true,
 )
 
-failing_allocations = []
-foreach function : ['malloc', 'calloc', 'realloc', 'reallocarray', 'strdup', 'vasprintf']
-  failing_allocations += '-Wl,--wrap=' + function
-endforeach
-
 foreach name : ['failures', 'formats', 'merge', 'names', 'read', 'view']
   test('report ' + name,
     executable('test_' + name, 'test_@0@.c'.format(name),
       link_whole: report_samples,
-      dependencies: [report, check],
-      link_args: name == 'failures' ? failing_allocations : [],
+      dependencies: [report, check, name == 'failures' ? failing_allocator : []],
     ),
     env: name == 'failures' ? {'LOCPATH': meson.current_build_dir()} : {},
     suite: 'report',

@@ -1,4 +1,5 @@
 /* Writing inside another program: allocations that fail, disks that refuse, and its locale. */
+#include "../failing.h"
 #include "report/merge/merge.h"
 #include "report/save.h"
 #include "sample.h"
@@ -6,38 +7,12 @@
 #include <errno.h>
 #include <locale.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define FOLDER_PATTERN "/tmp/ktrace-test-XXXXXX"
-
-/* The allocation at which this reaches zero fails. The linker's --wrap sends them here. */
-static long countdown;
-
-static bool fails_now(void)
-{
-    if (--countdown != 0)
-        return false;
-    errno = ENOMEM;
-    return true;
-}
-
-#define WRAP(type, name, failure, parameters, arguments)          \
-    type __real_##name parameters;                                \
-    type __wrap_##name parameters                                 \
-    {                                                             \
-        return fails_now() ? (failure) : __real_##name arguments; \
-    }
-
-WRAP(void *, malloc, NULL, (size_t bytes), (bytes))
-WRAP(void *, calloc, NULL, (size_t count, size_t bytes), (count, bytes))
-WRAP(void *, realloc, NULL, (void *old, size_t bytes), (old, bytes))
-WRAP(void *, reallocarray, NULL, (void *old, size_t count, size_t bytes), (old, count, bytes))
-WRAP(char *, strdup, NULL, (const char *text), (text))
-WRAP(int, vasprintf, -1, (char **text, const char *format, va_list list), (text, format, list))
 
 static struct kt_profile profile;
 static char folder[sizeof FOLDER_PATTERN];
@@ -64,11 +39,10 @@ static void write_with_each_allocation_failing(const char *extension, enum kt_gr
 
     for (long nth = 1;; nth++) {
         FILE *out = fmemopen(text, sizeof text, "w");
-        countdown = nth;
+        fail_allocation(nth);
         bool done = kt_report_write(kt_format_of(extension), &profile, &options, out);
-        bool failed = countdown <= 0;
+        bool failed = stop_failing();
         int error = errno;
-        countdown = 0;
         fclose(out);
         ck_assert_msg(done ? strcmp(text, whole) == 0 : failed && error == ENOMEM, "at %ld", nth);
         if (!failed)
@@ -97,11 +71,10 @@ START_TEST(a_merge_without_memory_fails)
         struct kt_profile sum = {0};
         struct kt_error error;
 
-        countdown = nth;
+        fail_allocation(nth);
         struct kt_merge *merge = kt_merge_new();
         bool done = merge && kt_merge_add(merge, &profile, &error) && kt_merge_finish(merge, &sum);
-        bool failed = countdown <= 0;
-        countdown = 0;
+        bool failed = stop_failing();
         kt_merge_free(merge);
         kt_profile_free(&sum);
         ck_assert_msg(done != failed, "at %ld", nth);

@@ -1,1 +1,1 @@
-preload_sources += files('ranges.c', 'site.c', 'stacks.c')
+preload_sources += files('nvtx_names.c', 'ranges.c', 'site.c', 'stacks.c')

@@ -22,10 +22,10 @@ struct range {
     uint32_t counted_in; /* The period in which its opening was counted; 0 for none. */
 };
 
-/* A thread that ends leaves this to the next that starts. */
+/* Never freed: a thread that ends leaves its record to the next that starts. */
 struct thread {
     _Atomic uint32_t innermost, borrowed;
-    _Atomic uint32_t counted_in; /* As for a range, but of them all. */
+    _Atomic uint32_t counted_in; /* The period in which every open range was counted. */
     atomic_bool has_own_scopes, taken;
     uint32_t tagged, tagged_parent;
     /* One byte past the limit, so that core sees that a name is too long. */
@@ -34,7 +34,7 @@ struct thread {
     uint64_t number, ranges_started;
     bool lends;
 
-    pthread_mutex_t lock; /* For the rest, since another thread may end a range. */
+    pthread_mutex_t lock; /* Guards the fields below: another thread may end a range. */
     uint64_t lent;
     uint64_t pushes_too_deep;
     uint32_t depth;
@@ -50,7 +50,7 @@ static struct {
 static _Atomic(struct thread *) threads;
 static _Atomic uint32_t period = 1; /* Goes up at each reset. */
 static KT_THREAD_LOCAL struct thread *self;
-/* It has launched in a borrowed scope, so it works for the lender whatever it opens later. */
+/* The thread has launched in a borrowed scope, so it works for the lender from now on. */
 static KT_THREAD_LOCAL bool has_borrowed;
 static pthread_key_t thread_end;
 static bool has_thread_end;
@@ -206,7 +206,7 @@ static void open_range(struct thread *thread, struct range range)
     pthread_mutex_unlock(&thread->lock);
 }
 
-/* The latest with this id, or with id 0 the latest push in the domain. */
+/* Closes the latest range with this id, or with id 0 the latest push in the domain. */
 static void close_range(struct thread *thread, uint64_t domain, uint64_t id)
 {
     pthread_mutex_lock(&thread->lock);
@@ -269,7 +269,7 @@ void kt_ranges_reset(void)
     period++;
 }
 
-/* Also counts the ranges that were opened before a reset, or while nothing was recorded. */
+/* Follows the lender, and counts the ranges opened before a reset or while nothing was recorded. */
 static KT_APART void catch_up(struct thread *thread)
 {
     pthread_mutex_lock(&thread->lock);

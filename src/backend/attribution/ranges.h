@@ -21,8 +21,8 @@ void kt_range_end(uint64_t id);
 /* The innermost scope of this thread's launches from now on. NULL and "" remove it. */
 void kt_ranges_tag(const char *name);
 
-/* For a call that is being recorded. */
+/* The scope of this thread's next launch. Call it only for one that is being recorded. */
 uint32_t kt_ranges_scope(void);
 
-/* After a reset, so that the ranges still open are counted again. */
+/* Call it after a reset, so that the ranges still open are counted again. */
 void kt_ranges_reset(void);

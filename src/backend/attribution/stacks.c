@@ -1,7 +1,5 @@
 #include "backend/attribution/stacks.h"
 
-#include "backend/symbols/elf_file.h"
-#include "backend/symbols/functions.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "core/live/scopes.h"
@@ -11,12 +9,11 @@
 #include "core/sampling/budget.h"
 
 #include <execinfo.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_FRAMES = 128, UNREAD = -1 };
 
+static const struct kt_symbolizer *_Atomic symbolizer;
 static atomic_int depth = UNREAD;
 static struct kt_map known_stacks; /* From a hash of return addresses to the innermost frame. */
 static atomic_size_t known_count;
@@ -26,20 +23,10 @@ static uint64_t place_of_frame(const struct kt_node *frame)
     return strtoull(frame->name, NULL, 16);
 }
 
-static void name_frame(struct kt_node *frame)
+void kt_stacks_use(const struct kt_symbolizer *given)
 {
-    uint64_t place = place_of_frame(frame);
-    const struct kt_object *object = kt_object_at(kt_place_object(place));
-    const char *function = kt_function_at(place);
-    char *name = function ? strdup(function) : NULL;
-
-    if (!function && object &&
-        asprintf(&name, "%s+0x%" PRIx64, object->name, kt_place_address(place)) < 0)
-        return;
-    if (name) {
-        free(frame->name);
-        frame->name = name;
-    }
+    if (!symbolizer)
+        symbolizer = given;
 }
 
 /* Two calls in one function are one frame to the reader. Fills in where each frame went. */
@@ -75,11 +62,16 @@ static void describe(struct kt_profile *profile)
 
     for (size_t i = 0; i < tree->count; i++)
         per_frame[i] = place_of_frame(&tree->nodes[i]);
-    kt_symbols_lock();
-    kt_functions_find(per_frame, tree->count);
-    for (size_t i = 1; i < tree->count; i++)
-        name_frame(&tree->nodes[i]);
-    kt_symbols_unlock();
+    const char *problem = symbolizer->load(per_frame, tree->count);
+    if (problem)
+        kt_note_lasting("no-libelf", problem);
+    for (struct kt_node *frame = tree->nodes + 1; frame < tree->nodes + tree->count; frame++) {
+        char *name = symbolizer->name(place_of_frame(frame));
+        if (name) {
+            free(frame->name);
+            frame->name = name;
+        }
+    }
 
     join_frames(tree, per_frame);
     for (size_t i = 0; i < profile->kernel_count; i++) {
@@ -96,7 +88,7 @@ static uint32_t add_stack(void *const *returns, size_t count, uint64_t hash)
     uint64_t places[MOST_FRAMES];
     uint32_t frame = 0;
 
-    for (size_t i = kt_places_of_calls(returns, count, places, (size_t)depth); i > 0; i--)
+    for (size_t i = symbolizer->places_of_calls(returns, count, places, (size_t)depth); i > 0; i--)
         frame = kt_stack_frame_get(frame, places[i - 1]);
     if (!frame)
         kt_note("no-stack", "Some launches have no call stack: it could not be unwound.");
@@ -122,8 +114,8 @@ static KT_APART uint32_t unwind(void)
         return 0;
 
     uint64_t started_ns = kt_now_ns();
-    void *returns[MOST_FRAMES + KT_SPARE_FRAMES];
-    size_t count = (size_t)backtrace(returns, depth + KT_SPARE_FRAMES);
+    void *returns[MOST_FRAMES + symbolizer->spare_frames];
+    size_t count = (size_t)backtrace(returns, depth + symbolizer->spare_frames);
     uint64_t hash = kt_hash(returns, count * sizeof *returns, 0);
     uint32_t frame = (uint32_t)(uintptr_t)kt_map_get(&known_stacks, hash);
     if (!frame)

@@ -1,9 +1,9 @@
 #include "backend/cpu/tasks.h"
 
-#include "backend/attribution/site.h"
 #include "base/hash.h"
 #include "core/live/record.h"
 #include "core/live/session.h"
+#include "core/model/notes.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -23,13 +23,13 @@ static uint32_t cpu_device(void)
     return known;
 }
 
-static struct kt_kernel *kernel_of(const struct kt_span *span)
+static struct kt_kernel *kernel_of(const struct kt_task *task)
 {
     struct kt_kernel_key key = {
         .api = KT_API_CPU,
         .device = cpu_device(),
-        .symbol = span->name && span->name[0] ? span->name : "<unnamed>",
-        .backend = span->backend && span->backend[0] ? span->backend : NULL,
+        .symbol = task->name && task->name[0] ? task->name : "<unnamed>",
+        .backend = task->backend && task->backend[0] ? task->backend : NULL,
     };
     char id[sizeof "0123456789abcdef"];
 
@@ -41,24 +41,37 @@ static struct kt_kernel *kernel_of(const struct kt_span *span)
     return kt_kernel_get(&key);
 }
 
-void kt_span_record(const struct kt_span *span)
+void kt_task_record(const struct kt_task *task)
 {
-    if ((span->start_ns && span->start_ns < reset_ns) || !kt_recording())
+    struct kt_work work = {0};
+    enum kt_level level = kt_work_read(&work, task->work);
+    if ((task->start_ns && task->start_ns < reset_ns) || !kt_recording())
         return;
 
     struct kt_site site = kt_site_current();
-    site.level = span->level;
-    struct kt_shape *shape = kt_shape_get(kernel_of(span), &(struct kt_dims){0});
+    site.level = level;
+    struct kt_shape *shape = kt_shape_get(kernel_of(task), &(struct kt_dims){0});
     struct kt_ticket ticket = kt_record_calls(kt_cell_get(shape, site), 1);
-    kt_record_reading(ticket, &(struct kt_reading){.duration_ns = (double)span->duration_ns,
+    kt_record_reading(ticket, &(struct kt_reading){.duration_ns = (double)task->duration_ns,
                                                    .weight = 1,
-                                                   .start_ns = span->start_ns,
+                                                   .start_ns = task->start_ns,
                                                    .lane = (uintptr_t)pthread_self()});
-    if (span->level != KT_LEVEL_UNDECLARED)
-        kt_record_work(ticket, &span->work);
+    if (level != KT_LEVEL_UNDECLARED)
+        kt_record_work(ticket, &work);
 }
 
-void kt_spans_reset(void)
+uint64_t kt_task_stop(uint64_t start_ns, const char *name, const struct ktrace_work *work)
+{
+    uint64_t now_ns = kt_now_ns();
+    if (!start_ns || start_ns > now_ns) {
+        kt_note("bad-timer", "A timer was stopped that had not been started. It is left out.");
+        return 0;
+    }
+    kt_task_record(&(struct kt_task){name, NULL, start_ns, now_ns - start_ns, work});
+    return now_ns - start_ns;
+}
+
+void kt_tasks_reset(void)
 {
     reset_ns = kt_now_ns();
 }
@@ -82,8 +95,8 @@ void kt_peak_set(bool of_gpus, double gflops, double gbps)
     static atomic_bool added;
     struct peak *peak = of_gpus ? &gpu_peak : &cpu_peak;
 
-    peak->gflops = gflops;
-    peak->gbps = gbps;
+    peak->gflops = kt_checked_amount(gflops);
+    peak->gbps = kt_checked_amount(gbps);
     if (!atomic_exchange(&added, true))
         kt_session_add_source(&source);
 }

@@ -5,5 +5,5 @@
 char *kt_demangle(const char *symbol);
 
 /* A function's or variable's name as its source has it, without parameters and without what the
- * compiler appends, such as ".isra.0". From malloc; NULL with no memory. Needs the same stack. */
+ * compiler appends, such as ".isra.0". From malloc; NULL with no memory. Needs a large stack. */
 char *kt_plain_name(const char *symbol);

@@ -1,7 +1,5 @@
 #include "backend/symbols/elf_file.h"
 
-#include "core/model/notes.h"
-
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -30,6 +28,7 @@ static struct {
 } libelf;
 
 static atomic_bool has_libelf;
+static _Atomic(const char *) problem;
 static char debuginfod_cache[PATH_MAX];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -84,6 +83,11 @@ void kt_elf_prepare(void)
     has_libelf = found && libelf.elf_version(EV_CURRENT) != EV_NONE;
     if (!has_libelf)
         dlerror();
+}
+
+const char *kt_symbols_problem(void)
+{
+    return problem;
 }
 
 /* Read, not mapped: a file that is cut short under a mapping raises SIGBUS. */
@@ -175,8 +179,8 @@ void kt_elf_symbols(const struct kt_object *object,
     struct visitor visitor = {visit, context, &file};
 
     if (!has_libelf) {
-        kt_note_lasting("no-libelf", "libelf.so.1 could not be loaded, so shaders and call stacks "
-                                     "are not named from symbols. Install libelf.");
+        problem = "libelf.so.1 could not be loaded, so shaders and call stacks are not named from "
+                  "symbols. Install libelf.";
         return;
     }
     if (!open_file(&file, object->path))

@@ -1,7 +1,20 @@
 /* Reads an object's symbols and data from its file, with libelf. Any thread. */
 #pragma once
 
-#include "backend/symbols/objects.h"
+#include "base/base.h"
+
+enum { KT_BUILD_ID_BYTES = 64 };
+
+/* The executable or a library, as it was loaded. Never changed or freed. */
+struct kt_object {
+    const char *name; /* Without its folder. */
+    uint8_t build_id[KT_BUILD_ID_BYTES];
+    size_t build_id_bytes; /* 0 when it has none. */
+    uint64_t build_id_address;
+    uintptr_t bias, start, end;
+    bool is_ktrace, is_vulkan_plumbing;
+    char path[];
+};
 
 struct kt_elf_file;
 
@@ -12,8 +25,12 @@ struct kt_symbol {
     struct kt_elf_file *file; /* For kt_elf_read(). */
 };
 
-/* Loads libelf, the first time. objects.c does so on the program's threads. */
+/* Loads libelf, the first time. It calls the dynamic linker, so keep it on the program's threads.
+ */
 void kt_elf_prepare(void);
+
+/* The text of the note "no-libelf" once symbols were wanted and libelf is missing; else NULL. */
+const char *kt_symbols_problem(void);
 
 /* Calls `visit` for each function and variable in .dynsym and .symtab, and in the separate debug
  * file if there is one, so some come twice. The symbol is valid only during the call. Visits

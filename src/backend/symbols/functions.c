@@ -1,13 +1,14 @@
 #include "backend/symbols/functions.h"
 
 #include "backend/symbols/demangle.h"
-#include "backend/symbols/elf_file.h"
 #include "base/map.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct kt_map names; /* By place. */
+static struct kt_map known; /* By place. */
 static char no_symbol;
 
 /* Sorted places of one object. */
@@ -18,7 +19,7 @@ struct wanted {
 
 const char *kt_function_at(uint64_t place)
 {
-    const char *name = kt_map_get(&names, place);
+    const char *name = kt_map_get(&known, place);
     return name == &no_symbol ? NULL : name;
 }
 
@@ -40,13 +41,13 @@ static void name_places_within(const struct kt_symbol *symbol, void *context)
     const struct wanted *wanted = context;
     size_t at = first_at_or_after(wanted, symbol->address);
     size_t end = first_at_or_after(wanted, symbol->address + symbol->bytes);
-    if (!symbol->is_function || at >= end || kt_map_get(&names, wanted->places[at]))
+    if (!symbol->is_function || at >= end || kt_map_get(&known, wanted->places[at]))
         return;
 
     char *name = kt_plain_name(symbol->name);
     bool kept = false;
     for (; name && at < end; at++)
-        kept |= kt_map_put(&names, wanted->places[at], name);
+        kept |= kt_map_put(&known, wanted->places[at], name);
     if (!kept)
         free(name);
 }
@@ -61,7 +62,7 @@ void kt_functions_find(uint64_t *places, size_t count)
 {
     size_t new_count = 0;
     for (size_t i = 0; i < count; i++)
-        if (kt_object_at(kt_place_object(places[i])) && !kt_map_get(&names, places[i]))
+        if (kt_object_at(kt_place_object(places[i])) && !kt_map_get(&known, places[i]))
             places[new_count++] = places[i];
     qsort(places, new_count, sizeof *places, compare_places);
 
@@ -73,6 +74,26 @@ void kt_functions_find(uint64_t *places, size_t count)
                        &(struct wanted){places + start, end - start});
     }
     for (size_t i = 0; i < new_count; i++)
-        if (!kt_map_get(&names, places[i]))
-            kt_map_put(&names, places[i], &no_symbol);
+        if (!kt_map_get(&known, places[i]))
+            kt_map_put(&known, places[i], &no_symbol);
+}
+
+char *kt_place_name(uint64_t place)
+{
+    const struct kt_object *object = kt_object_at(kt_place_object(place));
+    const char *function = kt_function_at(place);
+    char *name = function ? strdup(function) : NULL;
+
+    if (!function && object &&
+        asprintf(&name, "%s+0x%" PRIx64, object->name, kt_place_address(place)) < 0)
+        return NULL;
+    return name;
+}
+
+const char *kt_functions_load(uint64_t *places, size_t count)
+{
+    kt_symbols_lock();
+    kt_functions_find(places, count);
+    kt_symbols_unlock();
+    return kt_symbols_problem();
 }

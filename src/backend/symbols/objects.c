@@ -1,8 +1,5 @@
 #include "backend/symbols/objects.h"
 
-#include "backend/symbols/elf_file.h"
-
-#include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -75,7 +72,7 @@ static bool holds(const struct kt_object *object, uintptr_t address)
     return address >= object->start && address < object->end;
 }
 
-/* 0 when there is no room. */
+/* Returns the object's number, or 0 when there is no room. */
 static uint32_t add_object(const struct kt_object *found, const char *loaded_as)
 {
     /* The program may change directory before the report. */

@@ -4,20 +4,9 @@
  * named at report time, whatever has been loaded there since. 0 is no place. */
 #pragma once
 
-#include "base/base.h"
+#include "backend/symbols/elf_file.h"
 
-enum { KT_MAX_OBJECTS = 8192, KT_BUILD_ID_BYTES = 64 };
-
-/* Never changed or freed. */
-struct kt_object {
-    const char *name; /* Without its folder. */
-    uint8_t build_id[KT_BUILD_ID_BYTES];
-    size_t build_id_bytes; /* 0 when it has none. */
-    uint64_t build_id_address;
-    uintptr_t bias, start, end;
-    bool is_ktrace, is_vulkan_plumbing;
-    char path[];
-};
+enum { KT_MAX_OBJECTS = 8192 };
 
 /* Any thread; takes no lock. Objects are numbered from 1, the executable. NULL past the last. */
 const struct kt_object *kt_object_at(uint32_t number);
@@ -37,7 +26,7 @@ static inline uint64_t kt_place_address(uint64_t place)
     return place & ((UINT64_C(1) << 48) - 1);
 }
 
-/* These two call the dynamic linker. Keep them on the program's threads, so that a report never
+/* The next two call the dynamic linker. Keep them on the program's threads, so that a report never
  * waits for a thread that was stopped inside it. */
 
 /* 0 for an address in no object, such as one on the heap. */
@@ -47,5 +36,5 @@ uint64_t kt_place_of(const void *address);
  * Vulkan loader and its layers. Returns how many it stored. */
 size_t kt_places_of_calls(void *const *returns, size_t count, uint64_t *places, size_t most);
 
-/* Ask backtrace() for this many more frames than are wanted, to make up for those. */
+/* Ask backtrace() for this many more frames than are wanted: kt_places_of_calls() drops some. */
 enum { KT_SPARE_FRAMES = 16 };

@@ -1,42 +1,17 @@
 /* NVTX ranges as scopes. NVTX loads the tool that NVTX_INJECTION64_PATH names at its first call. */
+#include "backend/attribution/nvtx_names.h"
 #include "backend/attribution/ranges.h"
 #include "base/hash.h"
-#include "base/map.h"
-#include "core/model/bounds.h"
-#include "core/model/notes.h"
 #include "interpose/annotate/nvtx_abi.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <wchar.h>
-
-#define VARIABLE "NVTX_INJECTION64_PATH"
-
-/* With room for a character past the limit, so that core sees that a name is too long. */
-struct text {
-    char bytes[KT_MAX_SCOPE_NAME_BYTES + 5];
-};
-
-/* To UTF-8. wcstombs() would depend on the program's locale. */
-static const char *narrow(struct text *text, const wchar_t *wide)
-{
-    char *end = text->bytes;
-    for (; wide && *wide && end <= text->bytes + KT_MAX_SCOPE_NAME_BYTES; wide++) {
-        uint32_t code = (uint32_t)*wide <= 0x10ffff ? (uint32_t)*wide : 0xfffd;
-        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        *end++ = (char)((more ? 0xff80 >> more : 0) | code >> 6 * more);
-        while (more--)
-            *end++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    }
-    *end = '\0';
-    return text->bytes;
-}
 
 /* A registered string's handle is the string itself. */
-static const char *message_of(struct text *text, const struct kt_nvtx_attributes *event)
+static const char *message_of(struct kt_nvtx_text *text, const struct kt_nvtx_attributes *event)
 {
     if (event && event->message_type == KT_NVTX_WIDE)
-        return narrow(text, event->message);
+        return kt_nvtx_narrow(text, event->message);
     if (event &&
         (event->message_type == KT_NVTX_ASCII || event->message_type == KT_NVTX_REGISTERED))
         return event->message;
@@ -45,33 +20,14 @@ static const char *message_of(struct text *text, const struct kt_nvtx_attributes
 
 static const void *register_a(const void *domain, const char *string)
 {
-    static struct kt_map strings;
-    static atomic_size_t count;
     KT_KEEP_ERRNO;
     (void)domain;
-
-    if (!string)
-        return NULL;
-    uint64_t hash = kt_hash_text(string, 0);
-    char *copy = kt_map_get(&strings, hash);
-    if (copy)
-        return copy;
-    if (count++ >= KT_MAX_SCOPES) {
-        kt_note_lasting("scope-limit",
-                        "Scopes and tags past the first 131,072 share the scope <other>.");
-        return "<other>";
-    }
-    copy = strndup(string, KT_MAX_SCOPE_NAME_BYTES + 1);
-    if (copy && kt_map_put(&strings, hash, copy))
-        return copy;
-    free(copy);
-    kt_note_no_memory();
-    return "<other>";
+    return string ? kt_nvtx_register(string) : NULL;
 }
 
 static const void *register_w(const void *domain, const wchar_t *string)
 {
-    return register_a(domain, narrow(&(struct text){0}, string));
+    return register_a(domain, kt_nvtx_narrow(&(struct kt_nvtx_text){0}, string));
 }
 
 /* A domain's handle is a hash of its name. The default domain's is NULL, as KT_DOMAIN_NVTX is. */
@@ -82,7 +38,7 @@ static const void *create_domain_a(const char *name)
 
 static const void *create_domain_w(const wchar_t *name)
 {
-    return create_domain_a(narrow(&(struct text){0}, name));
+    return create_domain_a(kt_nvtx_narrow(&(struct kt_nvtx_text){0}, name));
 }
 
 static int push(const void *domain, const char *name)
@@ -94,7 +50,7 @@ static int push(const void *domain, const char *name)
 
 static int domain_push(const void *domain, const struct kt_nvtx_attributes *event)
 {
-    struct text text;
+    struct kt_nvtx_text text;
     return push(domain, message_of(&text, event));
 }
 
@@ -110,7 +66,7 @@ static int push_a(const char *name)
 
 static int push_w(const wchar_t *name)
 {
-    return push(NULL, narrow(&(struct text){0}, name));
+    return push(NULL, kt_nvtx_narrow(&(struct kt_nvtx_text){0}, name));
 }
 
 static int domain_pop(const void *domain)
@@ -133,7 +89,7 @@ static uint64_t start(const void *domain, const char *name)
 
 static uint64_t domain_start(const void *domain, const struct kt_nvtx_attributes *event)
 {
-    struct text text;
+    struct kt_nvtx_text text;
     return start(domain, message_of(&text, event));
 }
 
@@ -149,7 +105,7 @@ static uint64_t start_a(const char *name)
 
 static uint64_t start_w(const wchar_t *name)
 {
-    return start(NULL, narrow(&(struct text){0}, name));
+    return start(NULL, kt_nvtx_narrow(&(struct kt_nvtx_text){0}, name));
 }
 
 static void end(uint64_t id)
@@ -218,15 +174,14 @@ KT_EXPORT int InitializeInjectionNvtx2(kt_nvtx_get_exports get_exports)
 __attribute__((constructor)) static void offer_to_nvtx(void)
 {
     KT_KEEP_ERRNO;
-    const char *holder = getenv(VARIABLE);
+    const char *holder = getenv(KT_NVTX_VARIABLE);
     Dl_info self;
 
     if (!dladdr(hooks, &self) || (holder && strcmp(holder, self.dli_fname) == 0))
         return;
     /* A parent's copy of ktrace is no other tool. */
     if (!holder || !holder[0] || strcmp(basename(holder), basename(self.dli_fname)) == 0)
-        setenv(VARIABLE, self.dli_fname, 1);
+        setenv(KT_NVTX_VARIABLE, self.dli_fname, 1);
     else
-        kt_note_lasting("nvtx-taken", "Another tool holds " VARIABLE ", so NVTX ranges are not "
-                                      "scopes in this report.");
+        kt_nvtx_note_taken();
 }

@@ -2,6 +2,7 @@
 #include "interpose/cuda/hook.h"
 
 #include "backend/cuda/source.h"
+#include "interpose/process/start.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -11,6 +12,12 @@ KT_THREAD_LOCAL bool kt_inside_cuda_hook;
 #define HIDDEN __attribute__((visibility("hidden")))
 extern HIDDEN struct kt_hook *first_hook[] __asm__("__start_kt_cuda_hooks");
 extern HIDDEN struct kt_hook *end_of_hooks[] __asm__("__stop_kt_cuda_hooks");
+
+static bool start_backend(void)
+{
+    kt_process_enable_stacks();
+    return kt_cuda_start(kt_next_dlsym());
+}
 
 static struct kt_hook *hook_named(const char *symbol)
 {
@@ -32,7 +39,7 @@ static void *hook_instead_of(void *function)
 void *kt_hook_next(struct kt_hook *hook)
 {
     void *next = hook->next;
-    if (next || !kt_cuda_start(kt_next_dlsym()))
+    if (next || !start_backend())
         return next;
 
     /* Another preloaded library may hook it too. A driver opened RTLD_LOCAL is not found so. */
@@ -77,7 +84,7 @@ static void *find_past_ktrace(void *library, const char *symbol)
 static void *find_in_library(void *library, const char *symbol)
 {
     struct kt_hook *hook = hook_named(symbol);
-    bool loaded = kt_cuda_start(kt_next_dlsym());
+    bool loaded = start_backend();
     void *found = kt_next_dlsym()(library, symbol);
 
     if (found == hook->exported)

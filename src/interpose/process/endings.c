@@ -4,17 +4,15 @@
 #include "interpose/process/signals.h"
 #include "output/writer_thread.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 static bool report_for(enum kt_ending ending)
 {
-    if (!kt_reporter_is_active())
+    if (!kt_writer_is_active())
         return false;
-    int saved_errno = errno;
-    kt_reporter_finish(ending);
+    KT_KEEP_ERRNO;
+    kt_writer_finish(ending);
     kt_signals_die_if_due();
-    errno = saved_errno;
     return true;
 }
 
@@ -32,15 +30,15 @@ static void exit_begins(void)
 __attribute__((destructor)) static void destructors_run(void)
 {
     exit_begins();
-    kt_reporter_stop_collecting();
+    kt_writer_stop_collecting();
 }
 
 static void exit_ends(int status, void *unused)
 {
     (void)status;
     (void)unused;
-    /* The C library is about to do this. Done now, the summary follows the program's output. */
-    if (kt_reporter_is_active() && ftrylockfile(stdout) == 0) {
+    /* The C library is about to flush stdout. Flushing now puts the summary after the output. */
+    if (kt_writer_is_active() && ftrylockfile(stdout) == 0) {
         fflush_unlocked(stdout);
         funlockfile(stdout);
     }
@@ -76,12 +74,12 @@ KT_EXPORT void _Exit(int status)
     _exit(status);
 }
 
-/* Its parent ends inside the C library, where no hook sees it. */
+/* The parent of a daemon ends inside the C library, where no hook sees it. */
 KT_EXPORT int daemon(int nochdir, int noclose)
 {
     bool reported = kt_end_abruptly();
     int result = kt_libc()->daemon(nochdir, noclose);
-    if (reported && kt_reporter_is_active())
-        kt_reporter_resume();
+    if (reported && kt_writer_is_active())
+        kt_writer_resume();
     return result;
 }

@@ -10,5 +10,5 @@ void kt_endings_watch(void);
 void kt_endings_precede_driver(void);
 
 /* Writes the report for an ending that runs no handlers. False when the process has none. If the
- * process lives on after true, call kt_reporter_resume(). Async-signal-safe. */
+ * process lives on after true, call kt_writer_resume(). Async-signal-safe. */
 bool kt_end_abruptly(void);

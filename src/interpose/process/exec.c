@@ -5,7 +5,6 @@
 #include "output/identity.h"
 #include "output/writer_thread.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -55,21 +54,19 @@ static int forward_in_this_run(const struct call *call)
     return forward(call, envp);
 }
 
-/* Python searches PATH by trying an exec in each folder. */
+/* Python searches PATH by trying an exec in each folder, and those tries need no report. */
 static bool is_sure_to_fail(const struct call *call)
 {
-    int saved_errno = errno;
-    bool missing = call->kind == BY_PATH && access(call->file, F_OK) != 0 && errno == ENOENT;
-    errno = saved_errno;
-    return missing;
+    KT_KEEP_ERRNO;
+    return call->kind == BY_PATH && access(call->file, F_OK) != 0 && errno == ENOENT;
 }
 
 static int replace_program(struct call call)
 {
-    if (!kt_reporter_is_active() || is_sure_to_fail(&call) || !kt_end_abruptly())
+    if (!kt_writer_is_active() || is_sure_to_fail(&call) || !kt_end_abruptly())
         return forward(&call, call.envp);
     int result = forward_in_this_run(&call);
-    kt_reporter_resume();
+    kt_writer_resume();
     return result;
 }
 

@@ -1,10 +1,8 @@
 #include "interpose/process/signals.h"
 
-#include "core/live/session.h"
 #include "interpose/process/libc.h"
 #include "output/writer_thread.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -13,7 +11,7 @@
 /* How long an interrupted thread runs on, to leave the lock that it may hold. */
 #define STEP_NS 30000
 
-/* Those that end a healthy program. After a fault, memory cannot be trusted to make a report. */
+/* The signals that end a healthy program. After a fault, memory cannot be trusted for a report. */
 static const int watched[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
                               SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
 
@@ -37,17 +35,17 @@ static void die_of(int number)
     syscall(SYS_tgkill, getpid(), gettid(), number);
 }
 
+void kt_signals_die(void)
+{
+    die_of(fatal_signal);
+}
+
 void kt_signals_die_if_due(void)
 {
     if (!fatal_signal)
         return;
-    kt_reporter_finish(KT_ENDING_SIGNAL);
-    die_of(fatal_signal);
-}
-
-static void die_now(void)
-{
-    die_of(fatal_signal);
+    kt_writer_finish(KT_ENDING_SIGNAL);
+    kt_signals_die();
 }
 
 /* Whether the program would learn of the signal if the handler returned. */
@@ -80,8 +78,9 @@ static bool signal_again_soon(int number)
  * program that is the same as a signal that came a little later. */
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    int saved_errno = errno, none = 0, cancel_state;
-    if (!kt_reporter_is_active()) {
+    KT_KEEP_ERRNO;
+    int none = 0, cancel_state;
+    if (!kt_writer_is_active()) {
         die_of(number);
         return;
     }
@@ -89,17 +88,16 @@ static void on_signal(int number, siginfo_t *info, void *context)
     atomic_compare_exchange_strong(&fatal_signal, &none, number);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     for (;;) {
-        enum kt_progress progress = kt_reporter_await(KT_ENDING_SIGNAL);
-        if (progress == KT_REPORTER_OVER) {
-            die_now();
+        enum kt_progress progress = kt_writer_await(KT_ENDING_SIGNAL);
+        if (progress == KT_WRITER_OVER) {
+            kt_signals_die();
             break;
         }
-        if (progress == KT_REPORTER_STALLED && !is_noticeable(info, context) &&
+        if (progress == KT_WRITER_STALLED && !is_noticeable(info, context) &&
             signal_again_soon(number))
             break;
     }
     pthread_setcancelstate(cancel_state, NULL);
-    errno = saved_errno;
 }
 
 static struct sigaction own_action(void)
@@ -126,7 +124,6 @@ void kt_signals_install(void)
     /* The first process of a container ignores the signals that it does not handle. */
     if (getpid() == 1 || atomic_exchange(&installed, true))
         return;
-    kt_reporter_after_signal(die_now);
     for (size_t i = 0; i < KT_LENGTH(watched); i++)
         cover_default(watched[i], &hidden[i]);
 }
@@ -149,11 +146,10 @@ static KT_BEFORE_SANITIZER struct sigaction *hidden_action(int number)
 /* Programs restore the default before they raise a signal that they have handled. */
 static void cover_new_default(int number, struct sigaction *shown)
 {
-    int saved_errno = errno;
+    KT_KEEP_ERRNO;
     /* Not in a child of vfork, which would change its parent's copy of `shown`. */
-    if (kt_reporter_is_active() || !kt_session_has_calls())
+    if (kt_writer_is_active() || !kt_writer_is_needed())
         cover_default(number, shown);
-    errno = saved_errno;
 }
 
 KT_EXPORT KT_BEFORE_SANITIZER int sigaction(int sig, const struct sigaction *act,

@@ -2,11 +2,15 @@
  * see ktrace's handlers through sigaction or signal. */
 #pragma once
 
-/* At the first call. One installed at start-up would take away Python's KeyboardInterrupt. */
+/* For the first call. A handler installed at start-up would take away Python's KeyboardInterrupt.
+ */
 void kt_signals_install(void);
 
-/* Ends the process if such a signal has arrived, so that no other ending gets ahead of it.
- * Async-signal-safe. */
+/* Ends the process by the fatal signal that has arrived. */
+void kt_signals_die(void);
+
+/* If a fatal signal has arrived, waits for its report and dies of it, so that no other ending gets
+ * ahead. Async-signal-safe. */
 void kt_signals_die_if_due(void);
 
 void kt_signals_forked(void);

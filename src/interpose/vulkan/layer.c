@@ -1,5 +1,6 @@
 /* The layer's side of the loader's interface: instances, devices and function lookups. */
 #include "backend/vulkan/lifetime.h"
+#include "interpose/process/start.h"
 #include "interpose/vulkan/hooks.h"
 #include "interpose/vulkan/manifest.h"
 
@@ -223,6 +224,7 @@ VkResult ktrace_vulkan_negotiate(VkNegotiateLayerInterface *interface)
         return VK_ERROR_INITIALIZATION_FAILED;
 
     kt_vk_manifest_worked();
+    kt_process_enable_stacks();
     active = is_preloaded();
     interface->loaderLayerInterfaceVersion = 2;
     interface->pfnGetInstanceProcAddr = hook_GetInstanceProcAddr;

@@ -1,6 +1,6 @@
 #include "backend/vulkan/naming/arrays.h"
 
-#include "backend/symbols/elf_file.h"
+#include "backend/symbols/objects.h"
 #include "base/map.h"
 
 #include <stdlib.h>

@@ -42,6 +42,8 @@ static size_t apply_names(struct kt_profile *profile)
         by_hash += row_name->by_hash;
     }
     kt_symbols_unlock();
+    if (kt_symbols_problem())
+        kt_note_lasting("no-libelf", kt_symbols_problem());
     return by_hash;
 }
 
