@@ -63,7 +63,7 @@ struct kt_node_total *kt_tree_totals(const struct kt_profile *profile, const str
 
     for (size_t i = 0; i < profile->kernel_count; i++) {
         const struct kt_kernel_row *kernel = &profile->kernels[i];
-        for (size_t j = 0; kernel->api != KT_API_CPU && j < kernel->site_count; j++) {
+        for (size_t j = 0; kt_apis[kernel->api].on_gpu && j < kernel->site_count; j++) {
             const struct kt_site_row *site = &kernel->sites[j];
             uint32_t node = tree == &profile->scopes ? site->site.scope : site->site.stack;
             add_total(&totals[node],

@@ -56,9 +56,8 @@ static void add_own_row(struct kt_view *view, const struct kt_kernel_row *kernel
         .name = kernel->name,
         .kernel = kernel,
         .shape = shape,
-        .api = kernel->api,
-        .device = kernel->device,
-        .kernel_count = 1,
+        .first = kernel,
+        .on_gpu = kt_apis[kernel->api].on_gpu,
         .stats = *stats,
         .has_total = has_total,
         .estimated = has_total && stats->timed + stats->grouped < stats->calls,
@@ -70,21 +69,20 @@ static bool add_to_group(struct builder *builder, const struct kt_kernel_row *ke
                          const struct kt_stats *stats)
 {
     struct kt_view *view = builder->view;
-    bool by_device = view->options.grouping == KT_BY_DEVICE, on_cpu = kernel->api == KT_API_CPU;
+    bool by_device = view->options.grouping == KT_BY_DEVICE, on_gpu = kt_apis[kernel->api].on_gpu;
     if (!name)
         return false;
 
-    uint64_t key = by_device ? kernel->device : kt_hash_text(name, on_cpu);
+    uint64_t key = by_device ? kernel->device : kt_hash_text(name, on_gpu);
     struct kt_row *row = kt_map_get(&builder->groups, key);
     if (row) {
         free(name);
     } else {
         row = &view->rows[view->row_count++];
-        *row = (struct kt_row){.name = name, .api = kernel->api, .device = kernel->device};
+        *row = (struct kt_row){.name = name, .first = kernel, .on_gpu = on_gpu};
         if (!kt_map_put(&builder->groups, key, row))
             return false;
     }
-    row->kernel_count++;
     row->has_total |= kernel->stats.timed > 0;
     row->estimated |= kernel->stats.timed + kernel->stats.grouped < kernel->stats.calls;
     return kt_stats_merge(&row->stats, stats);
@@ -114,10 +112,9 @@ static bool add_kernel(struct builder *builder, const struct kt_kernel_row *kern
 
     switch (view->options.grouping) {
     case KT_BY_FAMILY:
-        /* A graph or a group is named after its kernels, and is of no one's family. */
         return add_to_group(builder, kernel,
-                            kernel->kind == KT_KIND_KERNEL ? kt_name_family(kernel->name)
-                                                           : strdup(kernel->name),
+                            kt_kinds[kernel->kind].has_family ? kt_name_family(kernel->name)
+                                                              : strdup(kernel->name),
                             &kernel->stats);
     case KT_BY_DEVICE:
         return add_to_group(builder, kernel, strdup(view->profile->devices[kernel->device].name),
@@ -134,7 +131,7 @@ static bool add_kernel(struct builder *builder, const struct kt_kernel_row *kern
     }
 }
 
-/* Marks the kernels whose matching the pattern is not as wanted. */
+/* Marks the kernels that do not match a `wanted` pattern, or that match an unwanted one. */
 static bool mark_dropped(const struct kt_profile *profile, const char *pattern, bool wanted,
                          bool *dropped)
 {
@@ -206,7 +203,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct kt_row *a = left, *b = right;
     enum kt_sort sort = *(const enum kt_sort *)context;
-    int order = (a->api == KT_API_CPU) - (b->api == KT_API_CPU);
+    int order = b->on_gpu - a->on_gpu;
 
     if (!order && sort == KT_SORT_NAME)
         order = strcmp(a->name, b->name);
@@ -227,7 +224,7 @@ static void keep_top(struct kt_view *view)
 
     for (size_t i = 0; i < view->row_count; i++) {
         struct kt_row *row = &view->rows[i];
-        bool on_gpu = row->api != KT_API_CPU;
+        bool on_gpu = row->on_gpu;
         if ((on_gpu ? kept : kept - view->gpu_row_count) < top) {
             view->gpu_row_count += on_gpu;
             view->rows[kept++] = *row;
@@ -246,10 +243,10 @@ static void set_shares(struct kt_view *view)
     double gpu_ns = kt_profile_gpu_ns(view->profile), cpu_ns = 0;
 
     for (size_t i = 0; i < view->profile->kernel_count; i++)
-        if (view->profile->kernels[i].api == KT_API_CPU)
+        if (!kt_apis[view->profile->kernels[i].api].on_gpu)
             cpu_ns += view->profile->kernels[i].stats.total_ns;
     for (struct kt_row *row = view->rows; row < view->rows + view->row_count; row++) {
-        double whole_ns = row->api == KT_API_CPU ? cpu_ns : gpu_ns;
+        double whole_ns = row->on_gpu ? gpu_ns : cpu_ns;
         row->share = !row->has_total ? NAN : whole_ns > 0 ? row->stats.total_ns / whole_ns : 0;
         row->estimated &= row->has_total;
     }
@@ -270,7 +267,7 @@ bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
     set_shares(view);
     for (size_t i = 1; i < view->gpu_row_count; i++)
         if (view->rows[i].kernel || view->options.grouping == KT_BY_DEVICE)
-            view->spans_devices |= view->rows[i].device != view->rows[0].device;
+            view->spans_devices |= view->rows[i].first->device != view->rows[0].first->device;
     return true;
 }
 

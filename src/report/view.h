@@ -37,12 +37,10 @@ struct kt_row {
     const char *name;                   /* In full, and not yet safe text. */
     const struct kt_kernel_row *kernel; /* NULL unless the view is by kernel or by shape. */
     const struct kt_shape_row *shape;   /* NULL unless the view is by shape. */
-    enum kt_api api;                    /* With `device`, that of its first kernel. */
-    uint32_t device;
-    size_t kernel_count;
+    const struct kt_kernel_row *first;  /* The first of its kernels, in any view. */
     /* Scopes keep no readings, so their rows have only calls and total_ns here. */
     struct kt_stats stats;
-    bool has_total, estimated;
+    bool on_gpu, has_total, estimated;
     double share; /* Of the whole profile's GPU time, or CPU time for a CPU row; NAN if unknown. */
 };
 

@@ -186,6 +186,11 @@ struct kt_profile sample_hostile(void)
         make_hostile(&profile.kernels[i].id);
         make_hostile(&profile.kernels[i].backend);
     }
+    profile.devices->api = profile.kernels->api = KT_API_UNKNOWN;
+    profile.kernels->kind = KT_KIND_UNKNOWN;
+    profile.devices->unknown_api = strdup(HOSTILE_NAME);
+    profile.kernels->unknown_api = strdup(HOSTILE_NAME);
+    profile.kernels->unknown_kind = strdup(HOSTILE_NAME);
     return profile;
 }
 

@@ -53,8 +53,9 @@ static struct count count_of(struct kt_kernel_row *kernel, double elapsed_ns,
 {
     const struct kt_stats *stats = &kernel->stats;
     struct count count = {
-        kt_hash_text(kernel->id, (uint64_t)kernel->device * KT_API_COUNT + kernel->api),
-        {kernel->name, stats->calls, stats->total_ns, stats->timed > 0, kernel->api == KT_API_CPU},
+        kt_hash_text(kernel->id, kt_row_type_hash(kernel) + kernel->device),
+        {kernel->name, stats->calls, stats->total_ns, stats->timed > 0,
+         !kt_apis[kernel->api].on_gpu},
     };
     const struct count *then = earlier->count ? bsearch(&count, earlier->counts, earlier->count,
                                                         sizeof count, compare_counts)

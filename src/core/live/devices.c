@@ -59,9 +59,9 @@ static bool copy_device(struct kt_device *copy, const struct kt_device *device)
 
     *copy = *device;
     copy->name = copy->driver = copy->method = NULL;
-    if (device->api != KT_API_CPU && settings->peak_gflops > 0)
+    if (kt_apis[device->api].on_gpu && settings->peak_gflops > 0)
         copy->peak_gflops = settings->peak_gflops;
-    if (device->api != KT_API_CPU && settings->peak_gbps > 0)
+    if (kt_apis[device->api].on_gpu && settings->peak_gbps > 0)
         copy->peak_gbps = settings->peak_gbps;
     return kt_copy_text(&copy->name, device->name) && kt_copy_text(&copy->driver, device->driver) &&
            kt_copy_text(&copy->method, device->method);

@@ -30,7 +30,7 @@ static void append_kernel(struct kt_kernel *kernel)
 
 static void init_shape(struct kt_shape *shape, struct kt_kernel *kernel)
 {
-    shape->on_gpu = kernel->key.api != KT_API_CPU;
+    shape->on_gpu = kt_apis[kernel->key.api].on_gpu;
     shape->api = (uint8_t)kernel->key.api;
     shape->kernel = kernel;
     shape->family = shape;

@@ -74,7 +74,7 @@ void kt_timeline_add(struct kt_kernel *kernel, uint64_t lane, uint64_t start_ns,
 
     if (kernel->key.device >= devices_used)
         devices_used = kernel->key.device + 1;
-    if (!device->overlapped && kernel->key.api != KT_API_CPU)
+    if (!device->overlapped && kt_apis[kernel->key.api].on_gpu)
         look_for_overlap(device, &run);
     if (kt_settings()->timeline_events)
         keep(&run, kt_settings()->timeline_events);

@@ -1,15 +1,50 @@
 #include "core/model/profile.h"
 
+#include "base/hash.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *const kt_api_names[KT_API_COUNT] = {"cuda", "vulkan", "cpu"};
-const char *const kt_kind_names[KT_KIND_COUNT] = {"kernel", "graph", "group", "other"};
+const struct kt_api_traits kt_apis[KT_API_COUNT] = {
+    [KT_API_CUDA] = {"cuda", "CUDA", "stream", .on_gpu = true},
+    [KT_API_VULKAN] = {"vulkan", "Vulkan", "queue", .on_gpu = true},
+    [KT_API_CPU] = {"cpu", "CPU", "thread"},
+    [KT_API_UNKNOWN] = {"unknown", "unknown", "lane", .on_gpu = true},
+};
+
+const struct kt_kind_traits kt_kinds[KT_KIND_COUNT] = {
+    [KT_KIND_KERNEL] = {"kernel", .has_family = true},
+    [KT_KIND_GRAPH] = {"graph"},
+    [KT_KIND_GROUP] = {"group"},
+    [KT_KIND_OTHER] = {"other"},
+    [KT_KIND_UNKNOWN] = {"unknown"},
+};
+
 const char *const kt_level_names[KT_LEVEL_COUNT] = {"undeclared", "whole", "macro", "midi",
                                                     "micro"};
 const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT] = {"indirect", "grouped", "other"};
+
+const char *kt_device_api(const struct kt_device *device)
+{
+    return device->unknown_api ? device->unknown_api : kt_apis[device->api].key;
+}
+
+const char *kt_row_api(const struct kt_kernel_row *row)
+{
+    return row->unknown_api ? row->unknown_api : kt_apis[row->api].key;
+}
+
+const char *kt_row_kind(const struct kt_kernel_row *row)
+{
+    return row->unknown_kind ? row->unknown_kind : kt_kinds[row->kind].key;
+}
+
+uint64_t kt_row_type_hash(const struct kt_kernel_row *row)
+{
+    return kt_hash_text(kt_row_kind(row), kt_hash_text(kt_row_api(row), 0));
+}
 
 void kt_work_add(struct kt_work *sum, const struct kt_work *work)
 {
@@ -54,6 +89,8 @@ void kt_kernel_row_free(struct kt_kernel_row *row)
     free(row->symbol);
     free(row->id);
     free(row->backend);
+    free(row->unknown_api);
+    free(row->unknown_kind);
     kt_stats_clear(&row->stats);
     for (size_t i = 0; i < row->shape_count; i++)
         kt_stats_clear(&row->shapes[i].stats);
@@ -67,6 +104,7 @@ void kt_device_free(struct kt_device *device)
     free(device->name);
     free(device->driver);
     free(device->method);
+    free(device->unknown_api);
     *device = (struct kt_device){0};
 }
 
@@ -135,7 +173,7 @@ double kt_profile_gpu_ns(const struct kt_profile *profile)
 {
     double total_ns = 0;
     for (size_t i = 0; i < profile->kernel_count; i++)
-        if (profile->kernels[i].api != KT_API_CPU)
+        if (kt_apis[profile->kernels[i].api].on_gpu)
             total_ns += profile->kernels[i].stats.total_ns;
     return total_ns;
 }

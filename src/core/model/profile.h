@@ -4,15 +4,29 @@
 
 #include "core/model/stats.h"
 
-enum kt_api { KT_API_CUDA, KT_API_VULKAN, KT_API_CPU, KT_API_COUNT };
+/* KT_API_UNKNOWN and KT_KIND_UNKNOWN stand for any word that a later ktrace stored in a report. */
+enum kt_api { KT_API_CUDA, KT_API_VULKAN, KT_API_CPU, KT_API_UNKNOWN, KT_API_COUNT };
 
 enum kt_kind {
     KT_KIND_KERNEL,
     KT_KIND_GRAPH, /* A CUDA graph timed whole. */
     KT_KIND_GROUP, /* Vulkan dispatches timed together, to keep their overlap. */
     KT_KIND_OTHER, /* Every kernel past the limit. */
+    KT_KIND_UNKNOWN,
     KT_KIND_COUNT,
 };
+
+/* All that differs by API, and by kind of row. A key is the word that JSON stores. */
+extern const struct kt_api_traits {
+    const char *key, *title;
+    const char *lane; /* What its work runs in, one call after another. */
+    bool on_gpu;
+} kt_apis[KT_API_COUNT];
+
+extern const struct kt_kind_traits {
+    const char *key;
+    bool has_family; /* Its name is one function's, which may be an instance of a template. */
+} kt_kinds[KT_KIND_COUNT];
 
 /* Whether the program declared the work of a call, and at which tile level. */
 enum kt_level {
@@ -25,8 +39,6 @@ enum kt_level {
 };
 
 /* Lower-case words, as JSON stores them. */
-extern const char *const kt_api_names[KT_API_COUNT];
-extern const char *const kt_kind_names[KT_KIND_COUNT];
 extern const char *const kt_level_names[KT_LEVEL_COUNT];
 
 struct kt_device {
@@ -37,6 +49,7 @@ struct kt_device {
     double offset_ns;              /* The timer's own cost, already taken off each reading. */
     uint32_t multiprocessors;      /* 0 when unknown. */
     double peak_gflops, peak_gbps; /* From the user or the device; 0 when unknown. */
+    char *unknown_api;             /* The stored word for KT_API_UNKNOWN, else NULL. */
 };
 
 enum kt_shape_flag {
@@ -46,7 +59,7 @@ enum kt_shape_flag {
 };
 
 enum { KT_SHAPE_FLAG_COUNT = 3 };
-/* By bit. */
+/* The word that JSON stores for each bit of enum kt_shape_flag. */
 extern const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT];
 
 /* Hashed as bytes, so it has no padding. A direct dispatch with 0 in its grid is empty. */
@@ -63,7 +76,7 @@ struct kt_shape_row {
     double occupancy; /* Theoretical, 0 to 1; 0 when unknown. */
 };
 
-/* Sums over calls. 0 means not given. */
+/* The work that the program declared, summed over calls. 0 means not given. */
 struct kt_work {
     double elements, flops, bytes, cache_misses;
 };
@@ -104,6 +117,7 @@ struct kt_kernel_row {
     char *backend; /* What the program said that a CPU row ran on; may be NULL. */
     enum kt_api api;
     enum kt_kind kind;
+    char *unknown_api, *unknown_kind; /* The stored word for an unknown one, else NULL. */
     uint32_t device;
     struct kt_resources resources;
     struct kt_stats stats; /* The merge of its shapes. Totals are whole nanoseconds. */
@@ -185,6 +199,14 @@ struct kt_profile {
     size_t rank_count;
 };
 
+/* The words that JSON stores. An unknown one may hold any byte, as a name may. */
+const char *kt_device_api(const struct kt_device *device);
+const char *kt_row_api(const struct kt_kernel_row *row);
+const char *kt_row_kind(const struct kt_kernel_row *row);
+
+/* Of the row's API and kind: rows that differ in it are never the same kernel. */
+uint64_t kt_row_type_hash(const struct kt_kernel_row *row);
+
 /* Sorts the sites and adds up those that are the same. */
 void kt_kernel_row_join_sites(struct kt_kernel_row *row);
 
@@ -200,7 +222,7 @@ bool kt_copy_text(char **copy, const char *text);
 bool kt_profile_note(struct kt_profile *profile, const char *code, const char *format, ...)
     KT_PRINTF(3, 4);
 
-/* The sum of the totals of every row but the CPU's. */
+/* The sum of the totals of the rows that ran on a GPU. */
 double kt_profile_gpu_ns(const struct kt_profile *profile);
 
 /* Whether the GPU mostly waited for the host to launch the next kernel. */

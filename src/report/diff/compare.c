@@ -9,24 +9,25 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* One kernel through every run. */
-struct track {
-    enum kt_api api;
+/* What every run read of one kernel. */
+struct history {
+    char *api, *unknown_kind;
+    bool on_gpu;
     char *names[KT_SIDE_COUNT];              /* NULL on a side where it did not run. */
     struct kt_diff_cell sums[KT_SIDE_COUNT]; /* Over the side's runs. */
-    double steady_ns[KT_SIDE_COUNT];         /* The same, without one-off calls. */
+    double steady_ns[KT_SIDE_COUNT];         /* Total time without one-off calls. */
     struct kt_timing *timings;
     size_t timing_count;
 };
 
 struct kt_comparison {
-    struct track *tracks;
-    struct kt_identity *identities; /* Of each track, as it was last seen. */
-    size_t track_count;
+    struct history *histories;
+    struct kt_identity *identities; /* Of each history, as it was last seen. */
+    size_t history_count;
     struct {
         size_t runs;
-        double gpu_ns, steady_gpu_ns, steady_cpu_ns; /* Sums over the runs. */
-        char *device;                                /* The first GPU's name. */
+        double gpu_ns, steady_ns[2]; /* Sums over the runs; steady_ns by on_gpu. */
+        char *device;                /* The first GPU's name. */
     } sides[KT_SIDE_COUNT];
     size_t unfinished_runs;
 };
@@ -40,15 +41,17 @@ void kt_comparison_free(struct kt_comparison *comparison)
 {
     if (!comparison)
         return;
-    for (size_t i = 0; i < comparison->track_count; i++) {
-        free(comparison->tracks[i].names[KT_BEFORE]);
-        free(comparison->tracks[i].names[KT_AFTER]);
-        free(comparison->tracks[i].timings);
+    for (size_t i = 0; i < comparison->history_count; i++) {
+        free(comparison->histories[i].names[KT_BEFORE]);
+        free(comparison->histories[i].names[KT_AFTER]);
+        free(comparison->histories[i].timings);
+        free(comparison->histories[i].api);
+        free(comparison->histories[i].unknown_kind);
     }
     free(comparison->sides[KT_BEFORE].device);
     free(comparison->sides[KT_AFTER].device);
     free(comparison->identities);
-    free(comparison->tracks);
+    free(comparison->histories);
     free(comparison);
 }
 
@@ -57,41 +60,41 @@ static size_t run_count(const struct kt_comparison *comparison)
     return comparison->sides[KT_BEFORE].runs + comparison->sides[KT_AFTER].runs;
 }
 
-static bool add_row(struct kt_comparison *comparison, struct track *track, enum kt_side side,
+static bool add_row(struct kt_comparison *comparison, struct history *history, enum kt_side side,
                     const struct kt_profile *profile, const struct kt_kernel_row *row)
 {
-    struct kt_timing *timings =
-        reallocarray(track->timings, track->timing_count + row->shape_count + 1, sizeof *timings);
+    struct kt_timing *timings = reallocarray(
+        history->timings, history->timing_count + row->shape_count + 1, sizeof *timings);
     double steady_ns = 0;
     if (!timings)
         return false;
 
-    track->timings = timings;
+    history->timings = timings;
     for (size_t i = 0; i < row->shape_count; i++) {
-        struct kt_timing *timing = &timings[track->timing_count];
+        struct kt_timing *timing = &timings[history->timing_count];
         if (!kt_timing_of(timing, profile, row, &row->shapes[i]))
             continue;
         timing->side = side;
         timing->run = (uint32_t)run_count(comparison);
         steady_ns += timing->calls * timing->mean_ns;
-        track->timing_count++;
+        history->timing_count++;
     }
-    track->api = row->api;
-    track->steady_ns[side] += steady_ns;
-    track->sums[side].calls += (double)row->stats.calls;
-    track->sums[side].total_ns += row->stats.total_ns;
-    track->sums[side].estimated |= kt_stats_estimated(&row->stats);
-    if (row->api == KT_API_CPU)
-        comparison->sides[side].steady_cpu_ns += steady_ns;
-    else
-        comparison->sides[side].steady_gpu_ns += steady_ns;
-    return track->names[side] || kt_copy_text(&track->names[side], row->name);
+    history->on_gpu = kt_apis[row->api].on_gpu;
+    history->steady_ns[side] += steady_ns;
+    history->sums[side].calls += (double)row->stats.calls;
+    history->sums[side].total_ns += row->stats.total_ns;
+    history->sums[side].estimated |= kt_stats_estimated(&row->stats);
+    comparison->sides[side].steady_ns[history->on_gpu] += steady_ns;
+    if (!history->api && !(kt_copy_text(&history->api, kt_row_api(row)) &&
+                           kt_copy_text(&history->unknown_kind, row->unknown_kind)))
+        return false;
+    return history->names[side] || kt_copy_text(&history->names[side], row->name);
 }
 
 /* A run's kernels, each once, however many devices it ran on. */
 struct run {
     struct kt_identity *identities;
-    size_t *tracks; /* For each identity. */
+    size_t *histories; /* For each identity. */
     size_t count;
     size_t *identity_of_row;
 };
@@ -115,26 +118,26 @@ static bool identify_rows(struct run *run, const struct kt_profile *profile)
     return has_memory;
 }
 
-static bool find_tracks(struct kt_comparison *comparison, struct run *run)
+static bool find_histories(struct kt_comparison *comparison, struct run *run)
 {
-    size_t most = comparison->track_count + run->count + 1;
-    struct track *tracks = reallocarray(comparison->tracks, most, sizeof *tracks);
-    if (!tracks)
+    size_t most = comparison->history_count + run->count + 1;
+    struct history *histories = reallocarray(comparison->histories, most, sizeof *histories);
+    if (!histories)
         return false;
-    comparison->tracks = tracks;
+    comparison->histories = histories;
     struct kt_identity *known = reallocarray(comparison->identities, most, sizeof *known);
     if (!known)
         return false;
     comparison->identities = known;
-    if (!kt_pair(known, comparison->track_count, run->identities, run->count, run->tracks))
+    if (!kt_pair(known, comparison->history_count, run->identities, run->count, run->histories))
         return false;
 
     for (size_t i = 0; i < run->count; i++) {
-        if (run->tracks[i] == KT_UNPAIRED) {
-            run->tracks[i] = comparison->track_count++;
-            tracks[run->tracks[i]] = (struct track){0};
+        if (run->histories[i] == KT_UNPAIRED) {
+            run->histories[i] = comparison->history_count++;
+            histories[run->histories[i]] = (struct history){0};
         }
-        known[run->tracks[i]] = run->identities[i];
+        known[run->histories[i]] = run->identities[i];
     }
     return true;
 }
@@ -144,31 +147,31 @@ bool kt_comparison_add(struct kt_comparison *comparison, enum kt_side side,
 {
     struct run run = {
         .identities = calloc(profile->kernel_count + 1, sizeof *run.identities),
-        .tracks = calloc(profile->kernel_count + 1, sizeof *run.tracks),
+        .histories = calloc(profile->kernel_count + 1, sizeof *run.histories),
         .identity_of_row = calloc(profile->kernel_count + 1, sizeof *run.identity_of_row),
     };
-    bool added = run.identities && run.tracks && run.identity_of_row &&
-                 identify_rows(&run, profile) && find_tracks(comparison, &run);
+    bool added = run.identities && run.histories && run.identity_of_row &&
+                 identify_rows(&run, profile) && find_histories(comparison, &run);
 
     for (size_t i = 0; added && i < profile->kernel_count; i++)
-        added = add_row(comparison, &comparison->tracks[run.tracks[run.identity_of_row[i]]], side,
-                        profile, &profile->kernels[i]);
+        added = add_row(comparison, &comparison->histories[run.histories[run.identity_of_row[i]]],
+                        side, profile, &profile->kernels[i]);
     for (size_t i = 0; added && i < profile->device_count; i++)
-        if (!comparison->sides[side].device && profile->devices[i].api != KT_API_CPU)
+        if (!comparison->sides[side].device && kt_apis[profile->devices[i].api].on_gpu)
             added = kt_copy_text(&comparison->sides[side].device, profile->devices[i].name);
     comparison->sides[side].runs++;
     comparison->sides[side].gpu_ns += kt_profile_gpu_ns(profile);
     comparison->unfinished_runs += !profile->process.finished;
     free(run.identity_of_row);
-    free(run.tracks);
+    free(run.histories);
     free(run.identities);
     return added;
 }
 
-static enum kt_verdict verdict_of(const struct track *track, const struct kt_diff_row *row)
+static enum kt_verdict verdict_of(const struct history *history, const struct kt_diff_row *row)
 {
-    if (!track->names[KT_BEFORE] || !track->names[KT_AFTER])
-        return track->names[KT_AFTER] ? KT_VERDICT_NEW : KT_VERDICT_VANISHED;
+    if (!history->names[KT_BEFORE] || !history->names[KT_AFTER])
+        return history->names[KT_AFTER] ? KT_VERDICT_NEW : KT_VERDICT_VANISHED;
     if (!row->sides[KT_BEFORE].timed || !row->sides[KT_AFTER].timed)
         return KT_VERDICT_UNTIMED;
     if (fabs(row->change) <= row->noise)
@@ -182,24 +185,24 @@ static bool is_past_the_limit(const struct kt_diff_row *row, const struct kt_dif
 }
 
 static bool fill_row(struct kt_diff_row *row, const struct kt_comparison *comparison,
-                     struct track *track, const struct kt_diff_gate *gate)
+                     struct history *history, const struct kt_diff_gate *gate)
 {
-    const char *before = track->names[KT_BEFORE], *after = track->names[KT_AFTER];
+    const char *before = history->names[KT_BEFORE], *after = history->names[KT_AFTER];
 
-    row->api = track->api;
     for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
-        double all_ns = track->api == KT_API_CPU ? comparison->sides[side].steady_cpu_ns
-                                                 : comparison->sides[side].steady_gpu_ns;
-        row->sides[side] = track->sums[side];
+        double all_ns = comparison->sides[side].steady_ns[history->on_gpu];
+        row->sides[side] = history->sums[side];
         row->sides[side].calls /= (double)comparison->sides[side].runs;
         row->sides[side].total_ns /= (double)comparison->sides[side].runs;
-        row->share = fmax(row->share, track->steady_ns[side] / fmax(all_ns, 1));
+        row->share = fmax(row->share, history->steady_ns[side] / fmax(all_ns, 1));
     }
-    if (!kt_timings_compare(track->timings, track->timing_count, run_count(comparison), row))
+    if (!kt_timings_compare(history->timings, history->timing_count, run_count(comparison), row))
         return false;
-    row->verdict = verdict_of(track, row);
+    row->verdict = verdict_of(history, row);
     row->fails = row->verdict == KT_VERDICT_SLOWER && is_past_the_limit(row, gate);
-    return kt_copy_text(&row->name, after ? after : before) &&
+    return kt_copy_text(&row->api, history->api) &&
+           kt_copy_text(&row->unknown_kind, history->unknown_kind) &&
+           kt_copy_text(&row->name, after ? after : before) &&
            kt_copy_text(&row->former_name,
                         before && after && strcmp(before, after) != 0 ? before : NULL);
 }
@@ -260,7 +263,7 @@ bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff_gate 
                           struct kt_diff *diff)
 {
     *diff = (struct kt_diff){.gate = gate};
-    diff->rows = calloc(comparison->track_count + 1, sizeof *diff->rows);
+    diff->rows = calloc(comparison->history_count + 1, sizeof *diff->rows);
     if (!diff->rows)
         return false;
 
@@ -268,9 +271,9 @@ bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff_gate 
         diff->sides[side].runs = comparison->sides[side].runs;
         diff->sides[side].gpu_ns = comparison->sides[side].gpu_ns / (double)diff->sides[side].runs;
     }
-    for (size_t i = 0; i < comparison->track_count; i++) {
+    for (size_t i = 0; i < comparison->history_count; i++) {
         struct kt_diff_row *row = &diff->rows[diff->row_count++];
-        if (!fill_row(row, comparison, &comparison->tracks[i], &gate))
+        if (!fill_row(row, comparison, &comparison->histories[i], &gate))
             return false;
         diff->verdict_counts[row->verdict]++;
         diff->failure_count += row->fails;

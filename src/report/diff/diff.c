@@ -12,6 +12,8 @@ void kt_diff_free(struct kt_diff *diff)
     for (size_t i = 0; i < diff->row_count; i++) {
         free(diff->rows[i].name);
         free(diff->rows[i].former_name);
+        free(diff->rows[i].api);
+        free(diff->rows[i].unknown_kind);
     }
     free(diff->rows);
     kt_profile_free(&(struct kt_profile){.notes = diff->notes, .note_count = diff->note_count});

@@ -28,9 +28,9 @@ struct kt_diff_cell {
 };
 
 struct kt_diff_row {
-    char *name;        /* The name after, or the last one that it had. */
-    char *former_name; /* NULL unless the name before was another. */
-    enum kt_api api;
+    char *name;               /* The name after, or the last one that it had. */
+    char *former_name;        /* NULL unless the name before was another. */
+    char *api, *unknown_kind; /* As JSON stores them. The kind is NULL when it is a known one. */
     enum kt_verdict verdict;
     struct kt_diff_cell sides[KT_SIDE_COUNT];
     /* Of call_ns, as fractions: 0.2 is 20% slower. A change within +-noise may be chance.

@@ -27,7 +27,9 @@ static void emit_row(struct kt_emitter *json, const struct kt_diff_row *row)
     kt_emit_open(json, NULL, '{');
     kt_emit_text(json, "name", row->name);
     kt_emit_text(json, "former_name", row->former_name);
-    kt_emit_text(json, "api", kt_api_names[row->api]);
+    kt_emit_text(json, "api", row->api);
+    if (row->unknown_kind)
+        kt_emit_text(json, "kind", row->unknown_kind);
     kt_emit_text(json, "verdict", kt_verdict_names[row->verdict]);
     kt_emit_bool(json, "fails", row->fails);
     kt_emit_rounded(json, "change", kt_diff_row_compared(row) ? row->change : NAN);

@@ -33,21 +33,20 @@ static uint64_t hash_without_hashes(const char *text, uint64_t seed)
 
 struct kt_identity kt_identity_of(const struct kt_kernel_row *row)
 {
-    uint64_t sort = kt_hash_text(row->backend ? row->backend : "",
-                                 (uint64_t)row->api * KT_KIND_COUNT + row->kind);
-    uint64_t name = hash_without_hashes(row->name, sort), shapes = name;
+    uint64_t type = kt_hash_text(row->backend ? row->backend : "", kt_row_type_hash(row));
+    uint64_t name = hash_without_hashes(row->name, type), shapes = name;
     const uint64_t *calls = &row->stats.calls;
     /* In "main #1a2b3c4d 64x1x1", what follows the hash changes when the shader is retuned. */
     const char *hash = strstr(row->name, " #");
-    uint64_t stem = kt_hash(row->name, hash ? (size_t)(hash - row->name) : strlen(row->name), sort);
+    uint64_t stem = kt_hash(row->name, hash ? (size_t)(hash - row->name) : strlen(row->name), type);
 
     for (size_t i = 0; i < row->shape_count; i++)
         shapes += kt_hash(&row->shapes[i].dims, sizeof row->shapes[i].dims, name);
     return (struct kt_identity){
         .keys =
             {
-                kt_hash_text(row->id, sort),
-                kt_hash_text(row->name, sort),
+                kt_hash_text(row->id, type),
+                kt_hash_text(row->name, type),
                 hash_without_hashes(row->symbol, name),
                 kt_hash(calls, sizeof *calls, shapes),
                 shapes,

@@ -36,8 +36,12 @@ static void put_row(const struct kt_view *view, const struct kt_row *row, FILE *
 
     /* A family or a scope may span GPUs and APIs. */
     bool has_device = row->kernel || grouping == KT_BY_DEVICE;
-    fprintf(out, "%s,", has_device || row->api == KT_API_CPU ? kt_api_names[row->api] : "");
-    put_number(has_device ? (double)row->device : NAN, 0, out);
+    if (has_device && row->first->unknown_api)
+        kt_csv_put(row->first->unknown_api, out);
+    else if (has_device || !row->on_gpu)
+        fputs(kt_row_api(row->first), out);
+    putc(',', out);
+    put_number(has_device ? (double)row->first->device : NAN, 0, out);
     if (row->shape)
         kt_csv_put(kt_shape_label(&row->shape->dims).text, out);
     putc('\n', out);

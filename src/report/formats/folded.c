@@ -38,7 +38,7 @@ static void put_kernel(const struct kt_profile *profile, const struct kt_kernel_
             kernel->sites[i + 1].site.stack == site.stack)
             continue;
 
-        if (kernel->api == KT_API_CPU)
+        if (!kt_apis[kernel->api].on_gpu)
             fputs("[cpu];", out);
         put_path(&profile->scopes, site.scope, out);
         put_path(&profile->stacks, site.stack, out);

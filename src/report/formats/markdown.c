@@ -25,10 +25,10 @@ static void put_row(const struct kt_view *view, const struct kt_row *row, const 
 
     fputs("| ", out);
     kt_markdown_put(label, out);
-    if (row->shape && row->api != KT_API_CPU)
+    if (row->shape && row->on_gpu)
         fprintf(out, ": %s", kt_shape_label(&row->shape->dims).text);
-    if (row->kernel && row->api != KT_API_CPU && view->spans_devices)
-        fprintf(out, " (device %u)", row->device);
+    if (row->kernel && row->on_gpu && view->spans_devices)
+        fprintf(out, " (device %u)", row->first->device);
     /* Two tildes on a page would strike out what is between them. */
     fprintf(out, " | %s | %s%s%s%s | %s | %s | %s | %s |\n", kt_percent(row->share).text,
             row->estimated ? "\\~" : "", kt_duration(times.total_ns).text,

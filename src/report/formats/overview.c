@@ -59,11 +59,11 @@ static struct sums add_up(const struct kt_profile *profile)
 {
     struct sums sums = {0};
     for (size_t i = 0; i < profile->device_count; i++)
-        sums.gpus += profile->devices[i].api != KT_API_CPU;
+        sums.gpus += kt_apis[profile->devices[i].api].on_gpu;
     for (size_t i = 0; i < profile->kernel_count; i++) {
         const struct kt_kernel_row *kernel = &profile->kernels[i];
         struct kt_stats numbers = kernel->stats;
-        if (kernel->api == KT_API_CPU)
+        if (!kt_apis[kernel->api].on_gpu)
             continue;
         numbers.histogram = (struct kt_histogram){0};
         kt_stats_merge(&sums.stats, &numbers);
@@ -100,8 +100,9 @@ static bool say_device(const struct kt_device *device, const char *label, bool b
         size = kt_figure(", %u multiprocessors", device->multiprocessors);
 
     return say(sink, label, "%s (%s%s%s%s)", device->name,
-               device->api == KT_API_CUDA ? "CUDA" : "Vulkan", device->driver ? ", driver " : "",
-               device->driver ? device->driver : "", size.text) &&
+               device->unknown_api ? device->unknown_api : kt_apis[device->api].title,
+               device->driver ? ", driver " : "", device->driver ? device->driver : "",
+               size.text) &&
            (brief || !device->method ||
             say(sink, "Method", "%s; an offset of %s is taken off each reading", device->method,
                 kt_duration(device->offset_ns).text));
@@ -175,7 +176,7 @@ bool kt_overview(const struct kt_profile *profile, bool brief, struct kt_overvie
     bool said = say_process(profile, sink);
 
     for (size_t i = 0; said && i < profile->device_count; i++)
-        if (profile->devices[i].api != KT_API_CPU)
+        if (kt_apis[profile->devices[i].api].on_gpu)
             said =
                 say_device(&profile->devices[i],
                            sums.gpus > 1 ? kt_figure("Device %zu", i).text : "Device", brief, sink);

@@ -99,7 +99,7 @@ static void put_devices(const struct kt_profile *profile, FILE *out)
     for (size_t i = 0; i < profile->device_count; i++) {
         start_series(metric.name, &profile->process, out);
         fprintf(out, ",device=\"%zu\"", i);
-        put_label("api", kt_api_names[profile->devices[i].api], out);
+        put_label("api", kt_device_api(&profile->devices[i]), out);
         put_label("name", profile->devices[i].name, out);
         end_series(1, out);
     }
@@ -121,62 +121,81 @@ static void put_kernel(const struct kt_profile *profile, enum kernel_metric metr
 {
     const struct kt_kernel_row *kernel = row->kernel;
     double value = value_of(metric, &row->stats, row->has_total);
+    uint64_t seed =
+        kernel->unknown_api || kernel->unknown_kind ? kt_row_type_hash(kernel) : kernel->kind;
     if (isnan(value))
         return;
 
     start_series(kernel_metrics[metric].name, &profile->process, out);
     put_label("kernel", label, out);
-    put_label("api", kt_api_names[row->api], out);
-    fprintf(out, ",device=\"%u\",id=\"%016" PRIx64 "\"", row->device,
-            kt_hash_text(kernel->id ? kernel->id : kernel->symbol, kernel->kind));
+    put_label("api", kt_row_api(kernel), out);
+    fprintf(out, ",device=\"%u\",id=\"%016" PRIx64 "\"", kernel->device,
+            kt_hash_text(kernel->id ? kernel->id : kernel->symbol, seed));
     end_series(value, out);
 }
 
-static void put_kernel_metric(const struct kt_view *view, enum kernel_metric metric,
-                              char *const *labels, FILE *out)
+/* A row and its label, which is NULL past the largest few: those add up to one series an API. */
+struct series {
+    const struct kt_row *row;
+    char *label;
+};
+
+static int compare_apis(const struct series *a, const struct series *b)
 {
-    double rest[KT_API_COUNT] = {0};
-    bool has_rest[KT_API_COUNT] = {0};
+    int order = (int)a->row->kernel->api - (int)b->row->kernel->api;
+    return order ? order : strcmp(kt_row_api(a->row->kernel), kt_row_api(b->row->kernel));
+}
+
+static int compare_series(const void *left, const void *right)
+{
+    const struct series *a = left, *b = right;
+    int order = a->label || b->label ? !a->label - !b->label : compare_apis(a, b);
+    return order ? order : (a->row > b->row) - (a->row < b->row);
+}
+
+static void put_kernel_metric(const struct kt_view *view, enum kernel_metric metric,
+                              const struct series *all, FILE *out)
+{
+    const struct series *at = all, *end = all + view->row_count;
 
     put_header(kernel_metrics[metric], "gauge", out);
-    for (size_t i = 0; i < view->row_count; i++) {
-        const struct kt_row *row = &view->rows[i];
-        if (labels[i]) {
-            put_kernel(view->profile, metric, row, labels[i], out);
-        } else if (metric <= TIMED) {
-            rest[row->api] += fmax(value_of(metric, &row->stats, row->has_total), 0);
-            has_rest[row->api] = true;
-        }
-    }
-    for (size_t api = 0; api < KT_API_COUNT; api++) {
-        if (!has_rest[api])
-            continue;
+    for (; at < end && at->label; at++)
+        put_kernel(view->profile, metric, at->row, at->label, out);
+    while (at < end && metric <= TIMED) {
+        const struct series *first = at;
+        double rest = 0;
+        for (; at < end && compare_apis(first, at) == 0; at++)
+            rest += fmax(value_of(metric, &at->row->stats, at->row->has_total), 0);
         start_series(kernel_metrics[metric].name, &view->profile->process, out);
         put_label("kernel", "<other>", out);
-        put_label("api", kt_api_names[api], out);
-        end_series(rest[api], out);
+        put_label("api", kt_row_api(first->row->kernel), out);
+        end_series(rest, out);
     }
 }
 
 bool kt_write_prometheus(const struct kt_profile *profile, FILE *out)
 {
     struct kt_view view;
-    char **labels =
-        kt_view_make(&view, profile, NULL) ? calloc(view.row_count + 1, sizeof *labels) : NULL;
-    bool written = labels;
+    struct series *all =
+        kt_view_make(&view, profile, NULL) ? calloc(view.row_count + 1, sizeof *all) : NULL;
+    bool written = all;
 
     /* Each name is shortened by itself, so that its series stays the same as others come and go. */
-    for (size_t i = 0; written && i < view.row_count; i++)
+    for (size_t i = 0; written && i < view.row_count; i++) {
+        all[i].row = &view.rows[i];
         if ((i < view.gpu_row_count ? i : i - view.gpu_row_count) < MOST_KERNELS)
-            written = (labels[i] = kt_shorten(view.rows[i].name, NAME_COLUMNS)) != NULL;
+            written = (all[i].label = kt_shorten(view.rows[i].name, NAME_COLUMNS)) != NULL;
+    }
+    if (written)
+        qsort(all, view.row_count, sizeof *all, compare_series);
     put_process(profile, out);
     put_devices(profile, out);
     for (enum kernel_metric metric = 0; written && metric < KERNEL_METRIC_COUNT; metric++)
-        put_kernel_metric(&view, metric, labels, out);
+        put_kernel_metric(&view, metric, all, out);
 
-    for (size_t i = 0; labels && i < view.row_count; i++)
-        free(labels[i]);
-    free(labels);
+    for (size_t i = 0; all && i < view.row_count; i++)
+        free(all[i].label);
+    free(all);
     kt_view_free(&view);
     return written;
 }

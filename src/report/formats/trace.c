@@ -58,19 +58,17 @@ static uint64_t drawn_ns(const struct kt_event *event, const struct kt_event *ne
 static void write_events(struct kt_emitter *json, const struct kt_profile *profile,
                          const struct kt_event *const *events, char *const *labels)
 {
-    static const char *const lane_words[KT_API_COUNT] = {"stream", "queue", "thread"};
-
     for (size_t i = 0; i < profile->event_count; i++) {
         const struct kt_event *event = events[i];
-        enum kt_api api = profile->kernels[event->kernel].api;
+        const struct kt_kernel_row *kernel = &profile->kernels[event->kernel];
         uint64_t track = track_of(profile, event);
         bool has_next = i + 1 < profile->event_count && track_of(profile, events[i + 1]) == track;
 
         if (!i || track_of(profile, events[i - 1]) != track)
             write_name(json, "thread_name", track,
-                       kt_figure("%s %u", lane_words[api], event->lane).text);
+                       kt_figure("%s %u", kt_apis[kernel->api].lane, event->lane).text);
         open_event(json, "X", labels[event->kernel], track);
-        kt_emit_text(json, "cat", kt_api_names[api]);
+        kt_emit_text(json, "cat", kt_row_api(kernel));
         kt_emit_number(json, "ts", (double)event->start_ns / 1000);
         kt_emit_number(json, "dur",
                        (double)drawn_ns(event, has_next ? events[i + 1] : NULL) / 1000);

@@ -131,17 +131,8 @@ char *kt_as_text(struct kt_place place)
     return kt_allocated(&place, strdup(text));
 }
 
-unsigned kt_as_choice(struct kt_place place, const char *const *choices, unsigned count)
+bool kt_is_choice(struct kt_place place, const char *word)
 {
-    if (!has_type(place, json_type_string, "a string"))
-        return 0;
-    for (unsigned i = 0; i < count; i++)
-        if (strcasecmp(json_object_get_string(place.value), choices[i]) == 0)
-            return i;
-
-    struct kt_figure list = kt_figure("%s", choices[0]);
-    for (unsigned i = 1; i < count; i++)
-        list = kt_figure("%s, %s", list.text, choices[i]);
-    kt_fault(place, "expected one of %s", list.text);
-    return 0;
+    return !has_type(place, json_type_string, "a string") ||
+           strcasecmp(json_object_get_string(place.value), word) == 0;
 }

@@ -34,10 +34,10 @@ double kt_as_ns(struct kt_place place);
 double kt_as_amount(struct kt_place place);
 uint64_t kt_as_count(struct kt_place place);
 uint32_t kt_as_u32(struct kt_place place);
-/* The caller frees it. */
+/* A copy of the string, which the caller frees. */
 char *kt_as_text(struct kt_place place);
-/* The index of the word among the choices. */
-unsigned kt_as_choice(struct kt_place place, const char *const *choices, unsigned count);
+/* In any letter case. A missing value is any word, so the first that is tried is the default. */
+bool kt_is_choice(struct kt_place place, const char *word);
 
 /* Passes the pointer on, and keeps a fault when it is NULL. */
 static inline void *kt_allocated(const struct kt_place *place, void *pointer)

@@ -69,17 +69,18 @@ static void read_frames(const struct kt_place *object, struct kt_profile *profil
 static void read_device(const struct kt_place *object, struct kt_profile *profile)
 {
     struct kt_device *device = KT_APPEND(profile->devices, profile->device_count);
-    if (kt_allocated(object, device))
-        *device = (struct kt_device){
-            .api = kt_as_choice(kt_field(object, "api"), kt_api_names, KT_API_COUNT),
-            .name = kt_as_text(kt_required(kt_field(object, "name"))),
-            .driver = kt_as_text(kt_field(object, "driver")),
-            .method = kt_as_text(kt_field(object, "method")),
-            .offset_ns = kt_as_ns(kt_field(object, "offset_ns")),
-            .multiprocessors = kt_as_u32(kt_field(object, "multiprocessors")),
-            .peak_gflops = kt_as_amount(kt_field(object, "peak_gflops")),
-            .peak_gbps = kt_as_amount(kt_field(object, "peak_gbps")),
-        };
+    if (!kt_allocated(object, device))
+        return;
+    *device = (struct kt_device){
+        .name = kt_as_text(kt_required(kt_field(object, "name"))),
+        .driver = kt_as_text(kt_field(object, "driver")),
+        .method = kt_as_text(kt_field(object, "method")),
+        .offset_ns = kt_as_ns(kt_field(object, "offset_ns")),
+        .multiprocessors = kt_as_u32(kt_field(object, "multiprocessors")),
+        .peak_gflops = kt_as_amount(kt_field(object, "peak_gflops")),
+        .peak_gbps = kt_as_amount(kt_field(object, "peak_gbps")),
+    };
+    device->api = kt_read_api(kt_field(object, "api"), &device->unknown_api);
 }
 
 static void read_kernel(const struct kt_place *object, struct kt_profile *profile)

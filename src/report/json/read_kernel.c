@@ -76,7 +76,7 @@ static void read_size(struct kt_place array, uint32_t size[3])
             size[i] = kt_as_u32(kt_element(&array, i));
 }
 
-/* Other words are derived, or come from a later version. */
+/* A flag that is not known here is either derived from the shape or from a later version. */
 static uint32_t read_flags(struct kt_place array)
 {
     uint32_t flags = 0;
@@ -105,7 +105,11 @@ static void read_site(const struct kt_place *object, struct kt_site_row *site)
 
     site->site.scope = kt_as_u32(kt_field(object, "scope"));
     site->site.stack = kt_as_u32(kt_field(object, "stack"));
-    site->site.level = kt_as_choice(kt_field(object, "level"), kt_level_names, KT_LEVEL_COUNT);
+    while (!kt_is_choice(kt_field(object, "level"), kt_level_names[site->site.level]))
+        if (++site->site.level == KT_LEVEL_COUNT) {
+            kt_fault(kt_field(object, "level"), "expected one of whole, macro, midi, micro");
+            return;
+        }
     site->calls = kt_as_count(kt_required(kt_field(object, "calls")));
     site->total_ns = kt_as_ns(kt_field(object, "total_ns"));
     if (kt_is_object(work) && site->site.level != KT_LEVEL_UNDECLARED)
@@ -214,6 +218,24 @@ static struct kt_place field_or(const struct kt_place *object, const char *key,
     return field.value ? field : fallback;
 }
 
+enum kt_api kt_read_api(struct kt_place place, char **unknown)
+{
+    for (enum kt_api api = 0; api < KT_API_UNKNOWN; api++)
+        if (kt_is_choice(place, kt_apis[api].key))
+            return api;
+    *unknown = kt_as_text(place);
+    return KT_API_UNKNOWN;
+}
+
+static enum kt_kind read_kind(struct kt_place place, char **unknown)
+{
+    for (enum kt_kind kind = 0; kind < KT_KIND_UNKNOWN; kind++)
+        if (kt_is_choice(place, kt_kinds[kind].key))
+            return kind;
+    *unknown = kt_as_text(place);
+    return KT_KIND_UNKNOWN;
+}
+
 void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel)
 {
     struct kt_place name = kt_required(kt_field(object, "name"));
@@ -223,8 +245,8 @@ void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel)
     kernel->symbol = kt_as_text(symbol);
     kernel->id = kt_as_text(field_or(object, "id", symbol));
     kernel->backend = kt_as_text(kt_field(object, "backend"));
-    kernel->api = kt_as_choice(kt_required(kt_field(object, "api")), kt_api_names, KT_API_COUNT);
-    kernel->kind = kt_as_choice(kt_field(object, "kind"), kt_kind_names, KT_KIND_COUNT);
+    kernel->api = kt_read_api(kt_required(kt_field(object, "api")), &kernel->unknown_api);
+    kernel->kind = read_kind(kt_field(object, "kind"), &kernel->unknown_kind);
     kernel->device = kt_as_u32(kt_required(kt_field(object, "device")));
     kernel->launch_ns = kt_as_ns(kt_field(object, "launch_ns"));
     read_resources(kt_field(object, "resources"), &kernel->resources);

@@ -5,6 +5,7 @@
 #include "report/json/fields.h"
 
 void kt_read_stats(const struct kt_place *object, struct kt_stats *stats);
+enum kt_api kt_read_api(struct kt_place place, char **unknown);
 
 /* Leaves its indices unchecked, since what they point to may come later in the file. */
 void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel);

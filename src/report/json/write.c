@@ -234,8 +234,8 @@ static bool write_kernel(struct kt_emitter *json, const struct kt_profile *profi
     kt_emit_text(json, "id", kernel->id ? kernel->id : kernel->symbol);
     if (kernel->backend)
         kt_emit_text(json, "backend", kernel->backend);
-    kt_emit_text(json, "api", kt_api_names[kernel->api]);
-    kt_emit_text(json, "kind", kt_kind_names[kernel->kind]);
+    kt_emit_text(json, "api", kt_row_api(kernel));
+    kt_emit_text(json, "kind", kt_row_kind(kernel));
     kt_emit_count(json, "device", kernel->device);
     write_counts(json, &row->stats, &times);
     write_distribution(json, &times);
@@ -300,7 +300,7 @@ static void write_devices(struct kt_emitter *json, const struct kt_profile *prof
         const struct kt_device *device = &profile->devices[i];
         kt_emit_open(json, NULL, '{');
         kt_emit_text(json, "name", device->name);
-        kt_emit_text(json, "api", kt_api_names[device->api]);
+        kt_emit_text(json, "api", kt_device_api(device));
         kt_emit_text(json, "driver", device->driver);
         kt_emit_text(json, "method", device->method);
         kt_emit_number(json, "offset_ns", device->offset_ns);

@@ -90,7 +90,7 @@ static struct kt_rank rank_of(const struct kt_profile *input)
         .finished = input->process.finished,
     };
     for (size_t i = 0; i < input->kernel_count; i++)
-        if (input->kernels[i].api != KT_API_CPU)
+        if (kt_apis[input->kernels[i].api].on_gpu)
             rank.calls += input->kernels[i].stats.calls;
     return rank;
 }
@@ -131,7 +131,8 @@ static bool add_device(struct kt_profile *sum, const struct kt_device *device, u
 {
     for (*index = 0; *index < sum->device_count; ++*index) {
         struct kt_device *known = &sum->devices[*index];
-        if (known->api == device->api && strcmp(known->name, device->name) == 0)
+        if (strcmp(kt_device_api(known), kt_device_api(device)) == 0 &&
+            strcmp(known->name, device->name) == 0)
             return agree(&known->driver, device->driver, false);
     }
     if (sum->device_count == KT_MAX_DEVICES)
@@ -141,9 +142,10 @@ static bool add_device(struct kt_profile *sum, const struct kt_device *device, u
     if (!copy)
         return false;
     *copy = *device;
-    copy->driver = copy->method = NULL;
+    copy->driver = copy->method = copy->unknown_api = NULL;
     return kt_copy_text(&copy->name, device->name) && kt_copy_text(&copy->driver, device->driver) &&
-           kt_copy_text(&copy->method, device->method);
+           kt_copy_text(&copy->method, device->method) &&
+           kt_copy_text(&copy->unknown_api, device->unknown_api);
 }
 
 /* Fills in where each node of the input went. */
@@ -174,9 +176,8 @@ static bool add_tree(struct kt_tree *sum, struct kt_map *by_name, const struct k
 static bool add_kernel(struct kt_merge *merge, const struct kt_kernel_row *kernel, uint32_t device,
                        const struct kt_renumbering *renumbering, struct kt_error *error)
 {
-    uint32_t numbers[] = {kernel->api, kernel->kind, device};
     uint64_t hash =
-        kt_hash_text(kernel->id ? kernel->id : kernel->symbol, kt_hash(numbers, sizeof numbers, 0));
+        kt_hash_text(kernel->id ? kernel->id : kernel->symbol, kt_row_type_hash(kernel) + device);
     size_t found = find(&merge->rows_by_id, hash);
 
     merge->calls += (double)kernel->stats.calls;
@@ -220,8 +221,7 @@ static bool add_kernels(struct kt_merge *merge, const struct kt_profile *input, 
     return added;
 }
 
-/* The first message for a code is kept. `rank` says whose it is, since its counts are that one's.
- */
+/* Keeps the first message for a code, and names its rank, since the counts in it are one rank's. */
 static bool add_note(struct kt_merge *merge, const char *code, const char *message,
                      const struct kt_rank *rank)
 {

@@ -9,7 +9,9 @@ bool kt_row_sum_start(struct kt_row_sum *sum, const struct kt_kernel_row *first,
     struct kt_kernel_row *row = &sum->row;
     *row = (struct kt_kernel_row){.api = first->api, .kind = first->kind, .device = device};
     return kt_copy_text(&row->name, first->name) && kt_copy_text(&row->symbol, first->symbol) &&
-           kt_copy_text(&row->id, first->id) && kt_copy_text(&row->backend, first->backend);
+           kt_copy_text(&row->id, first->id) && kt_copy_text(&row->backend, first->backend) &&
+           kt_copy_text(&row->unknown_api, first->unknown_api) &&
+           kt_copy_text(&row->unknown_kind, first->unknown_kind);
 }
 
 static struct kt_shape_row *find_shape(const struct kt_parts *parts, const struct kt_dims *dims)
@@ -148,7 +150,7 @@ static void price_shape(struct kt_stats *stats, const struct kt_stats *peers)
     stats->total_variance = doubt_ns * doubt_ns;
 }
 
-/* By calls, in whole nanoseconds that add up to the total. */
+/* Shares the total among the sites by their calls, in whole nanoseconds that add up to it. */
 static void price_sites(struct kt_parts *parts, double total_ns)
 {
     double calls = 0, calls_so_far = 0, given_ns = 0;

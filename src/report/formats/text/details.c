@@ -150,7 +150,8 @@ static bool put_tags(const struct kt_profile *profile, const struct kt_row *row,
 static bool put_kernel(const struct kt_profile *profile, const struct kt_row *row, FILE *out)
 {
     return put_facts(row->kernel, out) && put_readings(row, out) &&
-           put_shapes(row, &profile->devices[row->device], out) && put_tags(profile, row, out);
+           put_shapes(row, &profile->devices[row->first->device], out) &&
+           put_tags(profile, row, out);
 }
 
 bool kt_put_details(const struct kt_view *view, FILE *out)

@@ -39,6 +39,15 @@ void kt_table_add(struct kt_table *table, const char *name, size_t name_indent, 
     va_end(arguments);
 }
 
+struct kt_figure kt_plain_cell(const char *text)
+{
+    struct kt_figure cell = kt_figure("%.16s", text ? text : "");
+    for (unsigned char *at = (unsigned char *)cell.text; *at; at++)
+        if (*at < ' ' || *at > '~')
+            *at = '?';
+    return cell;
+}
+
 /* Moves past the cell and its tab, and returns its length. */
 static int take_cell(const char **cells)
 {

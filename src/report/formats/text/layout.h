@@ -1,7 +1,7 @@
 /* Tables and wrapped lines that fit the page. Functions are false when memory ran out. */
 #pragma once
 
-#include "base/base.h"
+#include "report/units.h"
 
 #include <stdio.h>
 
@@ -21,6 +21,9 @@ struct kt_table {
 /* The cells are ASCII, joined by tabs. The name may hold any byte, and is borrowed. */
 void kt_table_add(struct kt_table *table, const char *name, size_t name_indent, const char *cells,
                   ...) KT_PRINTF(4, 5);
+
+/* Text from a report, or NULL, as a cell: cut short, with ? for all but printable ASCII. */
+struct kt_figure kt_plain_cell(const char *text);
 
 /* Writes a table that has rows under its heading, which may be NULL, and frees the rows. */
 bool kt_table_put(struct kt_table *table, const char *heading, FILE *out);

@@ -30,12 +30,12 @@ static struct kt_figure unless_unknown(double value, struct kt_figure figure)
     return isnan(value) ? (struct kt_figure){0} : figure;
 }
 
-static void add_rates(struct kt_table *table, const char *name, enum kt_api api,
+static void add_rates(struct kt_table *table, const char *name, const char *api,
                       enum kt_level level, struct kt_rates rates)
 {
     if (!rates.calls)
         return;
-    kt_table_add(table, name, 0, "%s\t%s\t%s\t%s\t%s%s\t%s\t%s\t%s\t%s\t%s",
+    kt_table_add(table, name, 0, "%s\t%s\t%s\t%s\t%s%s\t%s\t%s\t%s\t%.12s\t%s",
                  kt_count(rates.calls).text,
                  kt_duration(rates.total_ns > 0 ? rates.total_ns : NAN).text,
                  kt_scaled(rates.elements_per_s).text, kt_decimal(rates.gflops).text,
@@ -43,7 +43,7 @@ static void add_rates(struct kt_table *table, const char *name, enum kt_api api,
                  kt_decimal(rates.intensity).text,
                  unless_unknown(rates.efficiency, kt_percent(rates.efficiency)).text,
                  rates.work.cache_misses > 0 ? kt_scaled(rates.work.cache_misses).text : "",
-                 kt_api_names[api],
+                 kt_plain_cell(api).text,
                  level == KT_EVERY_LEVEL   ? "all"
                  : level == KT_LEVEL_WHOLE ? ""
                                            : kt_level_names[level]);
@@ -62,7 +62,7 @@ static bool put_kernel_work(const struct kt_view *view, bool *bytes_assumed, FIL
             struct kt_rates rates = kt_kernel_rates(view->profile, row->kernel, level);
             *bytes_assumed |= rates.bytes_assumed;
             if (level < KT_EVERY_LEVEL || table.row_count > rows_before + 1)
-                add_rates(&table, row->name, row->api, level, rates);
+                add_rates(&table, row->name, kt_row_api(row->kernel), level, rates);
         }
     }
     return kt_table_put(&table, "Declared work", out);
@@ -78,7 +78,7 @@ bool kt_put_work(const struct kt_view *view, FILE *out)
 
     for (uint32_t i = 0; i < profile->device_count; i++)
         for (enum kt_level level = KT_LEVEL_MACRO; level < KT_LEVEL_COUNT; level++)
-            add_rates(&table, profile->devices[i].name, profile->devices[i].api, level,
+            add_rates(&table, profile->devices[i].name, kt_device_api(&profile->devices[i]), level,
                       kt_device_rates(profile, i, level));
     bool written = kt_table_put(&table, "Declared work by tile level", out);
     if (bytes_assumed)

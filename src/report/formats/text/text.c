@@ -38,7 +38,7 @@ static unsigned marks_of(const struct kt_profile *profile, const struct kt_row *
             continue;
         found |= (unsigned)((shape->dims.flags & KT_SHAPE_INDIRECT) != 0) << INDIRECT;
         found |= (unsigned)kt_shape_is_empty(&shape->dims) << EMPTY;
-        if (kt_shape_underfills(&shape->dims, &profile->devices[row->device]))
+        if (kt_shape_underfills(&shape->dims, &profile->devices[row->first->device]))
             small_calls += shape->stats.calls;
     }
     return found | (unsigned)(small_calls > row->stats.calls / 2) << SMALL;
@@ -78,7 +78,7 @@ static void add_gpu_row(struct kt_table *table, const struct kt_view *view, size
                  kt_duration(times.mean_ns).text,
                  with_readings ? kt_duration(times.p50_ns).text : "",
                  with_readings ? kt_duration(last_ns).text : "",
-                 view->spans_devices ? kt_figure("%u", row->device).text : "",
+                 view->spans_devices ? kt_figure("%u", row->first->device).text : "",
                  letters_of(marks_of(view->profile, row)).text,
                  row->shape ? kt_shape_brief(&row->shape->dims).text : "");
 }
@@ -125,17 +125,6 @@ static bool put_gpu_rows(const struct kt_view *view, bool with_heading, FILE *ou
            put_legend(view, out);
 }
 
-/* The backend is the program's text and a cell is ASCII, so it takes only what is plain. */
-static struct kt_figure backend_cell(const struct kt_row *row)
-{
-    struct kt_figure cell =
-        kt_figure("%.16s", row->kernel && row->kernel->backend ? row->kernel->backend : "");
-    for (unsigned char *at = (unsigned char *)cell.text; *at; at++)
-        if (*at < ' ' || *at > '~')
-            *at = '?';
-    return cell;
-}
-
 static bool put_cpu_rows(const struct kt_view *view, FILE *out)
 {
     struct kt_table table = {"Share\tTotal\tCalls\tMean\tMin\tp50\tp99\tMax\t<Backend\tTask"};
@@ -143,12 +132,13 @@ static bool put_cpu_rows(const struct kt_view *view, FILE *out)
     for (size_t i = view->gpu_row_count; i < view->row_count; i++) {
         const struct kt_row *row = &view->rows[i];
         struct kt_times times = kt_times_of(&row->stats, row->has_total);
-        kt_table_add(
-            &table, row->name, 0, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", kt_percent(row->share).text,
-            kt_total_figure(times.total_ns, row->estimated).text, kt_count(row->stats.calls).text,
-            kt_duration(times.mean_ns).text, kt_duration(times.min_ns).text,
-            kt_duration(times.p50_ns).text, kt_duration(times.p99_ns).text,
-            kt_duration(times.max_ns).text, backend_cell(row).text);
+        kt_table_add(&table, row->name, 0, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
+                     kt_percent(row->share).text,
+                     kt_total_figure(times.total_ns, row->estimated).text,
+                     kt_count(row->stats.calls).text, kt_duration(times.mean_ns).text,
+                     kt_duration(times.min_ns).text, kt_duration(times.p50_ns).text,
+                     kt_duration(times.p99_ns).text, kt_duration(times.max_ns).text,
+                     kt_plain_cell(row->kernel ? row->kernel->backend : NULL).text);
     }
     struct kt_figure rest = kt_figure("(%s more)", kt_count(view->hidden_cpu_count).text);
     if (view->hidden_cpu_count)
