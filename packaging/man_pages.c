@@ -3,8 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Escapes one line, so that what a reader copies from the page works in a shell. Returns its end.
- */
+/* Escapes one line, so that what is copied from the page works in a shell. Returns its end. */
 static const char *put_line(const char *text)
 {
     if (*text == '.')
@@ -105,6 +104,8 @@ static void put_overview(void)
     }
     puts(".SH ENVIRONMENT");
     for (const struct kt_flag *flag = kt_run_command.flags(); flag->name; flag++) {
+        if (!flag->variable)
+            continue;
         printf(".TP\n\\fB%s\\fR=\\fI%s\\fR\n", flag->variable, flag->placeholder);
         put_help(flag);
     }

@@ -70,13 +70,21 @@ static const struct kt_flag *flag_named(const struct kt_arguments *arguments, co
     return flag;
 }
 
+/* The last one given under any of its names, else the flag with its default. */
+static struct kt_argument last_given(const struct kt_arguments *arguments, const char *name)
+{
+    for (size_t i = arguments->count; i-- > 0;) {
+        const struct kt_flag *flag = arguments->items[i].flag;
+        if (flag && strcmp(flag->same_as ? flag->same_as : flag->name, name) == 0)
+            return arguments->items[i];
+    }
+    const struct kt_flag *flag = flag_named(arguments, name);
+    return (struct kt_argument){flag, (char *)flag->fallback};
+}
+
 const char *kt_value_of(const struct kt_arguments *arguments, const char *name)
 {
-    const struct kt_flag *flag = flag_named(arguments, name);
-    for (size_t i = arguments->count; i-- > 0;)
-        if (arguments->items[i].flag == flag)
-            return arguments->items[i].text;
-    return flag->fallback;
+    return last_given(arguments, name).text;
 }
 
 bool kt_has_flag(const struct kt_arguments *arguments, const char *name)
@@ -84,11 +92,11 @@ bool kt_has_flag(const struct kt_arguments *arguments, const char *name)
     return kt_value_of(arguments, name) != flag_named(arguments, name)->fallback;
 }
 
-static bool refuse_value(const struct kt_arguments *arguments, const char *name,
-                         const char *expected)
+bool kt_refuse_value(const struct kt_arguments *arguments, const char *name, const char *expected)
 {
-    kt_usage_error(arguments->command, "--%s=%.200s: expected %s", name,
-                   kt_value_of(arguments, name), expected);
+    struct kt_argument given = last_given(arguments, name);
+    kt_usage_error(arguments->command, "--%s=%.200s: expected %s", given.flag->name, given.text,
+                   expected);
     return false;
 }
 
@@ -107,7 +115,7 @@ bool kt_choice_of(const struct kt_arguments *arguments, const char *name, int *c
             return true;
         }
     }
-    return refuse_value(arguments, name, choices);
+    return kt_refuse_value(arguments, name, choices);
 }
 
 bool kt_count_of(const struct kt_arguments *arguments, const char *name, size_t *count)
@@ -118,7 +126,7 @@ bool kt_count_of(const struct kt_arguments *arguments, const char *name, size_t 
     if (!text)
         return true;
     if (!kt_parse_number(text, &number) || number != floor(number))
-        return refuse_value(arguments, name, "a whole number");
+        return kt_refuse_value(arguments, name, "a whole number");
     *count = (size_t)fmin(number, UINT32_MAX);
     return true;
 }
@@ -127,7 +135,7 @@ bool kt_duration_of(const struct kt_arguments *arguments, const char *name, uint
 {
     const char *text = kt_value_of(arguments, name);
     return !text || kt_parse_duration(text, ns) ||
-           refuse_value(arguments, name, "a time such as 500ms, 10s or 2min");
+           kt_refuse_value(arguments, name, "a time such as 500ms, 10s or 2min");
 }
 
 bool kt_percentage_of(const struct kt_arguments *arguments, const char *name, double *fraction)
@@ -142,10 +150,10 @@ bool kt_percentage_of(const struct kt_arguments *arguments, const char *name, do
     bool is_number = kt_parse_number(digits, &percent) && (!*sign || kt_is_word(sign, "%"));
     free(digits);
     if (!is_number)
-        return refuse_value(arguments, name, "a percentage such as 5%");
+        return kt_refuse_value(arguments, name, "a percentage such as 5%");
     /* A bare 0.05 may mean 5%, and a gate set 100 times too tight would fail every build. */
     if (!*sign && percent > 0 && percent < 1)
-        return refuse_value(arguments, name, "a percentage with its % sign, such as 5% or 0.5%");
+        return kt_refuse_value(arguments, name, "a percentage with its % sign, such as 5% or 0.5%");
     *fraction = percent / 100;
     return true;
 }

@@ -15,6 +15,7 @@ struct kt_flag {
     const char *help;
     const char *fallback; /* The default, as a user would write it; NULL for none. */
     const char *variable; /* The variable that it sets; NULL for none. */
+    const char *same_as;  /* The flag that this is another name for; NULL for none. */
     enum kt_word word;
     char letter;    /* 0 for none. */
     bool is_switch; /* Its value is optional, and is 1 when left out. */
@@ -57,6 +58,9 @@ bool kt_choice_of(const struct kt_arguments *arguments, const char *flag, int *c
 bool kt_count_of(const struct kt_arguments *arguments, const char *flag, size_t *count);
 bool kt_duration_of(const struct kt_arguments *arguments, const char *flag, uint64_t *ns);
 bool kt_percentage_of(const struct kt_arguments *arguments, const char *flag, double *fraction);
+
+/* Says what was expected of the flag's value, under the name that the user typed. False. */
+bool kt_refuse_value(const struct kt_arguments *arguments, const char *flag, const char *expected);
 
 /* Cuts the next item off a list with commas, without the spaces around it. NULL at the end. */
 char *kt_next_in_list(char **rest);

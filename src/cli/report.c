@@ -23,6 +23,7 @@ static const struct kt_flag *flags(void)
          "what a row stands for; a family is all instances of one template", "kernel",
          .letter = 'g'},
         {"filter", "REGEX", "keep only kernels whose name or symbol matches"},
+        {"include", "REGEX", "the same as --filter", .same_as = "filter"},
         {"exclude", "REGEX", "leave out kernels whose name or symbol matches"},
         {0},
     };
@@ -37,11 +38,8 @@ static bool pattern_of(const struct kt_arguments *arguments, const char *flag, c
         option++;
 
     *pattern = kt_value_of(arguments, flag);
-    if (!*pattern || kt_option_accepts(option, *pattern))
-        return true;
-    kt_usage_error(arguments->command, "--%s=%.200s: expected %s", flag, *pattern,
-                   option->type->expected);
-    return false;
+    return !*pattern || kt_option_accepts(option, *pattern) ||
+           kt_refuse_value(arguments, flag, option->type->expected);
 }
 
 static bool view_options_of(const struct kt_arguments *arguments, struct kt_view_options *options)

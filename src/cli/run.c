@@ -38,14 +38,17 @@ static struct kt_flag flag_for(const struct kt_option *option)
     return flag;
 }
 
-/* In the order of kt_options. */
 static const struct kt_flag *flags(void)
 {
     static struct kt_flag *table;
-    if (!table) {
-        table = kt_allocate(kt_option_count + 1, sizeof *table);
-        for (size_t i = 0; i < kt_option_count; i++)
-            table[i] = flag_for(&kt_options[i]);
+    if (table)
+        return table;
+    struct kt_flag *end = table = kt_allocate(kt_option_count + 2, sizeof *table);
+    for (size_t i = 0; i < kt_option_count; i++) {
+        *end++ = flag_for(&kt_options[i]);
+        if (kt_options[i].offset == offsetof(struct kt_settings, include))
+            *end++ =
+                (struct kt_flag){"filter", "REGEX", "the same as --include", .same_as = "include"};
     }
     return table;
 }
@@ -76,11 +79,14 @@ static bool set_variables(const struct kt_arguments *arguments)
     bool has_output = false;
 
     for (size_t i = 0; i < arguments->count && arguments->items[i].flag; i++) {
-        const struct kt_option *option = &kt_options[arguments->items[i].flag - flags()];
+        const struct kt_flag *flag = arguments->items[i].flag;
+        const struct kt_option *option = kt_options;
         const char *text = arguments->items[i].text;
 
+        while (strcmp(option->flag, flag->same_as ? flag->same_as : flag->name) != 0)
+            option++;
         if (!kt_option_accepts(option, text)) {
-            kt_usage_error(&kt_run_command, "--%s=%.200s: expected %s", option->flag, text,
+            kt_usage_error(&kt_run_command, "--%s=%.200s: expected %s", flag->name, text,
                            option->type->expected);
             return false;
         }

@@ -35,6 +35,9 @@ def names(folder, *flags):
     (["--sort", "p99", "-n1"], ["scan"]),
     (["--sort", "name"], ["add", "gemm<1>", "gemm<2>", "scan"]),
     (["--filter", "gemm|add", "--exclude", "2"], ["gemm<1>", "add"]),
+    (["--include", "gemm|add", "--exclude", "2"], ["gemm<1>", "add"]),
+    (["--filter", "gemm", "--include", "add"], ["add"]),
+    (["--include", "gemm", "--filter", "add"], ["add"]),
     (["--group", "family"], ["gemm", "add", "scan"]),
     (["--group", "scope"], ["<untagged>"]),
 ])
@@ -80,6 +83,7 @@ def test_a_report_is_read_from_a_pipe(folder):
     (["report", "in.json", "--sort", "size"], "--sort=size: expected total|calls"),
     (["report", "in.json", "--top", "1.5"], "--top=1.5: expected a whole number"),
     (["report", "in.json", "--filter", "a("], "--filter=a(: expected an extended"),
+    (["report", "in.json", "--include", "a("], "--include=a(: expected an extended"),
     (["report", "in.json", "-o", "out.pdf"], "out.pdf: expected one of the extensions"),
     (["report", "in.json", "-o", "./in.json"], "./in.json: it is also an input"),
     (["report", "in.json", "-o", "in.json/out.txt"], "in.json/out.txt: Not a directory"),

@@ -35,6 +35,12 @@ def test_flags_become_variables_and_override_them(tmp_path):
         "KTRACE_CUDA_PROFILER": "off", "KTRACE_OUTPUT": "a.json,b.txt, c.JSON"}
 
 
+@pytest.mark.parametrize("first, last", [("--include", "--filter"), ("--filter", "--include")])
+def test_filter_and_include_are_one_flag(tmp_path, first, last):
+    environment = environment_of(tmp_path, first, "a", last, "b", "--exclude", "c")
+    assert (environment["KTRACE_INCLUDE"], environment["KTRACE_EXCLUDE"]) == ("b", "c")
+
+
 def test_what_follows_the_program_is_its_own(tmp_path):
     run = profile(tmp_path, "--quiet", "printf", "[%s]", "--help", "-o", "--", "a b")
     assert run.stdout == "[--help][-o][--][a b]"
@@ -72,6 +78,7 @@ def test_a_signal_reaches_the_program_and_shows_in_the_status(number):
     ([], 2, "name a program"),
     (["--budget", "lots", "true"], 2, "--budget=lots: expected all,"),
     (["--include", "(", "true"], 2, "--include=(: expected an extended regular"),
+    (["--filter", "(", "true"], 2, "--filter=(: expected an extended regular"),
     (["-o", "a.json,b.pdf", "true"], 2, "b.pdf: expected one of the extensions"),
     (["./missing"], 127, "./missing: No such file"),
     (["/dev/null"], 126, "/dev/null: Permission denied"),

@@ -61,7 +61,8 @@ def test_a_man_page_is_clean_and_complete(tmp_path, command):
 
 def test_the_docs_have_every_variable_with_its_flag_and_default(tmp_path):
     options = " ".join(ktrace(tmp_path, "run", "--help").stdout.split("Options:")[1].split())
-    in_help = re.findall(r"(--[\w-]+).*?(?:\(default (\S+)\) )?\[(KTRACE_\w+)\]", options)
+    in_help = re.findall(r"(--[\w-]+)(?:(?! --).)*?(?:\(default (\S+)\) )?\[(KTRACE_\w+)\]",
+                         options)
     in_docs = re.findall(r"^\| `(KTRACE_\w+)` \| `(--[\w-]+).*?` \| `?(.*?)`? ?\|",
                          (harness.ROOT / "docs/options.md").read_text(), re.MULTILINE)
     assert len(in_help) >= 5
@@ -83,6 +84,8 @@ SHELLS = {
 COMPLETIONS = [
     ("do", "doctor"),
     ("diff a.json --fail-a", "--fail-above"),
+    ("report --inc", "--include"),
+    ("run --fil", "--filter"),
     ("report --group fam", "family"),
     ("report --sort=cal", "--sort=calls"),
     ("report -n 3 prof", "profile.json"),
