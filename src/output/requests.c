@@ -41,7 +41,7 @@ static struct ktrace_row public_row(const struct kt_kernel_row *kernel)
         kt_work_add(&work, &kernel->sites[i].work);
     struct ktrace_row row = {
         .device = kernel->device,
-        .processor = kernel->api == KT_API_CPU ? KTRACE_CPU : KTRACE_GPU,
+        .processor = kt_apis[kernel->api].on_gpu ? KTRACE_GPU : KTRACE_CPU,
         .calls = stats->calls,
         .timed = stats->timed,
         .total_ns = stats->total_ns,
@@ -60,7 +60,7 @@ static struct ktrace_row public_row(const struct kt_kernel_row *kernel)
     };
     copy_cut(row.name, sizeof row.name, kernel->name);
     copy_cut(row.backend, sizeof row.backend,
-             kernel->backend ? kernel->backend : kt_api_names[kernel->api]);
+             kernel->backend ? kernel->backend : kt_row_api(kernel));
     return row;
 }
 
