@@ -50,7 +50,7 @@ static bool is_in_use(const char *path)
     struct stat file;
     return locked || (lstat(path, &file) == 0 && S_ISREG(file.st_mode) &&
                       (uint64_t)file.st_mtim.tv_sec * KT_SECOND + (uint64_t)file.st_mtim.tv_nsec >=
-                          kt_run_started_ns());
+                          kt_run.started_ns);
 }
 
 bool kt_file_lock_take(struct kt_file_lock *lock, const char *path)

@@ -3,16 +3,14 @@
 #include "base/parse.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static char run_entry[sizeof KT_RUN_VARIABLE "=18446744073709551615"];
-static uint64_t run_started_ns;
+struct kt_run kt_run;
 static time_t started;
-static char program[NAME_MAX + 1], host[HOST_NAME_MAX + 1], folder[PATH_MAX];
+static char program[NAME_MAX + 1], host[HOST_NAME_MAX + 1];
 
 bool kt_identity_start(const char *inherited_run)
 {
@@ -21,14 +19,14 @@ bool kt_identity_start(const char *inherited_run)
     started = now.tv_sec;
 
     uint64_t inherited_ns = inherited_run ? strtoull(inherited_run, NULL, 10) : 0;
-    run_started_ns =
+    kt_run.started_ns =
         inherited_ns ? inherited_ns : (uint64_t)now.tv_sec * KT_SECOND + (uint64_t)now.tv_nsec;
-    snprintf(run_entry, sizeof run_entry, KT_RUN_VARIABLE "=%" PRIu64, run_started_ns);
+    snprintf(kt_run.entry, sizeof kt_run.entry, KT_RUN_VARIABLE "=%" PRIu64, kt_run.started_ns);
 
     memcpy(program, program_invocation_short_name,
            strnlen(program_invocation_short_name, sizeof program - 1));
-    if (!getcwd(folder, sizeof folder))
-        folder[0] = '\0';
+    if (!getcwd(kt_run.folder, sizeof kt_run.folder))
+        kt_run.folder[0] = '\0';
     return !inherited_ns;
 }
 
@@ -65,19 +63,4 @@ void kt_identity_read(struct kt_process *process)
     process->pid = getpid();
     process->rank = read_rank();
     process->started_unix = started;
-}
-
-const char *kt_identity_folder(void)
-{
-    return folder;
-}
-
-uint64_t kt_run_started_ns(void)
-{
-    return run_started_ns;
-}
-
-char *kt_run_entry(void)
-{
-    return run_entry;
 }

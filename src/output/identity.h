@@ -4,6 +4,18 @@
 
 #include "core/model/profile.h"
 
+#include <limits.h>
+
+#define KT_RUN_VARIABLE "LIBKTRACE_RUN"
+
+/* Constant after kt_identity_start(). */
+extern struct kt_run {
+    uint64_t started_ns; /* On the wall clock. */
+    /* The entry of the environment that makes a process part of this run. */
+    char entry[sizeof KT_RUN_VARIABLE "=18446744073709551615"];
+    char folder[PATH_MAX]; /* Where this process started; empty when that is unknown. */
+} kt_run;
+
 /* For the constructor. Notes what the program may change later, and joins the run that this value
  * of KT_RUN_VARIABLE names. True when it names none, so that a new run starts. */
 bool kt_identity_start(const char *inherited_run);
@@ -12,13 +24,3 @@ void kt_identity_forked(void);
 /* Fills the program, host, pid, rank and start time. The texts are static, so calls must not
  * overlap. Reads the environment. */
 void kt_identity_read(struct kt_process *process);
-
-/* The directory that the program started in; empty when that is unknown. */
-const char *kt_identity_folder(void);
-
-/* When the run began, on the wall clock. */
-uint64_t kt_run_started_ns(void);
-
-/* The entry of the environment, as NAME=VALUE, that makes a process part of this run. */
-#define KT_RUN_VARIABLE "LIBKTRACE_RUN"
-char *kt_run_entry(void);

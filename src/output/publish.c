@@ -28,10 +28,10 @@ void kt_publish_prepare(void)
     pthread_mutex_lock(&prepare_lock);
     if (!prepared) {
         kt_identity_read(&identity);
-        kt_file_set_read(&file_set, kt_settings()->output, &identity, kt_identity_folder());
+        kt_file_set_read(&file_set, kt_settings()->output, &identity, kt_run.folder);
         if (!file_set.count) {
             kt_warn("KTRACE_OUTPUT names no usable file; using %s", KT_DEFAULT_OUTPUT);
-            kt_file_set_read(&file_set, KT_DEFAULT_OUTPUT, &identity, kt_identity_folder());
+            kt_file_set_read(&file_set, KT_DEFAULT_OUTPUT, &identity, kt_run.folder);
         }
         file_set.exclusive = true;
         prepared = true;

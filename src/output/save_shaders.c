@@ -25,7 +25,7 @@ static bool write_code(const void *context, FILE *out)
 /* Returns 0 or an errno. */
 static int save_in(const char *folder, uint64_t hash, struct code code)
 {
-    const char *base = folder[0] == '/' ? "" : kt_identity_folder();
+    const char *base = folder[0] == '/' ? "" : kt_run.folder;
     char path[PATH_MAX];
     struct rlimit limit;
 

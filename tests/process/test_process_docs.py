@@ -12,7 +12,7 @@ NOTE_CODE = re.compile(
 
 
 def test_every_note_code_is_in_the_manual_and_no_other():
-    sources = "".join(path.read_text() for path in (harness.ROOT / "src").rglob("*.c"))
+    sources = "".join(path.read_text() for path in (harness.ROOT / "src").rglob("*.[ch]"))
     raised = {first or second for first, second in NOTE_CODE.findall(sources)}
     rows = re.findall(r"^\| (`.*?) \|", (DOCS / "notes.md").read_text(), re.MULTILINE)
     assert set(re.findall(r"`([a-z-]+)`", "".join(rows))) == raised

@@ -49,7 +49,7 @@ static int forward_in_this_run(const struct call *call)
         count++;
     char *envp[count + 2];
     memcpy(envp, call->envp, count * sizeof *envp);
-    envp[count] = kt_run_entry();
+    envp[count] = kt_run.entry;
     envp[count + 1] = NULL;
     return forward(call, envp);
 }

@@ -55,8 +55,6 @@ static bool is_noticeable(const siginfo_t *info, const ucontext_t *context)
     long result = context->uc_mcontext.gregs[REG_RAX];
 #elif defined(__aarch64__)
     long result = (long)context->uc_mcontext.regs[0];
-#else
-    long result = -EINTR;
 #endif
     bool is_sent = info->si_code == SI_USER || info->si_code == SI_TKILL;
     return result == -EINTR || (is_sent && info->si_pid == getpid());
