@@ -7,7 +7,6 @@
 #include "report/report.h"
 #include "report/save.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* In the order of --format's choices. */
@@ -82,7 +81,7 @@ static bool read_sides(const struct kt_arguments *arguments, struct request *req
         if (!item->flag && !request->word_counts[side]++)
             request->first_words[side] = item->text;
         if (!item->flag)
-            found &= kt_paths_add(&request->inputs[side], item->text);
+            found &= kt_paths_add(&request->inputs[side], item->text, true);
         if (item->flag ? strcmp(item->flag->name, "vs") == 0 : !has_divider)
             side = KT_AFTER;
     }
@@ -108,8 +107,8 @@ static bool read_request(const struct kt_arguments *arguments, struct request *r
            kt_count_of(arguments, "top", &request->top) &&
            kt_choice_of(arguments, "format", &request->stdout_form) &&
            read_sides(arguments, request) &&
-           kt_check_apart(&request->inputs[KT_BEFORE], &request->outputs) &&
-           kt_check_apart(&request->inputs[KT_AFTER], &request->outputs);
+           kt_check_no_overwrite(&request->inputs[KT_BEFORE], &request->outputs) &&
+           kt_check_no_overwrite(&request->inputs[KT_AFTER], &request->outputs);
 }
 
 static bool add_runs(struct kt_comparison *comparison, enum kt_side side, struct kt_paths *paths)

@@ -1,5 +1,6 @@
 #include "cli/files.h"
 
+#include "base/grow.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/message.h"
@@ -15,13 +16,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Takes the path. */
+/* The list takes over the path. */
 static void push(struct kt_paths *paths, char *path)
 {
-    char **items = reallocarray(paths->items, paths->count + 1, sizeof *items);
-    kt_require_memory(items);
-    paths->items = items;
-    paths->items[paths->count++] = path;
+    char **item = KT_APPEND(paths->items, paths->count);
+    kt_require_memory(item);
+    *item = path;
 }
 
 void kt_paths_free(struct kt_paths *paths)
@@ -38,7 +38,7 @@ static int is_report(const struct dirent *entry)
     return entry->d_name[0] != '.' && kt_format_of(entry->d_name) == kt_format_of(".json");
 }
 
-/* Each of these returns NULL, or why it found nothing. */
+/* Each expand_ function returns NULL, or why it found nothing. */
 static const char *expand_folder(struct kt_paths *paths, const char *folder)
 {
     struct dirent **entries;
@@ -78,7 +78,7 @@ static const char *expand_item(struct kt_paths *paths, const char *item)
     return NULL;
 }
 
-static bool expand(struct kt_paths *paths, const char *word, bool warns)
+bool kt_paths_add(struct kt_paths *paths, const char *word, bool warns)
 {
     char *copy = kt_text("%s", word), *rest = copy;
     bool is_list = strchr(word, ',') && word[strspn(word, ", \t\r\n")] && access(word, F_OK) != 0;
@@ -95,16 +95,6 @@ static bool expand(struct kt_paths *paths, const char *word, bool warns)
     return found_all;
 }
 
-void kt_paths_expand(struct kt_paths *paths, const char *word)
-{
-    expand(paths, word, false);
-}
-
-bool kt_paths_add(struct kt_paths *paths, const char *word)
-{
-    return expand(paths, word, true);
-}
-
 bool kt_inputs_of(const struct kt_arguments *arguments, struct kt_paths *inputs)
 {
     if (!arguments->operand_count) {
@@ -112,7 +102,7 @@ bool kt_inputs_of(const struct kt_arguments *arguments, struct kt_paths *inputs)
         return false;
     }
     for (size_t i = 0; i < arguments->operand_count; i++)
-        if (!kt_paths_add(inputs, arguments->operands[i]))
+        if (!kt_paths_add(inputs, arguments->operands[i], true))
             return false;
     return true;
 }
@@ -227,17 +217,12 @@ struct kt_paths kt_outputs_of(const struct kt_arguments *arguments)
     return outputs;
 }
 
-static bool is_same_file(const char *path, const char *other)
-{
-    uint64_t identity = identity_of(path);
-    return identity && identity == identity_of(other);
-}
-
-bool kt_check_apart(const struct kt_paths *inputs, const struct kt_paths *outputs)
+bool kt_check_no_overwrite(const struct kt_paths *inputs, const struct kt_paths *outputs)
 {
     for (size_t i = 0; i < outputs->count; i++) {
-        for (size_t j = 0; j < inputs->count; j++) {
-            if (is_same_file(outputs->items[i], inputs->items[j])) {
+        uint64_t identity = identity_of(outputs->items[i]);
+        for (size_t j = 0; identity && j < inputs->count; j++) {
+            if (identity == identity_of(inputs->items[j])) {
                 kt_warn("%s: it is also an input; remove it, or choose another name or folder",
                         outputs->items[i]);
                 return false;

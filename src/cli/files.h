@@ -11,11 +11,8 @@ struct kt_paths {
 };
 
 /* A word names a file, a folder of JSON reports, a pattern with * or ?, or several of these with
- * commas between. Adds nothing for what does not exist. */
-void kt_paths_expand(struct kt_paths *paths, const char *word);
-
-/* The same, but false after a message when some part of the word names nothing. */
-bool kt_paths_add(struct kt_paths *paths, const char *word);
+ * commas between. False when some part of it names nothing, after a message if it `warns`. */
+bool kt_paths_add(struct kt_paths *paths, const char *word, bool warns);
 
 /* kt_paths_add() for every operand, of which there must be one. */
 bool kt_inputs_of(const struct kt_arguments *arguments, struct kt_paths *inputs);
@@ -35,7 +32,7 @@ bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile);
 struct kt_paths kt_outputs_of(const struct kt_arguments *arguments);
 
 /* False after a message when an output is also an input, which writing it would destroy. */
-bool kt_check_apart(const struct kt_paths *inputs, const struct kt_paths *outputs);
+bool kt_check_no_overwrite(const struct kt_paths *inputs, const struct kt_paths *outputs);
 
 /* False after a message when some output's extension names no format of a report. */
 bool kt_check_format(const struct kt_command *command, const char *path);

@@ -7,7 +7,7 @@
 
 /* Ends with NULL. */
 extern const struct kt_command *const kt_commands[];
-/* Every command has it, besides those in its table. */
+/* --help, which every command takes besides the flags in its table. */
 extern const struct kt_flag kt_help_flag;
 extern const char kt_summary[], kt_about[];
 

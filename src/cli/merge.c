@@ -14,14 +14,6 @@ static const struct kt_flag *flags(void)
     return table;
 }
 
-static bool save_all(const struct kt_profile *profile, const struct kt_paths *outputs)
-{
-    bool saved = true;
-    for (size_t i = 0; i < outputs->count; i++)
-        saved &= kt_check_saved(outputs->items[i], kt_report_save(profile, outputs->items[i]));
-    return saved;
-}
-
 static int run(const struct kt_arguments *arguments)
 {
     struct kt_paths inputs = {0}, outputs = kt_outputs_of(arguments);
@@ -30,9 +22,11 @@ static int run(const struct kt_arguments *arguments)
 
     bool merged = kt_count_of(arguments, "top", &options.top) &&
                   kt_check_formats(arguments->command, &outputs) &&
-                  kt_inputs_of(arguments, &inputs) && kt_check_apart(&inputs, &outputs) &&
+                  kt_inputs_of(arguments, &inputs) && kt_check_no_overwrite(&inputs, &outputs) &&
                   kt_load_merged(&inputs, &sum);
-    bool saved = merged && save_all(&sum, &outputs);
+    bool saved = merged;
+    for (size_t i = 0; merged && i < outputs.count; i++)
+        saved &= kt_check_saved(outputs.items[i], kt_report_save(&sum, NULL, outputs.items[i]));
     if (merged && !kt_has_flag(arguments, "quiet"))
         kt_require_memory(kt_report_write(kt_format_of(".txt"), &sum, &options, stdout));
     kt_profile_free(&sum);

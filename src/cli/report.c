@@ -5,17 +5,14 @@
 #include "core/model/filter.h"
 #include "core/model/options.h"
 
-#include <string.h>
-
-#define FORMATS "txt|md|csv|json|html|prom|folded|trace.json"
-
 static const struct kt_flag *flags(void)
 {
     /* The choices are in the order of enum kt_sort and enum kt_grouping. */
     static const struct kt_flag table[] = {
         {"output", "FILE", "write this file, in its extension's format; may be repeated",
          .word = KT_WORD_FILE, .letter = 'o'},
-        {"format", FORMATS, "the format for standard output", "txt", .letter = 'f'},
+        {"format", "txt|md|csv|json|html|prom|folded|trace.json", "the format for standard output",
+         "txt", .letter = 'f'},
         {"sort", "total|calls|mean|min|max|p50|p99|name", "the order of the rows", "total",
          .letter = 's'},
         {"top", "N", "show only the first N rows; 0 is all", "0", .letter = 'n'},
@@ -55,22 +52,13 @@ static bool view_options_of(const struct kt_arguments *arguments, struct kt_view
 
 static bool stdout_format_of(const struct kt_arguments *arguments, const struct kt_format **format)
 {
-    char extension[32];
-    int choice = 0;
+    int choice;
+    char extension[32] = ".";
     if (!kt_choice_of(arguments, "format", &choice))
         return false;
-
-    const char *name = FORMATS;
-    while (choice--)
-        name = strchr(name, '|') + 1;
-    snprintf(extension, sizeof extension, ".%.*s", (int)strcspn(name, "|"), name);
+    sscanf(kt_value_of(arguments, "format"), "%30s", extension + 1);
     *format = kt_format_of(extension);
     return kt_check_format(arguments->command, extension);
-}
-
-static bool is_table(const struct kt_format *format)
-{
-    return format->write_view;
 }
 
 static bool write_each(bool tables, const struct kt_profile *profile,
@@ -79,12 +67,12 @@ static bool write_each(bool tables, const struct kt_profile *profile,
 {
     bool saved = true;
 
-    if (stdout_format && is_table(stdout_format) == tables)
+    if (stdout_format && stdout_format->is_table == tables)
         kt_require_memory(kt_report_write(stdout_format, profile, options, stdout));
     for (size_t i = 0; i < outputs->count; i++) {
         const char *path = outputs->items[i];
-        if (is_table(kt_format_of(path)) == tables)
-            saved &= kt_check_saved(path, kt_report_save_view(profile, options, path));
+        if (kt_format_of(path)->is_table == tables)
+            saved &= kt_check_saved(path, kt_report_save(profile, options, path));
     }
     return saved;
 }
@@ -114,7 +102,7 @@ static int run(const struct kt_arguments *arguments)
 
     bool done = view_options_of(arguments, &options) && stdout_format_of(arguments, &format) &&
                 kt_check_formats(arguments->command, &outputs) &&
-                kt_inputs_of(arguments, &inputs) && kt_check_apart(&inputs, &outputs) &&
+                kt_inputs_of(arguments, &inputs) && kt_check_no_overwrite(&inputs, &outputs) &&
                 (inputs.count > 1 ? kt_load_merged(&inputs, &profile)
                                   : kt_load(inputs.items[0], &profile)) &&
                 write_all(&profile, &options, &outputs,

@@ -12,11 +12,6 @@
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
 
-static bool is_output(const struct kt_option *option)
-{
-    return option->offset == offsetof(struct kt_settings, output);
-}
-
 static struct kt_flag flag_for(const struct kt_option *option)
 {
     struct kt_flag flag = {
@@ -31,7 +26,7 @@ static struct kt_flag flag_for(const struct kt_option *option)
         flag.word = KT_WORD_FOLDER;
     if (option->offset == offsetof(struct kt_settings, quiet))
         flag.letter = 'q';
-    if (is_output(option)) {
+    if (option->offset == offsetof(struct kt_settings, output)) {
         flag.letter = 'o';
         flag.word = KT_WORD_FILE;
     }
@@ -82,6 +77,7 @@ static bool set_variables(const struct kt_arguments *arguments)
         const struct kt_flag *flag = arguments->items[i].flag;
         const struct kt_option *option = kt_options;
         const char *text = arguments->items[i].text;
+        bool is_output = flag->letter == 'o';
 
         while (strcmp(option->flag, flag->same_as ? flag->same_as : flag->name) != 0)
             option++;
@@ -90,12 +86,12 @@ static bool set_variables(const struct kt_arguments *arguments)
                            option->type->expected);
             return false;
         }
-        if (is_output(option) && !check_formats(text))
+        if (is_output && !check_formats(text))
             return false;
-        if (!is_output(option) || !has_output)
+        if (!is_output || !has_output)
             unsetenv(option->variable);
         append(option->variable, ',', text);
-        has_output |= is_output(option);
+        has_output |= is_output;
     }
     return true;
 }

@@ -134,7 +134,7 @@ int kt_file_set_save(struct kt_file_set *set, const struct kt_profile *profile)
     for (struct kt_report_file *file = set->files; file < set->files + set->count; file++) {
         int error = get_ready(set, file);
         if (!error)
-            error = kt_report_save(profile, file->path.text);
+            error = kt_report_save(profile, NULL, file->path.text);
         if (file->locked)
             kt_file_lock_renew(&file->lock, file->path.text, !error);
         keep_error(file, error);

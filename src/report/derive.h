@@ -34,13 +34,12 @@ struct kt_node_total {
  * The caller frees the array. NULL when there is no memory. */
 struct kt_node_total *kt_tree_totals(const struct kt_profile *profile, const struct kt_tree *tree);
 
-/* "step/forward", or KT_UNTAGGED for the root. The caller frees it; NULL when there is no memory.
- */
+/* "step/forward", or KT_UNTAGGED for the root. The caller frees it; NULL without memory. */
 char *kt_scope_path(const struct kt_tree *tree, uint32_t node);
 
 /* Declared work and its rates. A rate is NAN when what it needs is not known. */
 struct kt_rates {
-    uint64_t calls; /* That declared work; 0 means that there is none. */
+    uint64_t calls; /* Calls that declared work; 0 when none did. */
     double total_ns;
     struct kt_work work;
     bool bytes_assumed; /* Some calls gave elements and no bytes, so each counts as 4 bytes. */
@@ -53,14 +52,14 @@ struct kt_rates {
 
 struct kt_rates kt_kernel_rates(const struct kt_profile *profile,
                                 const struct kt_kernel_row *kernel, enum kt_level level);
-/* Over every timed row of one device. */
+/* The rates over every timed row of one device. */
 struct kt_rates kt_device_rates(const struct kt_profile *profile, uint32_t device,
                                 enum kt_level level);
 
 bool kt_shape_is_empty(const struct kt_dims *dims);
-/* Whether it has fewer blocks than the device has multiprocessors. */
+/* Whether the grid has fewer blocks than the device has multiprocessors. */
 bool kt_shape_underfills(const struct kt_dims *dims, const struct kt_device *device);
-/* In the whole grid; NAN when unknown. */
+/* The threads in the whole grid; NAN when unknown. */
 double kt_shape_threads(const struct kt_dims *dims);
 
 struct kt_shape_label {

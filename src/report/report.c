@@ -8,19 +8,19 @@
 #include <errno.h>
 #include <string.h>
 
-/* Extension, writer of a profile, writer of a view. */
-#define FORMATS(X)                        \
-    X(".txt", NULL, kt_write_text)        \
-    X(".html", kt_html_write, NULL)       \
-    X(".json", kt_write_json, NULL)       \
-    X(".csv", NULL, kt_write_csv)         \
-    X(".md", NULL, kt_write_markdown)     \
-    X(".prom", kt_write_prometheus, NULL) \
-    X(".folded", kt_write_folded, NULL)   \
-    X(".trace.json", kt_write_trace, NULL)
+/* Extension, writer, whether it is a table. */
+#define FORMATS(X)                         \
+    X(".txt", kt_write_text, true)         \
+    X(".html", kt_html_write, false)       \
+    X(".json", kt_write_json, false)       \
+    X(".csv", kt_write_csv, true)          \
+    X(".md", kt_write_markdown, true)      \
+    X(".prom", kt_write_prometheus, false) \
+    X(".folded", kt_write_folded, false)   \
+    X(".trace.json", kt_write_trace, false)
 
-#define FORMAT_ROW(extension, write, write_view) {extension, write, write_view},
-#define FORMAT_LISTED(extension, write, write_view) ", " extension
+#define FORMAT_ROW(extension, write, is_table) {extension, write, is_table},
+#define FORMAT_LISTED(extension, write, is_table) ", " extension
 
 static const struct kt_format formats[] = {FORMATS(FORMAT_ROW)};
 
@@ -44,10 +44,9 @@ bool kt_report_write(const struct kt_format *format, const struct kt_profile *pr
                      const struct kt_view_options *options, FILE *out)
 {
     locale_t previous = uselocale(kt_c_locale());
-    struct kt_view view = {0};
-    bool written = format->write
-                       ? format->write(profile, out)
-                       : kt_view_make(&view, profile, options) && format->write_view(&view, out);
+    struct kt_view view;
+    bool written = kt_view_make(&view, profile, format->is_table ? options : NULL) &&
+                   format->write(&view, out);
     kt_view_free(&view);
     uselocale(previous);
     return written;
@@ -65,20 +64,15 @@ static bool write_request(const void *context, FILE *out)
     return kt_report_write(request->format, request->profile, request->options, out);
 }
 
-int kt_report_save_view(const struct kt_profile *profile, const struct kt_view_options *options,
-                        const char *path)
+int kt_report_save(const struct kt_profile *profile, const struct kt_view_options *options,
+                   const char *path)
 {
     struct request request = {kt_format_of(path), profile, options};
     return request.format ? kt_file_save(path, write_request, &request) : EINVAL;
 }
 
-int kt_report_save(const struct kt_profile *profile, const char *path)
-{
-    return kt_report_save_view(profile, NULL, path);
-}
-
 bool kt_report_summary(const struct kt_profile *profile, size_t rows, FILE *out)
 {
-    static const struct kt_format summary = {.write_view = kt_write_summary};
+    static const struct kt_format summary = {.write = kt_write_summary, .is_table = true};
     return kt_report_write(&summary, profile, &(struct kt_view_options){.top = rows}, out);
 }

@@ -7,12 +7,12 @@
 
 #include <stdio.h>
 
-/* A format has one of the two writers; call it through kt_report_write(). Each returns false, with
- * errno set, when memory ran out. The caller checks the stream for errors. */
+/* Call the writer through kt_report_write(). It returns false, with errno set, when memory ran out.
+ * The caller checks the stream for errors. */
 struct kt_format {
     const char *extension; /* With its dot. */
-    bool (*write)(const struct kt_profile *profile, FILE *out);
-    bool (*write_view)(const struct kt_view *view, FILE *out); /* For tables. */
+    bool (*write)(const struct kt_view *view, FILE *out);
+    bool is_table; /* Any other format gets a view of every kernel, by total. */
 };
 
 /* By the path's extension, in any letter case; NULL when it names no format. */
@@ -27,9 +27,8 @@ bool kt_report_write(const struct kt_format *format, const struct kt_profile *pr
 
 /* Makes missing folders, writes beside the path and renames, so that no reader sees half a file.
  * Returns 0, or the errno of what failed. The path's extension must name a format. */
-int kt_report_save(const struct kt_profile *profile, const char *path);
-int kt_report_save_view(const struct kt_profile *profile, const struct kt_view_options *options,
-                        const char *path);
+int kt_report_save(const struct kt_profile *profile, const struct kt_view_options *options,
+                   const char *path);
 
 /* The short form for stderr: the device, the `rows` largest kernels (0 for all) and the notes. */
 bool kt_report_summary(const struct kt_profile *profile, size_t rows, FILE *out);

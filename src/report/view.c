@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "report/derive.h"
-#include "report/names/shorten.h"
 #include "report/names/simplify.h"
 
 #include <errno.h>
@@ -269,16 +268,6 @@ bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
         if (view->rows[i].kernel || view->options.grouping == KT_BY_DEVICE)
             view->spans_devices |= view->rows[i].first->device != view->rows[0].first->device;
     return true;
-}
-
-char **kt_view_labels(const struct kt_view *view, size_t count, size_t columns)
-{
-    const char **names = calloc(count + 1, sizeof *names);
-    for (size_t i = 0; names && i < count; i++)
-        names[i] = view->rows[i].name;
-    char **labels = names ? kt_shorten_names(names, count, columns) : NULL;
-    free(names);
-    return labels;
 }
 
 void kt_view_free(struct kt_view *view)

@@ -63,9 +63,6 @@ bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
 /* Accepts a view that is all zero, or that kt_view_make() failed on. */
 void kt_view_free(struct kt_view *view);
 
-/* The names of the first rows, shortened together. Free the result with kt_names_free(). */
-char **kt_view_labels(const struct kt_view *view, size_t count, size_t columns);
-
 /* What a row shows. NAN stands for whatever no reading gives. */
 struct kt_times {
     double total_ns, margin_ns, mean_ns, stddev_ns;

@@ -89,11 +89,11 @@ START_TEST(saving_makes_folders_and_follows_the_umask)
     struct stat status;
     umask(027);
 
-    ck_assert_int_eq(kt_report_save(&profile, "a//b/r.txt"), 0);
+    ck_assert_int_eq(kt_report_save(&profile, NULL, "a//b/r.txt"), 0);
     ck_assert_int_eq(stat("a/b/r.txt", &status), 0);
     ck_assert_uint_eq(status.st_mode & 0777, 0640);
-    ck_assert_int_eq(kt_report_save(&profile, "a/b/r.txt/r.txt"), ENOTDIR);
-    ck_assert_int_eq(kt_report_save(&profile, "r.pdf"), EINVAL);
+    ck_assert_int_eq(kt_report_save(&profile, NULL, "a/b/r.txt/r.txt"), ENOTDIR);
+    ck_assert_int_eq(kt_report_save(&profile, NULL, "r.pdf"), EINVAL);
     ck_assert(unlink("a/b/r.txt") == 0 && rmdir("a/b") == 0 && rmdir("a") == 0);
 }
 END_TEST
@@ -108,7 +108,7 @@ START_TEST(a_write_that_fails_keeps_the_earlier_report)
 {
     struct rlimit limit;
     struct kt_error error;
-    ck_assert_int_eq(kt_report_save(&profile, "r.json"), 0);
+    ck_assert_int_eq(kt_report_save(&profile, NULL, "r.json"), 0);
     kt_profile_free(&profile);
 
     signal(SIGXFSZ, SIG_IGN);

@@ -98,7 +98,7 @@ START_TEST(long_templates_that_differ_at_the_end_show_the_difference)
             end = stpcpy(end, "cute::C<128>, ");
         stpcpy(end, i ? "Causal>(Params)" : "Window>(Params)");
     }
-    char **labels = kt_shorten_names((const char *[]){texts[0], texts[1]}, 2, 40);
+    char **labels = kt_shorten_names((const char *[]){texts[0], texts[1]}, sizeof(char *), 2, 40);
 
     ck_assert_str_eq(labels[0], "device_kernel<C<128>,C<128>...Window>");
     ck_assert_str_eq(labels[1], "device_kernel<C<128>,C<128>...Causal>");
@@ -112,7 +112,7 @@ START_TEST(the_rarest_word_is_shown_even_when_labels_already_differ)
         "elementwise_kernel<128, 2, gpu_kernel_impl_nocast<direct_copy<float> > >",
         "elementwise_kernel<256, 4, gpu_kernel_impl_nocast<MulFunctor<float> > >",
     };
-    char **labels = kt_shorten_names(names, 2, 48);
+    char **labels = kt_shorten_names(names, sizeof *names, 2, 48);
 
     ck_assert_has(labels[0], "elementwise_kernel<128");
     ck_assert_has(labels[0], "direct_copy");
@@ -125,7 +125,7 @@ START_TEST(overloads_show_the_parameter_that_differs)
 {
     const char *names[] = {"void scale(int, int, int, int, int, int, int, float*)",
                            "void scale(int, int, int, int, int, int, int, double*)"};
-    char **labels = kt_shorten_names(names, 2, 40);
+    char **labels = kt_shorten_names(names, sizeof *names, 2, 40);
 
     ck_assert_has(labels[0], "float*");
     ck_assert_has(labels[1], "double*");
@@ -153,7 +153,7 @@ START_TEST(random_names_fit_and_stay_distinct)
             end = stpcpy(end, pieces[chosen[j]]);
         names[i] = texts[i];
     }
-    char **labels = kt_shorten_names(names, COUNT, columns);
+    char **labels = kt_shorten_names(names, sizeof *names, COUNT, columns);
 
     for (size_t i = 0; i < COUNT; i++) {
         char *safe = kt_safe_copy(labels[i]);

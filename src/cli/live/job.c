@@ -230,7 +230,7 @@ void kt_job_refresh(struct kt_job *job, char *const *words)
         struct stat status;
         bool is_folder = stat(*words, &status) == 0 && S_ISDIR(status.st_mode);
 
-        kt_paths_expand(&paths, *words);
+        kt_paths_add(&paths, *words, false);
         for (size_t i = 0; i < paths.count; i++)
             look_at(source_at(job, paths.items[i]), !is_folder);
         kt_paths_free(&paths);

@@ -17,14 +17,14 @@ struct kt_job_row {
 
 struct kt_job_source;
 
-/* All zero has seen nothing. What it points to is valid until the next refresh. */
+/* It starts all zero. What it points to is valid until the next refresh. */
 struct kt_job {
     struct kt_job_row *rows;
     size_t row_count;
     const char *program, *device; /* Of the first process; NULL when unknown. */
     size_t processes, running, unfinished;
     double elapsed_ns, gpu_ns, gpu_ns_per_s;
-    time_t written; /* When the newest report was. */
+    time_t written; /* When the newest report was written. */
     /* The last file that could not be read, and why; NULL for none. */
     const char *refused;
     const struct kt_error *error;
@@ -33,7 +33,7 @@ struct kt_job {
     struct kt_map sources_by_path;
 };
 
-/* Reads the reports that changed. The words are as kt_paths_expand() takes them, and end with
+/* Reads the reports that changed. The words are as kt_paths_add() takes them, and end with
  * NULL. A file counts when it is named, or was seen running; failing that, the newest does. */
 void kt_job_refresh(struct kt_job *job, char *const *words);
 

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Three lines about the job, the headings, and the keys. */
+/* OTHER_LINES hold no kernel: three about the job, the headings, and the keys. */
 enum { OTHER_LINES = 5, BAR_COLUMNS = 10, COLUMNS_FOR_A_BAR = 100, FIGURE_COLUMNS = 46 };
 
 #define FIGURES "%6s %8s %9s %9s %8s  "
@@ -104,12 +104,8 @@ static void put_table(const struct kt_screen *screen, const struct kt_job *job, 
     int bar_columns = screen->columns >= COLUMNS_FOR_A_BAR ? BAR_COLUMNS + 1 : 0;
     size_t taken = FIGURE_COLUMNS + (size_t)bar_columns;
     const struct kt_job_row *rows = job->rows + screen->first_row;
-    const char **names = kt_allocate(count, sizeof *names);
-
-    for (size_t i = 0; i < count; i++)
-        names[i] = rows[i].name;
     char **short_names =
-        kt_shorten_names(names, count, screen->columns > taken ? screen->columns - taken : 0);
+        KT_SHORTEN_ROWS(rows, count, screen->columns > taken ? screen->columns - taken : 0);
     kt_require_memory(short_names);
 
     put_line(screen, KT_BOLD, "%*s" FIGURES "Kernel", bar_columns, "", "Now", "Calls/s", "Mean",
@@ -117,7 +113,6 @@ static void put_table(const struct kt_screen *screen, const struct kt_job *job, 
     for (size_t i = 0; i < count; i++)
         put_row(screen, job, &rows[i], bar_columns, short_names[i]);
     kt_names_free(short_names);
-    free(names);
 }
 
 size_t kt_screen_page(const struct kt_screen *screen)

@@ -8,7 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* The other screen, with no cursor and no wrapping of long lines; and back. */
+/* To and from the alternate screen, with no cursor and no wrapping of long lines. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[?7h\033[?25h\033[?1049l"
 

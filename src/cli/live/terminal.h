@@ -10,7 +10,7 @@ enum { KT_KEY_NONE, KT_KEY_UP = 256, KT_KEY_DOWN, KT_KEY_PAGE_UP, KT_KEY_PAGE_DO
 void kt_terminal_enter(void);
 void kt_terminal_leave(void);
 
-/* Leaves them alone when standard output is not a terminal. */
+/* Leaves both sizes alone when standard output is not a terminal. */
 void kt_terminal_size(size_t *rows, size_t *columns);
 
 /* KT_KEY_NONE at the deadline, or when the screen needs drawing again. 'q' when the terminal is

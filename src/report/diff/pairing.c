@@ -93,13 +93,13 @@ static size_t pair_group(struct candidate *group, size_t most, bool is_last_reso
 }
 
 /* Returns how many candidates are left. */
-static size_t pair_by(size_t likeness, bool is_last_resort, struct candidate *candidates,
-                      size_t count, size_t *partners)
+static size_t pair_by(size_t key, bool is_last_resort, struct candidate *candidates, size_t count,
+                      size_t *partners)
 {
     size_t left = 0;
 
     for (size_t i = 0; i < count; i++)
-        candidates[i].key = candidates[i].identity->keys[likeness];
+        candidates[i].key = candidates[i].identity->keys[key];
     qsort(candidates, count, sizeof *candidates, compare_candidates);
     for (size_t at = 0; at < count;)
         at += pair_group(candidates + at, count - at, is_last_resort, partners);
@@ -124,8 +124,8 @@ bool kt_pair(const struct kt_identity *known, size_t known_count, const struct k
         partners[i] = KT_UNPAIRED;
     }
     for (int is_last_resort = 0; is_last_resort < 2; is_last_resort++)
-        for (size_t likeness = 0; likeness < KT_LIKENESS_COUNT; likeness++)
-            count = pair_by(likeness, is_last_resort, candidates, count, partners);
+        for (size_t key = 0; key < KT_IDENTITY_KEYS; key++)
+            count = pair_by(key, is_last_resort, candidates, count, partners);
     free(candidates);
     return true;
 }

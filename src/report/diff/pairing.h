@@ -3,11 +3,11 @@
 
 #include "core/model/profile.h"
 
-enum { KT_LIKENESS_COUNT = 8 };
+enum { KT_IDENTITY_KEYS = 8 };
 
 /* Hashes of what may identify a kernel, from the surest to the loosest. */
 struct kt_identity {
-    uint64_t keys[KT_LIKENESS_COUNT];
+    uint64_t keys[KT_IDENTITY_KEYS];
     double total_ns;
 };
 

@@ -103,7 +103,7 @@ static bool shorten_names(struct table *table, size_t columns)
         names[2 * i] = row->name;
         names[2 * i + 1] = row->former_name ? row->former_name : row->name;
     }
-    table->names = kt_shorten_names(names, 2 * table->count, columns);
+    table->names = kt_shorten_names(names, sizeof *names, 2 * table->count, columns);
     free(names);
     return table->names;
 }

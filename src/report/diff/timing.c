@@ -12,7 +12,7 @@
  * whole run, and how far off the timer's offset is, which each run measures anew. */
 #define RUN_SPREAD 0.0125
 #define OFFSET_SPREAD 0.04
-/* How many repeated runs those two assumptions count for. */
+/* How many repeated runs RUN_SPREAD and OFFSET_SPREAD count for. */
 #define ASSUMED_RUNS 2.0
 /* With fewer readings than this, deciles say little. */
 #define DECILE_READINGS 40
@@ -85,7 +85,7 @@ static int compare_timings(const void *left, const void *right)
     return order ? order : (a->run > b->run) - (a->run < b->run);
 }
 
-/* Two shapes of one run, or one shape on two devices. Which calls fall where may be chance. */
+/* Adds up two timings of one run. Which calls fell in which may be chance, so that is noise too. */
 static void pool(struct kt_timing *into, const struct kt_timing *from)
 {
     double share = from->calls / (into->calls + from->calls);
@@ -116,7 +116,7 @@ static size_t pool_equals(struct kt_timing *timings, size_t count)
 }
 
 /* One shape: its timings, and their means over each side's runs. */
-struct stratum {
+struct paired_shape {
     struct kt_timing *timings;
     size_t count;
     struct kt_timing means[KT_SIDE_COUNT];
@@ -128,14 +128,14 @@ static void approach(double *mean, double value, double count)
     *mean += (value - *mean) / count;
 }
 
-static struct stratum stratum_at(struct kt_timing *first, const struct kt_timing *end)
+static struct paired_shape paired_shape_at(struct kt_timing *first, const struct kt_timing *end)
 {
-    struct stratum stratum = {first};
-    for (const struct kt_timing *timing = first; timing < end; timing++, stratum.count++) {
+    struct paired_shape shape = {first};
+    for (const struct kt_timing *timing = first; timing < end; timing++, shape.count++) {
         if (memcmp(&timing->dims, &first->dims, sizeof first->dims) != 0)
             break;
-        struct kt_timing *mean = &stratum.means[timing->side];
-        double runs = ++stratum.runs[timing->side];
+        struct kt_timing *mean = &shape.means[timing->side];
+        double runs = ++shape.runs[timing->side];
         approach(&mean->calls, timing->calls, runs);
         approach(&mean->readings, timing->readings, runs);
         approach(&mean->mean_ns, timing->mean_ns, runs);
@@ -144,12 +144,12 @@ static struct stratum stratum_at(struct kt_timing *first, const struct kt_timing
         for (int i = 0; i < KT_DECILES; i++)
             approach(&mean->deciles_ns[i], timing->deciles_ns[i], runs);
     }
-    return stratum;
+    return shape;
 }
 
-static bool is_on_both_sides(const struct stratum *stratum)
+static bool is_on_both_sides(const struct paired_shape *shape)
 {
-    return stratum->runs[KT_BEFORE] > 0 && stratum->runs[KT_AFTER] > 0;
+    return shape->runs[KT_BEFORE] > 0 && shape->runs[KT_AFTER] > 0;
 }
 
 /* A retuned launch does the same work in a new shape, so the shapes that only one side has are
@@ -158,21 +158,21 @@ static bool join_unshared_shapes(struct kt_timing *timings, size_t count)
 {
     bool has_some[KT_SIDE_COUNT] = {0};
     for (size_t at = 0; at < count;) {
-        struct stratum stratum = stratum_at(timings + at, timings + count);
-        for (size_t i = 0; i < stratum.count && !is_on_both_sides(&stratum); i++) {
-            stratum.timings[i].dims = (struct kt_dims){.flags = KT_SHAPE_OTHER};
-            has_some[stratum.timings[i].side] = true;
+        struct paired_shape shape = paired_shape_at(timings + at, timings + count);
+        for (size_t i = 0; i < shape.count && !is_on_both_sides(&shape); i++) {
+            shape.timings[i].dims = (struct kt_dims){.flags = KT_SHAPE_OTHER};
+            has_some[shape.timings[i].side] = true;
         }
-        at += stratum.count;
+        at += shape.count;
     }
     return has_some[KT_BEFORE] && has_some[KT_AFTER];
 }
 
 /* One shape often serves several problem sizes. That spread is not noise: when every decile moved
  * by the same factor, the factor is known about as well as they agree. */
-static double variance_from_deciles(const struct stratum *stratum)
+static double variance_from_deciles(const struct paired_shape *shape)
 {
-    const struct kt_timing *before = &stratum->means[KT_BEFORE], *after = &stratum->means[KT_AFTER];
+    const struct kt_timing *before = &shape->means[KT_BEFORE], *after = &shape->means[KT_AFTER];
     double factor = after->mean_ns / fmax(before->mean_ns, 1), squares = 0;
 
     if (fmin(before->readings, after->readings) < DECILE_READINGS)
@@ -190,28 +190,28 @@ struct sums {
     } sides[KT_SIDE_COUNT];
     struct run_sums {
         enum kt_side side;
-        double ns, expected_ns; /* By the side's means, for the shapes that this run has. */
+        double ns, expected_ns; /* Expected from its side's means, for this run's shapes. */
     } * runs;
 };
 
-static void add_stratum(struct sums *sums, const struct stratum *stratum)
+static void add_shape(struct sums *sums, const struct paired_shape *shape)
 {
-    double calls = fmin(stratum->means[KT_BEFORE].calls, stratum->means[KT_AFTER].calls);
-    double most_variance = variance_from_deciles(stratum);
+    double calls = fmin(shape->means[KT_BEFORE].calls, shape->means[KT_AFTER].calls);
+    double most_variance = variance_from_deciles(shape);
 
     sums->calls += calls;
     for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
-        const struct kt_timing *mean = &stratum->means[side];
+        const struct kt_timing *mean = &shape->means[side];
         sums->sides[side].ns += calls * mean->mean_ns;
         sums->sides[side].variance += square(calls) * fmin(mean->mean_variance, most_variance);
         sums->sides[side].offset_ns += calls * mean->offset_ns;
     }
-    for (size_t i = 0; i < stratum->count; i++) {
-        const struct kt_timing *timing = &stratum->timings[i];
+    for (size_t i = 0; i < shape->count; i++) {
+        const struct kt_timing *timing = &shape->timings[i];
         struct run_sums *run = &sums->runs[timing->run];
         run->side = timing->side;
         run->ns += calls * timing->mean_ns;
-        run->expected_ns += calls * stratum->means[timing->side].mean_ns;
+        run->expected_ns += calls * shape->means[timing->side].mean_ns;
     }
 }
 
@@ -267,10 +267,10 @@ bool kt_timings_compare(struct kt_timing *timings, size_t count, size_t run_coun
     row->shapes_differ = join_unshared_shapes(timings, count);
     count = pool_equals(timings, count);
     for (size_t at = 0; at < count;) {
-        struct stratum stratum = stratum_at(timings + at, timings + count);
-        if (is_on_both_sides(&stratum))
-            add_stratum(&sums, &stratum);
-        at += stratum.count;
+        struct paired_shape shape = paired_shape_at(timings + at, timings + count);
+        if (is_on_both_sides(&shape))
+            add_shape(&sums, &shape);
+        at += shape.count;
     }
     before->call_ns = sums.sides[KT_BEFORE].ns / sums.calls;
     after->call_ns = sums.sides[KT_AFTER].ns / sums.calls;

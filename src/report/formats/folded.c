@@ -48,14 +48,10 @@ static void put_kernel(const struct kt_profile *profile, const struct kt_kernel_
     }
 }
 
-bool kt_write_folded(const struct kt_profile *profile, FILE *out)
+bool kt_write_folded(const struct kt_view *view, FILE *out)
 {
-    struct kt_view view;
-    bool written = kt_view_make(&view, profile, NULL);
-
-    for (size_t i = 0; i < view.row_count; i++)
-        if (view.rows[i].has_total)
-            put_kernel(profile, view.rows[i].kernel, out);
-    kt_view_free(&view);
-    return written;
+    for (size_t i = 0; i < view->row_count; i++)
+        if (view->rows[i].has_total)
+            put_kernel(view->profile, view->rows[i].kernel, out);
+    return true;
 }

@@ -5,11 +5,10 @@
 
 #include <stdio.h>
 
-bool kt_write_json(const struct kt_profile *profile, FILE *out);
-bool kt_write_folded(const struct kt_profile *profile, FILE *out);
-bool kt_write_prometheus(const struct kt_profile *profile, FILE *out);
-bool kt_write_trace(const struct kt_profile *profile, FILE *out);
-
+bool kt_write_json(const struct kt_view *view, FILE *out);
+bool kt_write_folded(const struct kt_view *view, FILE *out);
+bool kt_write_prometheus(const struct kt_view *view, FILE *out);
+bool kt_write_trace(const struct kt_view *view, FILE *out);
 bool kt_write_text(const struct kt_view *view, FILE *out);
 bool kt_write_summary(const struct kt_view *view, FILE *out);
 bool kt_write_csv(const struct kt_view *view, FILE *out);

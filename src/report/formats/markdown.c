@@ -66,7 +66,7 @@ static void put_table(const struct kt_view *view, bool of_cpu, char *const *labe
 bool kt_write_markdown(const struct kt_view *view, FILE *out)
 {
     const struct kt_profile *profile = view->profile;
-    char **labels = kt_view_labels(view, view->row_count, NAME_COLUMNS);
+    char **labels = KT_SHORTEN_ROWS(view->rows, view->row_count, NAME_COLUMNS);
     bool written =
         labels && kt_overview(profile, false, (struct kt_overview_sink){put_overview_line, out});
 

@@ -14,7 +14,7 @@ struct kt_overview_sink {
  * the GPU's time and warnings. */
 bool kt_overview(const struct kt_profile *profile, bool brief, struct kt_overview_sink sink);
 
-/* With ~ before it when it is an estimate. */
+/* A duration, with ~ before it when it is an estimate. */
 struct kt_figure kt_total_figure(double ns, bool estimated);
 
 /* Half the 95% interval as a share of the total, "+-1.2%"; empty when there is none. */

@@ -173,29 +173,26 @@ static void put_kernel_metric(const struct kt_view *view, enum kernel_metric met
     }
 }
 
-bool kt_write_prometheus(const struct kt_profile *profile, FILE *out)
+bool kt_write_prometheus(const struct kt_view *view, FILE *out)
 {
-    struct kt_view view;
-    struct series *all =
-        kt_view_make(&view, profile, NULL) ? calloc(view.row_count + 1, sizeof *all) : NULL;
+    struct series *all = calloc(view->row_count + 1, sizeof *all);
     bool written = all;
 
     /* Each name is shortened by itself, so that its series stays the same as others come and go. */
-    for (size_t i = 0; written && i < view.row_count; i++) {
-        all[i].row = &view.rows[i];
-        if ((i < view.gpu_row_count ? i : i - view.gpu_row_count) < MOST_KERNELS)
-            written = (all[i].label = kt_shorten(view.rows[i].name, NAME_COLUMNS)) != NULL;
+    for (size_t i = 0; written && i < view->row_count; i++) {
+        all[i].row = &view->rows[i];
+        if ((i < view->gpu_row_count ? i : i - view->gpu_row_count) < MOST_KERNELS)
+            written = (all[i].label = kt_shorten(view->rows[i].name, NAME_COLUMNS)) != NULL;
     }
     if (written)
-        qsort(all, view.row_count, sizeof *all, compare_series);
-    put_process(profile, out);
-    put_devices(profile, out);
+        qsort(all, view->row_count, sizeof *all, compare_series);
+    put_process(view->profile, out);
+    put_devices(view->profile, out);
     for (enum kernel_metric metric = 0; written && metric < KERNEL_METRIC_COUNT; metric++)
-        put_kernel_metric(&view, metric, all, out);
+        put_kernel_metric(view, metric, all, out);
 
-    for (size_t i = 0; all && i < view.row_count; i++)
+    for (size_t i = 0; all && i < view->row_count; i++)
         free(all[i].label);
     free(all);
-    kt_view_free(&view);
     return written;
 }

@@ -105,25 +105,20 @@ static void write_trace(const struct kt_profile *profile, const struct kt_event 
     kt_emit_close(json, '}');
 }
 
-bool kt_write_trace(const struct kt_profile *profile, FILE *out)
+bool kt_write_trace(const struct kt_view *view, FILE *out)
 {
+    const struct kt_profile *profile = view->profile;
     const struct kt_event **events = calloc(profile->event_count + 1, sizeof *events);
-    const char **names = calloc(profile->kernel_count + 1, sizeof *names);
-    char **labels = NULL;
+    char **labels = KT_SHORTEN_ROWS(profile->kernels, profile->kernel_count, NAME_COLUMNS);
+    bool written = events && labels;
 
-    if (events && names) {
+    if (written) {
         for (size_t i = 0; i < profile->event_count; i++)
             events[i] = &profile->events[i];
         qsort_r(events, profile->event_count, sizeof *events, compare_events, (void *)profile);
-        for (size_t i = 0; i < profile->kernel_count; i++)
-            names[i] = profile->kernels[i].name;
-        labels = kt_shorten_names(names, profile->kernel_count, NAME_COLUMNS);
-    }
-    bool written = labels;
-    if (written)
         write_trace(profile, events, labels, out);
+    }
     kt_names_free(labels);
-    free(names);
     free(events);
     return written;
 }

@@ -46,7 +46,7 @@ static void put_string(const char *text, FILE *out)
         uint32_t code;
         size_t bytes = kt_utf8_decode(text, &code);
         bool is_control = kt_is_control(code);
-        /* No "</" either, so that the text can stand inside a <script> element. */
+        /* "</" is escaped, so that the text can stand inside a <script> element. */
         bool closes_tag = code == '/' && text > unwritten && text[-1] == '<';
         if (bytes && !is_control && !closes_tag && code != '"' && code != '\\') {
             text += bytes;

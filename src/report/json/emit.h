@@ -12,7 +12,7 @@ struct kt_emitter {
     bool needs_comma;
 };
 
-/* In each, the key is a plain literal, or NULL inside an array. */
+/* In every kt_emit_ function, the key is a plain literal, or NULL inside an array. */
 void kt_emit_open(struct kt_emitter *json, const char *key, char bracket);
 void kt_emit_close(struct kt_emitter *json, char bracket);
 

@@ -20,7 +20,7 @@ struct scanner {
     struct kt_error *error;
     bool (*take)(void *context, const struct kt_json_member *member);
     void *context;
-    size_t bytes_before; /* In earlier chunks. */
+    size_t bytes_before; /* Bytes in earlier chunks. */
     size_t at, end;
     char chunk[CHUNK_BYTES];
 };

@@ -392,11 +392,11 @@ static bool write_timeline(struct kt_emitter *json, const struct kt_view *view)
     return true;
 }
 
-bool kt_write_json(const struct kt_profile *profile, FILE *out)
+bool kt_write_json(const struct kt_view *view, FILE *out)
 {
+    const struct kt_profile *profile = view->profile;
     struct kt_emitter emitter = {out}, *json = &emitter;
-    struct kt_view view;
-    bool written = kt_view_make(&view, profile, NULL);
+    bool written = true;
 
     kt_emit_open(json, NULL, '{');
     kt_emit_count(json, "format", KT_JSON_FORMAT);
@@ -405,14 +405,13 @@ bool kt_write_json(const struct kt_profile *profile, FILE *out)
     write_devices(json, profile);
     kt_emit_notes(json, profile->notes, profile->note_count);
     kt_emit_open(json, "kernels", '[');
-    for (size_t i = 0; written && i < view.row_count; i++)
-        written = write_kernel(json, profile, &view.rows[i]);
+    for (size_t i = 0; written && i < view->row_count; i++)
+        written = write_kernel(json, profile, &view->rows[i]);
     kt_emit_close(json, ']');
     write_frames(json, &profile->frames);
     write_ranks(json, profile);
     written = written && write_tree(json, profile, &profile->scopes) &&
-              write_tree(json, profile, &profile->stacks) && write_timeline(json, &view);
+              write_tree(json, profile, &profile->stacks) && write_timeline(json, view);
     kt_emit_close(json, '}');
-    kt_view_free(&view);
     return written;
 }

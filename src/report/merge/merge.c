@@ -256,8 +256,9 @@ static bool note_if(struct kt_merge *merge, bool holds, const char *code, const 
 static bool finish_row(struct kt_merge *merge, struct kt_row_sum *sum, struct kt_kernel_row *row)
 {
     bool was_priced = false;
-    for (size_t i = 0; sum->has_reading && i < sum->untimed.shape_count; i++)
-        was_priced |= sum->untimed.shapes[i].stats.calls > sum->untimed.shapes[i].stats.grouped;
+    for (size_t i = 0; sum->has_reading && i < sum->untimed.row.shape_count; i++)
+        was_priced |=
+            sum->untimed.row.shapes[i].stats.calls > sum->untimed.row.shapes[i].stats.grouped;
 
     return kt_row_sum_finish(sum, row) &&
            note_if(merge, was_priced, "merge-priced",

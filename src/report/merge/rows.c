@@ -16,9 +16,9 @@ bool kt_row_sum_start(struct kt_row_sum *sum, const struct kt_kernel_row *first,
 
 static struct kt_shape_row *find_shape(const struct kt_parts *parts, const struct kt_dims *dims)
 {
-    for (size_t i = 0; i < parts->shape_count; i++)
-        if (memcmp(&parts->shapes[i].dims, dims, sizeof *dims) == 0)
-            return &parts->shapes[i];
+    for (size_t i = 0; i < parts->row.shape_count; i++)
+        if (memcmp(&parts->row.shapes[i].dims, dims, sizeof *dims) == 0)
+            return &parts->row.shapes[i];
     return NULL;
 }
 
@@ -28,13 +28,13 @@ static bool add_shape(struct kt_row_sum *sum, struct kt_parts *parts,
     struct kt_dims dims = shape->dims;
     struct kt_shape_row *into = find_shape(parts, &dims);
 
-    if (!into && parts->shape_count >= KT_MAX_MERGED_SHAPES) {
+    if (!into && parts->row.shape_count >= KT_MAX_MERGED_SHAPES) {
         dims = (struct kt_dims){.flags = KT_SHAPE_OTHER | (dims.flags & KT_SHAPE_GROUPED)};
         into = find_shape(parts, &dims);
         sum->shapes_overflowed = true;
     }
     if (!into)
-        into = KT_APPEND(parts->shapes, parts->shape_count);
+        into = KT_APPEND(parts->row.shapes, parts->row.shape_count);
     if (!into)
         return false;
     into->dims = dims;
@@ -43,25 +43,18 @@ static bool add_shape(struct kt_row_sum *sum, struct kt_parts *parts,
     return kt_stats_merge(&into->stats, &shape->stats);
 }
 
-static void join_sites(struct kt_parts *parts)
-{
-    struct kt_kernel_row row = {.sites = parts->sites, .site_count = parts->site_count};
-    kt_kernel_row_join_sites(&row);
-    parts->site_count = row.site_count;
-}
-
 static bool add_site(struct kt_parts *parts, struct kt_site_row site)
 {
-    if (parts->site_count == parts->site_room) {
-        join_sites(parts);
-        size_t room = 2 * parts->site_count + 2;
-        struct kt_site_row *sites = reallocarray(parts->sites, room, sizeof *sites);
+    if (parts->row.site_count == parts->site_room) {
+        kt_kernel_row_join_sites(&parts->row);
+        size_t room = 2 * parts->row.site_count + 2;
+        struct kt_site_row *sites = reallocarray(parts->row.sites, room, sizeof *sites);
         if (!sites)
             return false;
-        parts->sites = sites;
+        parts->row.sites = sites;
         parts->site_room = room;
     }
-    parts->sites[parts->site_count++] = site;
+    parts->row.sites[parts->row.site_count++] = site;
     return true;
 }
 
@@ -133,8 +126,8 @@ bool kt_row_sum_add(struct kt_row_sum *sum, const struct kt_kernel_row *kernel,
 
 static bool add_up_shapes(const struct kt_parts *parts, struct kt_stats *stats)
 {
-    for (size_t i = 0; i < parts->shape_count; i++)
-        if (!kt_stats_merge(stats, &parts->shapes[i].stats))
+    for (size_t i = 0; i < parts->row.shape_count; i++)
+        if (!kt_stats_merge(stats, &parts->row.shapes[i].stats))
             return false;
     return true;
 }
@@ -155,12 +148,12 @@ static void price_sites(struct kt_parts *parts, double total_ns)
 {
     double calls = 0, calls_so_far = 0, given_ns = 0;
 
-    for (size_t i = 0; i < parts->site_count; i++)
-        calls += (double)parts->sites[i].calls;
-    for (size_t i = 0; calls > 0 && i < parts->site_count; i++) {
-        calls_so_far += (double)parts->sites[i].calls;
-        parts->sites[i].total_ns = round(calls_so_far / calls * total_ns) - given_ns;
-        given_ns += parts->sites[i].total_ns;
+    for (size_t i = 0; i < parts->row.site_count; i++)
+        calls += (double)parts->row.sites[i].calls;
+    for (size_t i = 0; calls > 0 && i < parts->row.site_count; i++) {
+        calls_so_far += (double)parts->row.sites[i].calls;
+        parts->row.sites[i].total_ns = round(calls_so_far / calls * total_ns) - given_ns;
+        given_ns += parts->row.sites[i].total_ns;
     }
 }
 
@@ -170,8 +163,8 @@ static bool price_untimed(struct kt_row_sum *sum)
     double total_ns = 0;
     bool added = add_up_shapes(&sum->timed, &all);
 
-    for (size_t i = 0; added && i < sum->untimed.shape_count; i++) {
-        struct kt_shape_row *shape = &sum->untimed.shapes[i];
+    for (size_t i = 0; added && i < sum->untimed.row.shape_count; i++) {
+        struct kt_shape_row *shape = &sum->untimed.row.shapes[i];
         const struct kt_shape_row *peer = find_shape(&sum->timed, &shape->dims);
         price_shape(&shape->stats, peer && peer->stats.timed ? &peer->stats : &all);
         total_ns += shape->stats.total_ns;
@@ -185,38 +178,32 @@ bool kt_row_sum_finish(struct kt_row_sum *sum, struct kt_kernel_row *row)
 {
     struct kt_parts *parts = &sum->timed, *untimed = &sum->untimed;
     struct kt_stats stats = {0};
-    bool added = !sum->has_reading || !untimed->shape_count || price_untimed(sum);
+    bool added = !sum->has_reading || !untimed->row.shape_count || price_untimed(sum);
 
-    for (size_t i = 0; added && i < untimed->shape_count; i++)
-        added = add_shape(sum, parts, &untimed->shapes[i]);
-    for (size_t i = 0; added && i < untimed->site_count; i++)
-        added = add_site(parts, untimed->sites[i]);
+    for (size_t i = 0; added && i < untimed->row.shape_count; i++)
+        added = add_shape(sum, parts, &untimed->row.shapes[i]);
+    for (size_t i = 0; added && i < untimed->row.site_count; i++)
+        added = add_site(parts, untimed->row.sites[i]);
     added = added && add_up_shapes(parts, &stats);
-    join_sites(parts);
+    kt_kernel_row_join_sites(&parts->row);
     close_rank(sum);
 
     stats.first_ns = sum->row.stats.first_ns;
     stats.last_ns = sum->row.stats.last_ns;
     *row = sum->row;
     row->stats = stats;
-    row->shapes = parts->shapes;
-    row->shape_count = parts->shape_count;
-    row->sites = parts->sites;
-    row->site_count = parts->site_count;
+    row->shapes = parts->row.shapes;
+    row->shape_count = parts->row.shape_count;
+    row->sites = parts->row.sites;
+    row->site_count = parts->row.site_count;
     sum->row = (struct kt_kernel_row){0};
     *parts = (struct kt_parts){0};
     return added;
 }
 
-static void free_parts(struct kt_parts *parts)
-{
-    kt_kernel_row_free(&(struct kt_kernel_row){
-        .shapes = parts->shapes, .shape_count = parts->shape_count, .sites = parts->sites});
-}
-
 void kt_row_sum_free(struct kt_row_sum *sum)
 {
     kt_kernel_row_free(&sum->row);
-    free_parts(&sum->timed);
-    free_parts(&sum->untimed);
+    kt_kernel_row_free(&sum->timed.row);
+    kt_kernel_row_free(&sum->untimed.row);
 }

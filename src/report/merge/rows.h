@@ -5,12 +5,9 @@
 
 enum { KT_MAX_MERGED_SHAPES = 256 };
 
-/* Shapes and sites only. The room for sites lets them be joined once per doubling. */
 struct kt_parts {
-    struct kt_shape_row *shapes;
-    size_t shape_count;
-    struct kt_site_row *sites;
-    size_t site_count, site_room;
+    struct kt_kernel_row row; /* Its shapes and sites only. */
+    size_t site_room;         /* Lets equal sites be joined once per doubling. */
 };
 
 struct kt_row_sum {

@@ -9,22 +9,22 @@
 /* The bytes in the character at `text`, which is not at its end; 0 when it is not valid UTF-8. */
 size_t kt_utf8_decode(const char *text, uint32_t *code);
 
-/* Whether it is a control, or a character that breaks or reorders a line. */
+/* Whether the code point is a control, or a character that breaks or reorders a line. */
 bool kt_is_control(uint32_t code);
 
-/* The caller frees it. NULL when there is no memory. */
+/* The text made safe. The caller frees it. NULL when there is no memory. */
 char *kt_safe_copy(const char *text);
 
 void kt_safe_put(const char *text, FILE *out);
 
-/* The same, and each character of `special` is written by `escape`, for a format's own syntax. */
+/* Writes safe text, in which `escape` writes each character of `special`: a format's own syntax. */
 void kt_safe_put_escaped(const char *text, const char *special, void (*escape)(char, FILE *),
                          FILE *out);
 
-/* As the text of a Markdown table cell, in which nothing is markup. */
+/* Writes the text of a Markdown table cell, in which nothing is markup. */
 void kt_markdown_put(const char *text, FILE *out);
 
-/* As one quoted CSV cell that no spreadsheet takes for a formula. */
+/* Writes one quoted CSV cell that no spreadsheet takes for a formula. */
 void kt_csv_put(const char *text, FILE *out);
 
 /* The terminal columns that safe text takes. */

@@ -16,7 +16,7 @@ enum { WORD_SLOTS = 8192, SHORTEST_WORD = 6, LEAST_WINDOW = 8 };
 struct name {
     const char *original;
     size_t position;
-    char *text; /* Safe text, less what says least. */
+    char *text; /* Safe text, simplified if it is too long. */
     /* Rising offsets into the text, at which it differs from names that had the same label. */
     size_t marks[MOST_MARKS], mark_count;
     char *label;
@@ -29,7 +29,7 @@ static size_t character_start(const char *text, size_t at)
     return at;
 }
 
-/* Combining marks take no column, so these two also count bytes, which bounds a label's size. */
+/* Combining marks take no column, so fit() and width_of() count bytes too, to bound a label. */
 static size_t fit(const char *text, size_t columns)
 {
     size_t bytes = kt_text_fit(text, columns), most = columns * MOST_BYTES_PER_COLUMN;
@@ -48,8 +48,7 @@ static bool fits(const char *text, size_t columns)
     return !text[fit(text, columns)];
 }
 
-/* The start of the word around `at` if that is within reach, else of its part between underscores.
- */
+/* The start of the word around `at` if within reach, else of its part between underscores. */
 static size_t word_start(const char *text, size_t at, size_t reach)
 {
     size_t start = at, part = character_start(text, at > reach / 2 ? at - reach / 2 : 0);
@@ -230,7 +229,7 @@ static bool append_original(struct name *name)
 
 static void add_mark(struct name *name, size_t mark, size_t most_marks)
 {
-    /* When there is no room, the last one gives way. */
+    /* With no room for another mark, the last mark gives way. */
     size_t at = name->mark_count < most_marks ? name->mark_count++ : most_marks - 1;
     for (; at && name->marks[at - 1] > mark; at--)
         name->marks[at] = name->marks[at - 1];
@@ -293,7 +292,8 @@ static bool resolve_clashes(struct name *names, size_t count, size_t columns,
     return true;
 }
 
-char **kt_shorten_names(const char *const *originals, size_t count, size_t columns)
+char **kt_shorten_names(const char *const *originals, size_t stride_bytes, size_t count,
+                        size_t columns)
 {
     struct name *names = calloc(count + 1, sizeof *names);
     char **labels = calloc(count + 1, sizeof *labels);
@@ -301,7 +301,8 @@ char **kt_shorten_names(const char *const *originals, size_t count, size_t colum
 
     columns = columns < KT_SHORTEST_NAME ? KT_SHORTEST_NAME : columns;
     for (size_t i = 0; done && i < count; i++) {
-        names[i] = (struct name){.original = originals[i], .position = i};
+        names[i] = (struct name){.original = originals[i * (stride_bytes / sizeof *originals)],
+                                 .position = i};
         done = prepare(&names[i], columns);
     }
     done = done && make_first_labels(names, count, columns);
@@ -324,7 +325,7 @@ char **kt_shorten_names(const char *const *originals, size_t count, size_t colum
 
 char *kt_shorten(const char *name, size_t columns)
 {
-    char **labels = kt_shorten_names(&name, 1, columns);
+    char **labels = kt_shorten_names(&name, sizeof name, 1, columns);
     char *label = labels ? labels[0] : NULL;
     free(labels);
     return label;

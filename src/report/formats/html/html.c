@@ -6,7 +6,6 @@
 #include "report/json/emit.h"
 #include "report/names/shorten.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* What the table's first column holds on one line of a laptop's screen. */
@@ -16,7 +15,7 @@ struct page {
     const char *key; /* Of the data in the page: "profile" or "diff". */
     const void *data;
     bool (*write_json)(const void *data, FILE *out);
-    const char **names; /* Of the rows, in the order of the JSON. NULL when memory ran out. */
+    char **short_names; /* Of the rows, in the order of the JSON. NULL when memory ran out. */
     size_t name_count;
 };
 
@@ -34,7 +33,7 @@ static ssize_t write_escaped(void *out, const char *text, size_t bytes)
     return (ssize_t)bytes;
 }
 
-static bool write_data(const struct page *page, char **short_names, FILE *out)
+static bool write_data(const struct page *page, FILE *out)
 {
     FILE *script = fopencookie(out, "w", (cookie_io_functions_t){.write = write_escaped});
     if (!script)
@@ -44,7 +43,7 @@ static bool write_data(const struct page *page, char **short_names, FILE *out)
     fputs("{\"short_names\":", script);
     kt_emit_open(&json, NULL, '[');
     for (size_t i = 0; i < page->name_count; i++)
-        kt_emit_text(&json, NULL, short_names[i]);
+        kt_emit_text(&json, NULL, page->short_names[i]);
     kt_emit_close(&json, ']');
     fprintf(script, ",\"%s\":", page->key);
     bool written = page->write_json(page->data, script);
@@ -53,43 +52,32 @@ static bool write_data(const struct page *page, char **short_names, FILE *out)
     return written;
 }
 
-static bool write_page(const struct page *page, FILE *out)
+/* Frees the page's names. */
+static bool write_page(struct page page, FILE *out)
 {
-    char **short_names =
-        page->names ? kt_shorten_names(page->names, page->name_count, NAME_COLUMNS) : NULL;
-    if (!short_names)
+    if (!page.short_names)
         return false;
-
     fwrite(page_head, 1, sizeof page_head, out);
-    bool written = write_data(page, short_names, out);
+    bool written = write_data(&page, out);
     fwrite(page_tail, 1, sizeof page_tail, out);
-    kt_names_free(short_names);
+    kt_names_free(page.short_names);
     return written;
 }
 
-static bool write_profile_json(const void *profile, FILE *out)
+static bool write_view_json(const void *whole, FILE *out)
 {
     /* The page does not show the timeline, which can be far larger than the rest. */
-    struct kt_profile shown = *(const struct kt_profile *)profile;
+    struct kt_view view = *(const struct kt_view *)whole;
+    struct kt_profile shown = *view.profile;
     shown.event_count = 0;
-    return kt_write_json(&shown, out);
+    view.profile = &shown;
+    return kt_write_json(&view, out);
 }
 
-bool kt_html_write(const struct kt_profile *profile, FILE *out)
+bool kt_html_write(const struct kt_view *view, FILE *out)
 {
-    struct kt_view view;
-    if (!kt_view_make(&view, profile, NULL))
-        return false;
-
-    struct page page = {"profile", profile, write_profile_json,
-                        calloc(view.row_count + 1, sizeof *page.names), view.row_count};
-    for (size_t i = 0; page.names && i < view.row_count; i++)
-        page.names[i] = view.rows[i].name;
-    kt_view_free(&view);
-
-    bool written = write_page(&page, out);
-    free(page.names);
-    return written;
+    char **names = KT_SHORTEN_ROWS(view->rows, view->row_count, NAME_COLUMNS);
+    return write_page((struct page){"profile", view, write_view_json, names, view->row_count}, out);
 }
 
 static bool write_diff_json(const void *diff, FILE *out)
@@ -99,12 +87,6 @@ static bool write_diff_json(const void *diff, FILE *out)
 
 bool kt_html_write_diff(const struct kt_diff *diff, FILE *out)
 {
-    struct page page = {"diff", diff, write_diff_json,
-                        calloc(diff->row_count + 1, sizeof *page.names), diff->row_count};
-    for (size_t i = 0; page.names && i < diff->row_count; i++)
-        page.names[i] = diff->rows[i].name;
-
-    bool written = write_page(&page, out);
-    free(page.names);
-    return written;
+    char **names = KT_SHORTEN_ROWS(diff->rows, diff->row_count, NAME_COLUMNS);
+    return write_page((struct page){"diff", diff, write_diff_json, names, diff->row_count}, out);
 }

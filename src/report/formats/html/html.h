@@ -4,8 +4,9 @@
 #pragma once
 
 #include "report/diff/diff.h"
+#include "report/view.h"
 
 #include <stdio.h>
 
-bool kt_html_write(const struct kt_profile *profile, FILE *out);
+bool kt_html_write(const struct kt_view *view, FILE *out);
 bool kt_html_write_diff(const struct kt_diff *diff, FILE *out);

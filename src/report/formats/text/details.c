@@ -147,23 +147,19 @@ static bool put_tags(const struct kt_profile *profile, const struct kt_row *row,
     return is_untagged || put_parts(row, "Share\tTotal\tCalls\tMean\t\t\tTag", parts, count, out);
 }
 
-static bool put_kernel(const struct kt_profile *profile, const struct kt_row *row, FILE *out)
-{
-    return put_facts(row->kernel, out) && put_readings(row, out) &&
-           put_shapes(row, &profile->devices[row->first->device], out) &&
-           put_tags(profile, row, out);
-}
-
 bool kt_put_details(const struct kt_view *view, FILE *out)
 {
     size_t count = kt_rows_to_list(view, USUAL_KERNELS);
-    char **labels = kt_view_labels(view, count, NAME_COLUMNS);
+    char **labels = KT_SHORTEN_ROWS(view->rows, count, NAME_COLUMNS);
     bool written = labels;
 
     for (size_t i = 0; written && i < count; i++) {
+        const struct kt_row *row = &view->rows[i];
         fputs(i ? "\n" : "\nKernels in detail\n", out);
         written = kt_put_wrapped(out, kt_figure("%zu", i + 1).text, INDENT, "%s", labels[i]) &&
-                  put_kernel(view->profile, &view->rows[i], out);
+                  put_facts(row->kernel, out) && put_readings(row, out) &&
+                  put_shapes(row, &view->profile->devices[row->kernel->device], out) &&
+                  put_tags(view->profile, row, out);
     }
     if (count < view->gpu_row_count)
         fprintf(out, "\n(%s more: `ktrace report --top %zu` on the .json report lists them all)\n",

@@ -110,11 +110,7 @@ static void put_titles(const struct kt_table *table, const struct columns *colum
 static bool put_rows(const struct kt_table *table, const char *heading, FILE *out)
 {
     struct columns columns = measure(table);
-    const char **names = calloc(table->row_count, sizeof *names);
-    for (size_t i = 0; names && i < table->row_count; i++)
-        names[i] = table->rows[i].name;
-    char **labels = names ? kt_shorten_names(names, table->row_count, columns.name_width) : NULL;
-    free(names);
+    char **labels = KT_SHORTEN_ROWS(table->rows, table->row_count, columns.name_width);
     if (!labels)
         return false;
 

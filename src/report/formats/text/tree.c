@@ -13,7 +13,7 @@ struct walk {
     const struct kt_tree *tree;
     const struct kt_node_total *totals;
     bool of_scopes;
-    uint32_t *nodes; /* Those with calls, the largest first, so a parent precedes its children. */
+    uint32_t *nodes; /* Nodes with calls, largest first: a parent precedes its children. */
     size_t count, shown_count;
     struct kt_table table;
 };
