@@ -1,3 +1,4 @@
+subdir('disturbance')
 subdir('mix')
 subdir('referee')
 subdir('workers')

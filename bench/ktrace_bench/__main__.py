@@ -12,24 +12,29 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import cuda_accuracy, hooks, overhead, programs, tools, vulkan_accuracy
+from . import cuda_accuracy, disturbance, hooks, overhead, programs, tools, vulkan_accuracy
+from .disturbance_cases import CASES
 from .programs import Program
-from .session import Session
+from .session import PROCESSES, Session
 
-CUDA = ("resnet", "decode", "graph", "compiled", "cupy", "jax")
+CUDA = ("resnet", "decode", "graph", "generate", "compiled", "cupy", "jax")
 SCRIPTS = ("ffmpeg", "llama", "wgpu")
 
 
-def cuda_programs(session: Session, defaults: Sequence[str]) -> list[Program]:
-    names = session.workloads or defaults
-    chosen = [each for each in programs.cuda_programs(session.scratch) if each.name in names]
+def skips_cuda(session: Session) -> bool:
+    """Workloads that were asked for by name are tried in any case."""
     if not session.workloads:
         try:
             ctypes.CDLL("libcuda.so.1")
         except OSError:
             print("\nSkipped the CUDA workloads: there is no NVIDIA driver.")
-            return []
-    return chosen
+            return True
+    return False
+
+
+def cuda_programs(session: Session, defaults: Sequence[str]) -> list[Program]:
+    names = () if skips_cuda(session) else session.workloads or defaults
+    return [each for each in programs.cuda_programs(session.scratch) if each.name in names]
 
 
 def run_accuracy(session: Session) -> None:
@@ -53,10 +58,16 @@ def run_overhead(session: Session) -> None:
         overhead.run(session, chosen)
 
 
+def run_disturbance(session: Session) -> None:
+    if not skips_cuda(session) and (chosen := [each for each in CASES if session.wants(each.name)]):
+        disturbance.run(session, chosen)
+
+
 # Each part, and the workloads that it can run.
 PARTS: dict[str, tuple[Callable[[Session], None], Sequence[str]]] = {
     "accuracy": (run_accuracy, (*CUDA, *SCRIPTS, "spin")),
     "overhead": (run_overhead, (*CUDA, "llama")),
+    "disturbance": (run_disturbance, [case.name for case in CASES]),
     "hooks": (hooks.run, hooks.WORKLOADS),
 }
 WORKLOADS = list(dict.fromkeys(name for _, names in PARTS.values() for name in names))
@@ -78,6 +89,15 @@ def seconds(text: str) -> float:
     return float(text)
 
 
+def at_least(least: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"'{text}' is less than {least}")
+        return int(text)
+
+    return count
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
@@ -85,16 +105,22 @@ def parse_arguments() -> argparse.Namespace:
         help=f"any of {', '.join(PARTS)} (default: all)")
     add("-w", "--workloads", type=names_from(WORKLOADS), default=[], metavar="A,B",
         help=f"any of {', '.join(WORKLOADS)}")
-    add("-t", "--tools", type=names_from(tools.NAMES), default=tools.NAMES, metavar="A,B",
-        help=f"any of {', '.join(tools.NAMES)}".replace("%", "%%"))
+    add("-t", "--tools", type=names_from(tools.NAMES), default=tools.USUAL, metavar="A,B",
+        help=f"any of {', '.join(tools.NAMES)} (default: all but the last)".replace("%", "%%"))
     add("-s", "--seconds", type=seconds,
         help="for accuracy, of each run (default: 3 or 1); for overhead, of each workload "
              f"(default: {overhead.DEFAULT_S})")
     add("-o", "--out", type=Path, metavar="FOLDER",
         help="for results, reports and logs (default: bench-results in the build folder)")
-    add("--same-process", action="store_true", help="accuracy: CUPTI and ktrace in one process")
-    add("--whole-run", action="store_true",
-        help="accuracy: start each process's GPU work alone, and judge its warm-up too")
+    add("-p", "--processes", type=at_least(2), default=PROCESSES, metavar="N",
+        help="overhead: processes for each tool (default: %(default)s)")
+    add("--at-once", type=at_least(1), metavar="N",
+        help="the most processes with a context on the GPU (default: 1 for graph, 8 for resnet, "
+             "else 32)")
+    add("--worst", type=at_least(0), default=0, metavar="N",
+        help="accuracy: print the N kernels with most error under each row")
+    add("--same-process", action="store_true",
+        help="accuracy: compare only counts, with CUPTI and ktrace in one process")
     add("--nsys", default=shutil.which("nsys"), metavar="PROGRAM", help="Nsight Systems")
     add("--limit", type=seconds, default=300, metavar="SECONDS",
         help="the longest wait for a child (default: %(default)s)")
@@ -126,7 +152,7 @@ def run_part(part: str, arguments: argparse.Namespace) -> int:
         session = Session(
             arguments.build, arguments.out, Path(scratch), arguments.workloads, arguments.tools,
             arguments.seconds, arguments.limit, arguments.nsys, arguments.same_process,
-            arguments.whole_run, part,
+            arguments.processes, arguments.at_once, arguments.worst, part,
         )
         session.save()
         try:

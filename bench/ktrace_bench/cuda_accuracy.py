@@ -1,117 +1,155 @@
-"""Counts and times of CUDA kernels, against CUPTI's."""
+"""Counts and times of CUDA kernels over a whole run, against CUPTI's."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import stats, tools
 from .programs import Program
-from .session import WARM_UP_STEPS, Crew, Session, Table, turn, warm_up
+from .session import (WARM_UP_STEPS, Crew, Session, Table, await_ready, shown, side_by_side,
+                      turn)
+from .stats import Tallies
 from .tools import Tool
-from .worker import Block, Failure, Worker
+from .worker import Failure, Worker
 
-WORST_SHOWN = 4
+MISCOUNTS_SHOWN = 4
 # Another process may be this much faster than the bare one, and must still run long enough.
 LENGTH_MARGIN = 1.1
 
 
 @dataclass(frozen=True)
-class Run:
-    """Files are STEM.steps.* for what is judged, and STEM.warm-up.* for what came before."""
+class Plan:
+    """What the bare process found."""
 
-    worker: Worker
-    block: Block
-
-    def path(self, phase: str, extension: str) -> Path:
-        return self.worker.file(f".{phase}.{extension}")
+    steps: int
+    check: float
 
 
-def run_steps(session: Session, tool: Tool, worker: Worker, steps: int) -> Run:
-    if session.whole_run:
-        before: list[str | int] = [WARM_UP_STEPS]
-    else:
-        before = [*tool.save(worker.file(".warm-up"))]
-        before += ["ktrace_reset"] if tool.is_ktrace else []
-    with turn(worker):
-        return Run(worker, worker.run(*before, steps, *tool.save(worker.file(".steps")))[-1])
+@dataclass(frozen=True)
+class Account:
+    """What one tool saw in one process."""
+
+    whole: Tallies
+    warm: Tallies  # After the warm-up.
+    names: dict[str, str] = field(default_factory=dict)  # By symbol.
+    notes: Sequence[str] = ()
+    offset_ns: float | None = None
 
 
-def compare(truth: Run, ours: Run, phase: str) -> tuple[Any, list[stats.Difference]]:
-    report = tools.read_report(ours.path(phase, "json"))
-    expected = tools.read_cupti(truth.path(phase, "tsv"))
-    if not any(tally.total_ns for tally in expected.values()):
-        raise Failure(f"CUPTI timed no kernel in {truth.worker.stem.name}")
-    return report, stats.differences(expected, tools.tallies_of_report(report))
+def cuptis_account(worker: Worker) -> Account:
+    early, warm = (tools.read_cupti(worker.file(f".{phase}.tsv")) for phase in ("warm-up", "end"))
+    if not any(tally.total_ns for tally in warm.values()):
+        raise Failure(f"CUPTI timed no kernel in {worker.stem.name}")
+    return Account(stats.add_up([*early.items(), *warm.items()]), warm)
 
 
-def short_names(report: Any) -> dict[str, str]:
-    def short(name: str) -> str:
-        name = name.removeprefix("void ").replace("at::native::", "")
-        return name if len(name) <= 64 else name[:63] + "~"
+def ktraces_account(worker: Worker) -> Account:
+    early = tools.tallies_of_report(tools.read_report(worker.file(".warm-up.json")))
+    report = tools.read_report(worker.file(".end.json"))
+    whole = tools.tallies_of_report(report)
+    return Account(
+        whole, stats.since(early, whole),
+        {row["symbol"]: row["name"] for row in report["kernels"]},
+        [note["code"] for note in report["notes"]],
+        report["devices"][0]["offset_ns"] if report["devices"] else None,
+    )
 
-    return {row["symbol"]: short(row["name"]) for row in report["kernels"]}
 
-
-def print_worst(report: Any, rows: Sequence[stats.Difference]) -> None:
-    names = short_names(report)
+def kernel_figures(rows: Sequence[stats.Difference], names: dict[str, str]) -> list[dict[str, Any]]:
     whole_ns = sum(row.truth.total_ns for row in rows)
-    for row in rows[:WORST_SHOWN]:
-        calls = row.truth.calls or row.ours.calls
-        print(
-            f"    {row.excess_ns / whole_ns:+7.2%}  {row.truth.total_ns / calls / 1e3:8.2f} us"
-            f" {row.excess_ns / calls / 1e3:+7.2f}  x{calls:<7}"
-            f" {names.get(row.kernel, row.kernel[:64])}"
-        )
+    return [
+        {
+            "name": names.get(row.kernel, row.kernel), "symbol": row.kernel,
+            "calls": row.ours.calls, "cupti_calls": row.truth.calls, "timed": row.ours.timed,
+            "mean_ns": row.ours.mean_ns, "cupti_mean_ns": row.truth.mean_ns,
+            "error": row.excess_ns / whole_ns,
+        }
+        for row in rows
+    ]
 
 
-def judge(session: Session, table: Table, label: tuple[str, str], bare: Block, truth: Run,
-          ours: Run) -> None:
-    report, rows = compare(truth, ours, "steps")
-    wrong = {"steps": stats.miscounted(rows)}
-    if not session.whole_run:
-        wrong["warm-up"] = stats.miscounted(compare(truth, ours, "warm-up")[1])
-    miscounts = [(phase, row) for phase, found in wrong.items() for row in found]
-    same_check = f"{ours.block.result:.4g}" == f"{bare.result:.4g}"
+def print_kernel(kernel: dict[str, Any]) -> None:
+    name = kernel["name"].removeprefix("void ").replace("at::native::", "")
+    print(
+        f"    {kernel['error']:+7.2%} {shown(kernel['cupti_mean_ns'], '.0f'):>8}"
+        f" {shown(kernel['mean_ns'], '.0f'):>8}  {kernel['timed']}/{kernel['calls']}  {name[:64]}"
+    )
+
+
+def judge(session: Session, table: Table, label: tuple[str, str], truth: Account, ours: Account,
+          checks: tuple[float, float]) -> None:
+    rows = stats.differences(truth.whole, ours.whole)
+    warm_rows = stats.differences(truth.warm, ours.warm)
+    miscounts = stats.miscounted(rows)
+    same_check = f"{checks[0]:.4g}" == f"{checks[1]:.4g}"
     calls = sum(row.truth.calls for row in rows)
-    timed = sum(row["timed"] for row in tools.kernel_rows(report))
-    offset_ns = report["devices"][0]["offset_ns"] if report["devices"] else 0
-    notes = [note["code"] for note in report["notes"]]
+    timed = sum(row.ours.timed for row in rows)
+    kernels = kernel_figures(rows, ours.names)
+    # ktrace times nothing while CUPTI records in its process.
+    error, warm_error, bias_ns = (None, None, None) if session.same_process else (
+        stats.error(rows), stats.error(warm_rows), stats.bias_ns(rows)
+    )
 
     table.row(
-        *label, f"{ours.block.wall_s:.1f}", len(rows), calls, f"{timed / calls:.1%}",
-        f"{len(miscounts)} differ" if miscounts else "equal", "same" if same_check else "CHANGED",
-        f"{stats.error(rows):.2%}", f"{stats.bias_ns(rows):+.0f}", f"{offset_ns:.0f}",
-        " ".join(notes),
+        *label, shown(error, ".2%"), shown(warm_error, ".2%"), shown(bias_ns, "+.0f"),
+        f"{sum(row.truth.total_ns for row in rows) / calls / 1e3:.1f}", calls,
+        f"{timed / calls:.1%}", f"{len(miscounts)} differ" if miscounts else "equal",
+        "same" if same_check else "CHANGED", shown(ours.offset_ns, ".0f"), " ".join(ours.notes),
     )
-    print_worst(report, rows)
-    for phase, row in miscounts[:WORST_SHOWN]:
-        print(f"    {phase}: {row.ours.calls} calls, CUPTI {row.truth.calls}: {row.kernel[:80]}")
+    for kernel in kernels[:session.worst] if error is not None else ():
+        print_kernel(kernel)
+    for row in miscounts[:MISCOUNTS_SHOWN]:
+        print(f"    {row.ours.calls} calls, CUPTI {row.truth.calls}: {row.kernel[:80]}")
     session.record(
-        "cuda-accuracy", workload=label[0], budget=label[1], seconds=ours.block.wall_s,
-        same_process=session.same_process, whole_run=session.whole_run, calls=calls, timed=timed,
-        error=stats.error(rows), bias_ns=stats.bias_ns(rows), offset_ns=offset_ns, notes=notes,
-        check=ours.block.result, bare_check=bare.result, kernels=[asdict(row) for row in rows],
-        miscounted=[{"phase": phase, **asdict(row)} for phase, row in miscounts],
+        "cuda-accuracy", workload=label[0], tool=label[1], same_process=session.same_process,
+        error=error, warm_error=warm_error, bias_ns=bias_ns, calls=calls, timed=timed,
+        offset_ns=ours.offset_ns, notes=ours.notes, bare_check=checks[0], check=checks[1],
+        kernels=kernels, warm_kernels=kernel_figures(warm_rows, ours.names),
     )
     if miscounts or not same_check:
-        session.fail(f"{ours.worker.stem.name}: {'counts' if miscounts else 'check'} differed")
+        session.fail(f"{'-'.join(label)}: {'counts' if miscounts else 'check'} differed")
 
 
-def measure(session: Session, table: Table, program: Program, crew: Crew) -> None:
-    _, bare = crew["bare"]
-    with turn(bare):
-        check = bare.run(WARM_UP_STEPS)[0]
-        seconds = session.seconds or program.accuracy_s
-        steps = math.ceil(LENGTH_MARGIN * seconds / bare.step_seconds())
+def run_whole(tool: Tool, worker: Worker, steps: int) -> float:
+    """One script from the context on, so that the budget earns nothing by waiting."""
+    saves = [tool.save(worker.file(phase)) for phase in (".warm-up", ".end")]
+    with turn(worker):
+        return worker.run(WARM_UP_STEPS, *saves[0], steps, *saves[1])[0].result
 
-    truth = run_steps(session, *crew["cupti"], steps) if "cupti" in crew else None
+
+def measure(session: Session, table: Table, program: Program, crew: Crew, plan: Plan) -> None:
+    def run_one(tool: Tool, worker: Worker) -> float:
+        check = run_whole(tool, worker, plan.steps)
+        if (session.at_once or program.at_once) < len(crew):
+            session.retire([worker])
+        return check
+
+    truth = None
+    if "cupti" in crew:
+        run_one(*crew["cupti"])
+        truth = cuptis_account(crew["cupti"][1])
     for tool, worker in crew.values():
-        if tool.is_ktrace:
+        if tool.name not in ("bare", "cupti"):
             with session.attempt():
-                ours = run_steps(session, tool, worker, steps)
-                judge(session, table, (program.name, tool.name), check, truth or ours, ours)
+                checks = plan.check, run_one(tool, worker)
+                ours = ktraces_account(worker) if tool.is_ktrace else cuptis_account(worker)
+                judge(session, table, (program.name, tool.name), truth or cuptis_account(worker),
+                      ours, checks)
+
+
+def make_plans(session: Session, crews: Sequence[tuple[Program, Crew]]) -> dict[str, Plan]:
+    """The bare processes warm up while the others import, and so fill the autotuners' caches."""
+    bares = [crew["bare"][1] for _, crew in crews]
+    warm_ups = side_by_side(bares, WARM_UP_STEPS)
+    await_ready(worker for _, crew in crews for _, worker in crew.values())
+    plans = {}
+    for (program, _), bare, warm_up in zip(crews, bares, warm_ups):
+        with session.attempt(), turn(bare):
+            seconds = LENGTH_MARGIN * (session.seconds or program.accuracy_s)
+            plans[program.name] = Plan(math.ceil(seconds / bare.step_seconds()), warm_up[0].result)
+    session.retire(bares)
+    return plans
 
 
 def run(session: Session, programs: Sequence[Program]) -> None:
@@ -120,17 +158,20 @@ def run(session: Session, programs: Sequence[Program]) -> None:
         kit = [tool.beside(cupti) for tool in session.budgets()]
     else:
         kit = [cupti, *session.budgets()]
+        kit += [replace(cupti, name="cupti2")] if "cupti2" in session.tools else []
     crews = [(program, session.hire(program, kit)) for program in programs]
-    if not session.whole_run:
-        warm_up(crews)
+    plans = make_plans(session, crews)
 
+    title = "CUDA against CUPTI: error over the whole run, and once warm."
+    if session.worst:
+        title += "\nUnder each row: a kernel's error, CUPTI's mean ns, ktrace's, and timed/calls."
     table = Table(
-        "CUDA against CUPTI. Under each row, the kernels with most error: their part of it,\n"
-        "CUPTI's mean, ktrace's difference from that, and calls.",
-        "workload", "budget", "   s", " kernels", "    calls", "  timed", "counts   ", "check  ",
-        "  error", " bias ns", " offset ns", "notes",
+        title, "workload", "tool   ", "  error", "   warm", " bias ns", " mean us", "   calls",
+        "  timed", "counts  ", "check  ", " offset ns", "notes",
     )
     for program, crew in crews:
-        with session.attempt():
-            measure(session, table, program, crew)
+        if program.name in plans:
+            with session.attempt():
+                measure(session, table, program, crew, plans[program.name])
+        session.retire([worker for _, worker in crew.values()])
     session.wind_up()

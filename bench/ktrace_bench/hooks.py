@@ -69,14 +69,6 @@ def dispatch_ns(session: Session, kit: list[Tool], mode: str) -> dict[str, float
     }
 
 
-def paused_call_ns(session: Session, api: str) -> float:
-    """What ktrace adds to a launch, or to recording and submitting a dispatch, while paused."""
-    paused = states(session)[:1]
-    # A buffer that may run again gets timestamps even while paused. llama.cpp's run once.
-    ns = launch_ns(session, paused, 1) if api == "cuda" else dispatch_ns(session, paused, "once")
-    return max(0, ns["paused"] - ns["bare"])
-
-
 def show_call(session: Session, table: Table, call: str, times_ns: dict[str, float]) -> None:
     added = {name: ns - times_ns["bare"] for name, ns in times_ns.items() if name != "bare"}
     cells = (shown(added.get(name), "+.1f") for name in ("paused", "counted", "all"))

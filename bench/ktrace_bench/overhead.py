@@ -1,166 +1,259 @@
-"""What each tool adds to a step.
+"""What each tool adds to a step, against bare processes.
 
-Two processes of one program differ by more than ktrace costs. So each process runs pairs of short
-blocks of steps, one with its tool paused and one with it running, and is compared with itself.
+Two processes of one program can differ by more than ktrace costs, and a host's speed wanders. So
+each tool has several processes, which take short turns in random order, and the margin is taken
+over processes. Each is then also compared with itself, in pairs of blocks, paused and running.
 """
 
 import random
+import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
-from . import hooks, stats, tools
+from . import stats, tools
 from .programs import Program
-from .session import Crew, Session, Table, shown, turn, warm_up
-from .tools import Tool
+from .session import WARM_UP_STEPS, Session, Table, await_ready, shown, side_by_side, turn
+from .tools import BARE, Tool
 from .worker import Failure, Worker
 
+DEFAULT_S = 20
+# The budget's feedback needs a little time after a reset.
+SETTLING_S = 0.4
+TURN_S = 0.05
+# A turn's first steps are not measured: they find the caches cold and the GPU in another context.
+LEAD_IN_S = 0.005
 # A host's speed wanders over tens of milliseconds, so a pair must be shorter than that.
 BLOCK_S = 0.004
 # CUPTI takes longer to switch.
 CUPTI_BLOCK_S = 0.03
-ROUNDS = 4
-DEFAULT_S = 22
-# The smallest effect needs the most time.
-TIME_SHARES = {"bare": 0.1, "1%": 0.55, "all": 0.08, "cupti": 0.19, "nsys": 0.08}
-# The budget's feedback needs a little time after a reset.
-SETTLING_S = 0.4
+PAIRS_SHARE = 0.3
+# The smallest effect needs the most time. Other tools have a weight of 1.
+WEIGHTS = {"bare": 2, "1%": 3, "default": 2}
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Turns seconds into steps, the same for all of a program's processes."""
+
+    step_s: float
+
+    def steps(self, seconds: float, least: int = 1) -> int:
+        return max(least, round(seconds / self.step_s))
+
+    @property
+    def lead_in(self) -> int:
+        return self.steps(LEAD_IN_S)
+
+    @property
+    def turn(self) -> int:
+        return self.steps(TURN_S, least=2)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What ktrace's report says."""
+
+    calls: int = 0
+    timed: int = 0
+    added_s: float = 0
 
 
 @dataclass
-class Series:
+class Process:
+    """ktrace is paused whenever it waits, or its budget would save up for the next turn."""
+
     tool: Tool
     worker: Worker
-    block_steps: int
-    settling_steps: int
+    steps_s: list[float] = field(default_factory=list)
+    steps_run: int = 0  # In turns, with their lead-ins.
+    claim: Claim = Claim()  # For the same steps.
     pairs: list[tuple[float, float]] = field(default_factory=list)  # Paused and running seconds.
+    peak_mib: float | None = None
+    finished: bool = False
 
-    def settle(self) -> None:
-        """Leaves the tool paused, as it is between rounds."""
-        script: list[str | int] = [1]
+    @property
+    def weight(self) -> int:
+        return WEIGHTS.get(self.tool.name, 1)
+
+    def run(self, *script: str | int) -> list[float]:
+        """The seconds that each count of steps took, with the tool running."""
         if self.tool.is_ktrace:
-            script = ["ktrace_reset", self.settling_steps]
+            script = (*self.tool.on, *script, *self.tool.off)
         with turn(self.worker):
-            self.worker.run(*script, *self.tool.off)
+            return [block.wall_s for block in self.worker.run(*script)]
 
-    def add_pairs(self, count: int, generator: random.Random) -> None:
-        coins = stats.balanced_coins(count, generator)
+    def read_claim(self, phase: str) -> Claim:
+        self.worker.run(*self.tool.save(self.worker.file(phase)))
+        report = tools.read_report(self.worker.file(f"{phase}.json"))
+        rows = tools.kernel_rows(report)
+        return Claim(sum(row["calls"] for row in rows), sum(row["timed"] for row in rows),
+                     report["host"]["added_ns"] / 1e9)
+
+    def settle(self, pace: Pace) -> None:
+        """The reset forgets what the budget earned and owed during the set-up."""
+        if self.tool.is_ktrace:
+            self.run("ktrace_reset", pace.steps(SETTLING_S))
+            self.claim = self.read_claim(".settled")
+        else:
+            self.run(pace.turn)
+
+    def take_turn(self, pace: Pace) -> None:
+        self.steps_s += self.run(pace.lead_in, *[1] * pace.turn)[1:]
+        self.steps_run += pace.lead_in + pace.turn
+
+    def end_turns(self) -> None:
+        if self.worker.failure:
+            raise self.worker.failure
+        if self.tool.is_ktrace:
+            start, end = self.claim, self.read_claim(".steps")
+            self.claim = Claim(end.calls - start.calls, end.timed - start.timed,
+                               end.added_s - start.added_s)
+            if not self.claim.calls:
+                raise Failure(f"{self.worker.stem.name} counted nothing")
+        self.peak_mib = self.worker.peak_mib()
+        self.finished = True
+
+    def add_pairs(self, pace: Pace, seconds: float, generator: random.Random) -> None:
+        block = pace.steps(CUPTI_BLOCK_S if self.tool.is_cupti else BLOCK_S)
+        # Switching CUPTI has a cost of its own, which one more step keeps out of the block.
+        spacer = int(self.tool.is_cupti)
+        coins = stats.balanced_coins(pace.steps(seconds / 2 / (block + spacer), least=2), generator)
         order = [running for first in coins for running in (first, not first)]
-        script: list[str | int] = [max(1, self.block_steps // 4)]
-        for previous, running in zip([False, *order], order):
+        script: list[str | int] = [pace.lead_in]
+        for previous, running in zip([True, *order], order):
             if running != previous:
                 script += self.tool.on if running else self.tool.off
-            # Switching CUPTI has a cost of its own, which one more step keeps out of the block.
-            script += [int(self.tool.is_cupti), self.block_steps]
-        if order[-1]:
-            script += self.tool.off
-        with turn(self.worker):
-            times = [block.wall_s for block in self.worker.run(*script)[2::2]]
+            script += [spacer, block]
+        times = self.run(*script)[2::2]
         for first, a, b in zip(coins, times[::2], times[1::2]):
             self.pairs.append((b, a) if first else (a, b))
 
-    def step_s(self, running: bool) -> float:
-        return sum(pair[running] for pair in self.pairs) / len(self.pairs) / self.block_steps
+
+def warm_up(program: Program, wave: Sequence[Process]) -> None:
+    """Each context is made with the GPU to itself. So is all of a set-up that autotunes."""
+    workers = [process.worker for process in wave]
+    if program.api == "cuda" and len(wave) > 1:
+        side_by_side(workers, "start_driver")
+        for worker in workers:
+            side_by_side([worker], "open_cuda", "launch_once")
+    for group in [[worker] for worker in workers] if program.autotunes else [workers]:
+        side_by_side(group, WARM_UP_STEPS)
 
 
-def read_own_account(series: Series) -> tuple[float, float, float]:
-    """Calls per step, the share of them that were timed, and the cost that ktrace admits to."""
-    series.worker.run(*series.tool.save(series.worker.file(".steps")))
-    report = tools.read_report(series.worker.file(".steps.json"))
-    steps = series.settling_steps + len(series.pairs) * series.block_steps
-    rows = tools.kernel_rows(report)
-    calls = sum(row["calls"] for row in rows)
-    if not calls:
-        raise Failure(f"{series.worker.stem.name} counted nothing")
-    claimed = report["host"]["added_ns"] / 1e9 / steps / series.step_s(False)
-    return calls / steps, sum(row["timed"] for row in rows) / calls, claimed
+def run_wave(session: Session, wave: Sequence[Process], everyone: Sequence[Process], pace: Pace,
+             generator: random.Random) -> None:
+    seconds = session.seconds or DEFAULT_S
+    round_steps = (pace.lead_in + pace.turn) * sum(process.weight for process in everyone)
+    switch_weight = sum(process.weight for process in everyone if process.tool.on)
+
+    for process in wave:
+        with session.attempt():
+            process.settle(pace)
+    turns = [process for process in wave for _ in range(process.weight)]
+    for _ in range(pace.steps(seconds * (1 - PAIRS_SHARE) / round_steps)):
+        for process in generator.sample(turns, len(turns)):
+            with session.attempt():
+                process.take_turn(pace)
+    for process in wave:
+        with session.attempt():
+            process.end_turns()
+            if process.tool.on:
+                pairs_s = seconds * PAIRS_SHARE * process.weight / switch_weight
+                process.add_pairs(pace, pairs_s, generator)
 
 
-def show(session: Session, table: Table, name: str, series: Series, bare: Series,
-         paused_ns: float | None) -> None:
-    tool = series.tool
-    paused_cost = timed = claimed = None
+def show(session: Session, table: Table, name: str, ours: Sequence[Process],
+         bare: Sequence[Process]) -> None:
+    tool = ours[0].tool
+    means_s, bare_means_s = ([statistics.fmean(each.steps_s) for each in side]
+                             for side in (ours, bare))
+    slowest_s, bare_slowest_s = (
+        stats.one_in_a_thousand([step_s for each in side for step_s in each.steps_s])
+        for side in (ours, bare)
+    )
+    slowest_ratio = slowest_s / bare_slowest_s if slowest_s and bare_slowest_s else None
+    slowdown = stats.slowdown_between(bare_means_s, means_s) if tool is not BARE else None
+    pairs = [pair for each in ours for pair in each.pairs]
+    against_paused = stats.slowdown(pairs) if pairs else None
+    timed = claimed = None
     if tool.is_ktrace:
-        calls_per_step, timed, claimed = read_own_account(series)
-        if paused_ns is not None:
-            paused_cost = calls_per_step * paused_ns / 1e9 / series.step_s(False)
+        timed = sum(each.claim.timed for each in ours) / sum(each.claim.calls for each in ours)
+        bare_s = sum(each.steps_run for each in ours) * statistics.fmean(bare_means_s)
+        claimed = sum(each.claim.added_s for each in ours) / bare_s
+    peaks_mib = [each.peak_mib for each in ours if each.peak_mib]
+    peak_mib = statistics.median(peaks_mib) if peaks_mib else None
 
-    # The bare process has no switch either, so its figure shows what the method makes of nothing.
-    within = stats.slowdown(series.pairs) if tool.on or series is bare else None
-    step_s = series.step_s(True) if tool.on else (series.step_s(True) + series.step_s(False)) / 2
-    against_bare = 2 * step_s / (bare.step_s(True) + bare.step_s(False)) - 1
-    total = within.value + (paused_cost or 0) if within else None
-    peak_mib = series.worker.peak_mib()
+    def with_margin(estimate: stats.Estimate | None) -> tuple[str, str]:
+        return (f"{estimate.value:+.2%}", f"{estimate.margin:.2%}") if estimate else ("-", "-")
 
     table.row(
-        name, tool.name, f"{step_s * 1e3:.3f}", shown(total, "+.2%"),
-        shown(within.margin if within else None, ".2%"), len(series.pairs),
-        shown(paused_cost, ".2%"), f"{against_bare:+.1%}", shown(timed, ".1%"),
-        shown(claimed, ".2%"), shown(peak_mib, ".0f"),
+        name, tool.name, *with_margin(slowdown), shown(claimed, ".2%"),
+        *with_margin(against_paused), shown(slowest_ratio, ".2f"), shown(timed, ".1%"),
+        shown(peak_mib, ".0f"), " ".join(f"{mean_s * 1e3:.4g}" for mean_s in sorted(means_s)),
     )
     session.record(
-        "overhead", workload=name, tool=tool.name, step_s=step_s, slowdown=total,
-        within_process=asdict(within) if within else None, paused_cost=paused_cost,
-        against_bare=against_bare, timed=timed, claimed=claimed, peak_mib=peak_mib,
-        block_steps=series.block_steps, settling_steps=series.settling_steps, pairs=series.pairs,
+        "overhead", workload=name, tool=tool.name, slowdown=slowdown and asdict(slowdown),
+        claimed=claimed, against_paused=against_paused and asdict(against_paused),
+        p999_s=slowest_s, p999_ratio=slowest_ratio, timed=timed, peak_mib=peak_mib,
+        processes=[
+            {"step_s": mean_s, "steps": len(each.steps_s), "steps_run": each.steps_run,
+             "slowest_s": sorted(each.steps_s)[-5:], "pairs": each.pairs, **asdict(each.claim)}
+            for each, mean_s in zip(ours, means_s)
+        ],
     )
 
 
-def measure(session: Session, table: Table, program: Program, crew: Crew,
-            paused_ns: float | None) -> None:
-    _, bare = crew["bare"]
-    with turn(bare):
-        step_s = bare.step_seconds()
-
-    def steps_in(seconds: float) -> int:
-        return max(1, round(seconds / step_s))
-
-    every = [
-        Series(tool, worker, steps_in(CUPTI_BLOCK_S if tool.is_cupti else BLOCK_S),
-               steps_in(SETTLING_S))
-        for tool, worker in crew.values()
-    ]
-    generator = random.Random(1)
-
-    for series in every:
-        with session.attempt():
-            series.settle()
-    for _ in range(ROUNDS):
-        for series in every:
-            seconds = (session.seconds or DEFAULT_S) * TIME_SHARES[series.tool.name] / ROUNDS
-            with session.attempt():
-                series.add_pairs(steps_in(seconds / (2 * series.block_steps)), generator)
-    for series in every:
-        if not series.worker.failure and not bare.failure:
-            with session.attempt():
-                show(session, table, program.name, series, every[0], paused_ns)
-
-
-def kit_for(session: Session, program: Program) -> list[Tool]:
-    kit = session.budgets()
+def kit_for(session: Session, program: Program, copy: int) -> list[Tool]:
+    kit = [BARE, *session.budgets()]
     if "cupti" in session.tools and program.api == "cuda":
         with session.attempt():
             kit.append(tools.cupti(session.build))
     if "nsys" in session.tools and session.nsys:
-        kit.append(tools.nsys(session.nsys, program.api, session.scratch / program.name))
+        output = session.scratch / f"{program.name}-{copy}"
+        kit.append(tools.nsys(session.nsys, program.api, output))
     return kit
 
 
-def run(session: Session, programs: Sequence[Program]) -> None:
-    paused_ns = {}
-    for api in sorted({program.api for program in programs}):
-        with session.attempt():
-            paused_ns[api] = hooks.paused_call_ns(session, api)
-        session.wind_up()
+def measure(session: Session, table: Table, program: Program) -> None:
+    generator = random.Random(1)
+    everyone = []
+    for copy in range(session.processes):
+        kit = kit_for(session, program, copy)
+        # The very first process is bare: it sets the pace, and fills an autotuner's cache.
+        for tool in generator.sample(kit, len(kit)) if copy else kit:
+            everyone.append(Process(tool, session.start_worker(program, tool, f"-{copy}")))
+    await_ready(process.worker for process in everyone)
 
-    crews = [(program, session.hire(program, kit_for(session, program))) for program in programs]
-    warm_up(crews)
+    # A wave is the processes that have a context together: as many of each tool, if all fit.
+    at_once = session.at_once or program.at_once
+    size = at_once - at_once % len(kit) or at_once
+    pace = None
+    for start in range(0, len(everyone), size):
+        wave = everyone[start:start + size]
+        warm_up(program, wave)
+        if not pace:
+            with turn(wave[0].worker):
+                pace = Pace(wave[0].worker.step_seconds())
+        run_wave(session, wave, everyone, pace, generator)
+        session.retire([process.worker for process in wave])
+
+    finished = {
+        tool.name: [each for each in everyone if each.tool.name == tool.name and each.finished]
+        for tool in kit
+    }
+    for ours in finished.values():
+        if len(ours) > 1 and len(finished["bare"]) > 1:
+            show(session, table, program.name, ours, finished["bare"])
+
+
+def run(session: Session, programs: Sequence[Program]) -> None:
     table = Table(
-        "Slowdown: running against paused in one process, with its 95% margin, plus the cost when\n"
-        "paused. 'vs bare' compares two processes, which can differ by 10% on their own.",
-        "workload", "tool ", " ms/step", " slowdown", "    +/-", " pairs", " paused", " vs bare",
-        "  timed", " claimed", " peak MiB",
+        "Slowdown against bare processes, the cost that the report claims, and slowdown against\n"
+        "the same process paused. Margins are 95%. p99.9 is that step over bare's.",
+        "workload", "tool   ", " slowdown", "    +/-", " claimed", " vs paused", "    +/-",
+        " p99.9", "  timed", " peak MiB", "ms/step of each process",
     )
-    for program, crew in crews:
+    for program in programs:
         with session.attempt():
-            measure(session, table, program, crew, paused_ns.get(program.api))
-    session.wind_up()
+            measure(session, table, program)
+        session.wind_up()

@@ -19,6 +19,7 @@ class Program:
     is_script: bool = False  # It takes the prefix for the real program as its arguments.
     autotunes: bool = False  # Its first process must fill a cache before the others start work.
     accuracy_s: float = 1
+    at_once: int = 32  # The most processes that may have a context on the GPU together.
 
     def command(self, tool: Tool, stem: Path) -> list[str]:
         variables = self.variables | tool.variables
@@ -26,12 +27,15 @@ class Program:
             variables["LD_PRELOAD"] = ":".join(map(str, libraries))
         if tool.is_ktrace:
             variables["KTRACE_OUTPUT"] = report_files(stem)
-        prefix = ["env", *(f"{name}={value}" for name, value in variables.items()), *tool.wrapper]
+        settings = (f"{name}={value}" for name, value in variables.items())
+        prefix = ["env", "-u", "KTRACE_BUDGET", *settings, *tool.wrapper]
         return [*self.arguments, *prefix] if self.is_script else [*prefix, *self.arguments]
 
 
 def python_worker(file: Path, name: str, *modules: str) -> tuple[str, ...]:
-    return (sys.executable, str(BENCH / "workers/serve.py"), str(file), name, *modules)
+    # Many start side by side, and a pool of threads in each would fight for the cores.
+    python = ("env", "OMP_NUM_THREADS=1", sys.executable)
+    return (*python, str(BENCH / "workers/serve.py"), str(file), name, *modules)
 
 
 def cuda_programs(scratch: Path) -> list[Program]:
@@ -48,12 +52,16 @@ def cuda_programs(scratch: Path) -> list[Program]:
     # Inductor has a cache by default. Its pool of compilers would run during measurements.
     inductor = {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
     return [
-        Program("resnet", "cuda", app("resnet", "torchvision"), accuracy_s=3),
-        Program("decode", "cuda", app("decode", "torch"), accuracy_s=3),
-        Program("graph", "cuda", app("graph", "torch"), accuracy_s=3),
+        # Each process takes about 7 GiB of the GPU.
+        Program("resnet", "cuda", app("resnet"), accuracy_s=3, at_once=8),
+        Program("decode", "cuda", app("decode"), accuracy_s=3),
+        # A graph can replay slowly for the life of a process, which other contexts hide.
+        Program("graph", "cuda", app("graph"), accuracy_s=3, at_once=1),
+        Program("generate", "cuda", app("generate"), {"HF_HUB_OFFLINE": "1"}, accuracy_s=3),
         Program("cupy", "cuda", app("cupy", "cupy"), autotunes=True),
         Program("jax", "cuda", app("jax", "jax"), jax, autotunes=True),
-        Program("compiled", "cuda", app("compiled", "torch._dynamo"), inductor, autotunes=True),
+        Program("compiled", "cuda", app("compiled", "torch._inductor.compile_fx"), inductor,
+                autotunes=True),
     ]
 
 

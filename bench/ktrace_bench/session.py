@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +11,11 @@ from typing import Any
 from . import tools
 from .programs import Program
 from .tools import BARE, Tool
-from .worker import Child, Failure, Worker
+from .worker import Block, Child, Failure, Worker
 
 WARM_UP_STEPS = 5
 MEASURING_CORES = 4
+PROCESSES = 4
 
 # A program's workers, by their tools' names.
 Crew = dict[str, tuple[Tool, Worker]]
@@ -27,12 +27,14 @@ class Session:
     out: Path
     scratch: Path
     workloads: Sequence[str] = ()  # Empty for each part's own choice.
-    tools: Sequence[str] = tools.NAMES
+    tools: Sequence[str] = tools.USUAL
     seconds: float | None = None
     limit_s: float = 300
     nsys: str | None = None
     same_process: bool = False
-    whole_run: bool = False
+    processes: int = PROCESSES  # For each tool, in overhead.
+    at_once: int | None = None  # In place of each program's own.
+    worst: int = 0  # How many kernels accuracy prints under each row.
     part: str = "bench"
     results: list[dict[str, Any]] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
@@ -42,11 +44,11 @@ class Session:
         return not self.workloads or workload in self.workloads
 
     def budgets(self) -> list[Tool]:
-        return [tools.ktrace(self.build, name) for name in ("1%", "all") if name in self.tools]
+        return [tools.ktrace(self.build, name) for name in tools.BUDGETS if name in self.tools]
 
-    def stem(self, program: Program, tool: Tool) -> Path:
+    def stem(self, program: Program, tool: Tool, suffix: str = "") -> Path:
         """Where that run's files go. Those of an earlier benchmark are removed."""
-        stem = self.out / self.part / f"{program.name}-{tool.name.replace('%', 'pct')}"
+        stem = self.out / self.part / f"{program.name}-{tool.name.replace('%', 'pct')}{suffix}"
         stem.parent.mkdir(parents=True, exist_ok=True)
         for old in stem.parent.glob(f"{stem.name}.*"):
             old.unlink()
@@ -57,25 +59,28 @@ class Session:
         self.children.append(Child(program.command(tool, stem), stem, self.limit_s))
         return self.children[-1]
 
+    def start_worker(self, program: Program, tool: Tool, suffix: str = "") -> Worker:
+        stem = self.stem(program, tool, suffix)
+        worker = Worker(program.command(tool, stem), stem, self.limit_s)
+        self.children.append(worker)
+        return worker
+
     def hire(self, program: Program, kit: Sequence[Tool]) -> Crew:
         """Starts a bare worker, and one under each tool."""
-        crew = {}
-        for tool in (BARE, *kit):
-            stem = self.stem(program, tool)
-            worker = Worker(program.command(tool, stem), stem, self.limit_s)
-            self.children.append(worker)
-            crew[tool.name] = (tool, worker)
-        return crew
+        return {tool.name: (tool, self.start_worker(program, tool)) for tool in (BARE, *kit)}
 
-    def wind_up(self) -> None:
+    def retire(self, workers: Sequence[Worker]) -> None:
         """Lets the workers end, side by side, and checks that they end well."""
-        workers = [child for child in self.children if isinstance(child, Worker)]
         for worker in workers:
             worker.dismiss()
         for worker in workers:
             if worker.channel and not worker.failure:
                 with self.attempt():
                     worker.wait()
+            worker.kill()
+
+    def wind_up(self) -> None:
+        self.retire([child for child in self.children if isinstance(child, Worker)])
         self.kill_children()
 
     def kill_children(self) -> None:
@@ -104,37 +109,23 @@ class Session:
         (self.out / f"{self.part}.json").write_text(json.dumps(saved, indent=1) + "\n")
 
 
-def tell(workers: Iterable[Worker], word: str | int) -> None:
+def await_ready(workers: Iterable[Worker]) -> None:
+    """Waits for their imports. A worker that fails here says so when it is next used."""
     for worker in workers:
         with contextlib.suppress(Failure):
-            worker.send(word)
+            worker.connect()
 
 
-def hear(workers: Iterable[Worker]) -> None:
+def side_by_side(workers: Sequence[Worker], *script: str | int) -> list[list[Block]]:
+    """Each worker's answer. One that fails has an empty answer, and says so when next used."""
     for worker in workers:
         with contextlib.suppress(Failure):
-            worker.receive()
-
-
-def warm_up(crews: Sequence[tuple[Program, Crew]]) -> None:
-    """Mostly side by side. A worker that fails here says so when it is next used."""
-    started = time.monotonic()
-    teams = [(program, [worker for _, worker in crew.values()]) for program, crew in crews]
-
-    on_cuda = [worker for program, team in teams for worker in team if program.api == "cuda"]
-    tell(on_cuda, "open_cuda")
-    hear(on_cuda)
-    for worker in on_cuda:
-        tell([worker], "launch_once")
-        hear([worker])
-
-    for program, team in teams:
-        tell(team[:1] if program.autotunes else team, WARM_UP_STEPS)
-    for program, team in teams:
-        hear(team[:1])
-        tell(team[1:] if program.autotunes else [], WARM_UP_STEPS)
-    hear(worker for _, team in teams for worker in team[1:])
-    print(f"\nWarmed up in {time.monotonic() - started:.0f} s.")
+            worker.send(*script)
+    answers: list[list[Block]] = [[] for _ in workers]
+    for worker, answer in zip(workers, answers):
+        with contextlib.suppress(Failure):
+            answer += worker.receive()
+    return answers
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 import math
 import random
+import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -13,18 +14,32 @@ T_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228)
 class Tally:
     calls: int = 0
     total_ns: float = 0
+    timed: int = 0
+
+    def plus(self, other: "Tally", sign: int = 1) -> "Tally":
+        return Tally(self.calls + sign * other.calls, self.total_ns + sign * other.total_ns,
+                     self.timed + sign * other.timed)
+
+    @property
+    def mean_ns(self) -> float | None:
+        return self.total_ns / self.calls if self.calls else None
 
 
 Tallies = dict[str, Tally]
 
 
-def add_up(rows: Iterable[tuple[str, int, float]]) -> Tallies:
-    """Joins the rows of name, calls and total that have the same name."""
+def add_up(rows: Iterable[tuple[str, Tally]]) -> Tallies:
+    """Joins the rows that have the same name."""
     tallies: Tallies = {}
-    for name, calls, total_ns in rows:
-        before = tallies.get(name, Tally())
-        tallies[name] = Tally(before.calls + calls, before.total_ns + total_ns)
+    for name, tally in rows:
+        tallies[name] = tallies.get(name, Tally()).plus(tally)
     return tallies
+
+
+def since(earlier: Tallies, later: Tallies) -> Tallies:
+    """What the kernels that ran again have added."""
+    added = {name: tally.plus(earlier.get(name, Tally()), -1) for name, tally in later.items()}
+    return {name: tally for name, tally in added.items() if tally.calls}
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,10 @@ class Estimate:
     margin: float  # Half of the 95% interval.
 
 
+def t_95(freedom: int) -> float:
+    return T_95[freedom - 1] if freedom <= len(T_95) else 1.96 + 2.65 / freedom
+
+
 def slowdown(pairs: Sequence[tuple[float, float]]) -> Estimate:
     """From two or more pairs of times, without and with a tool.
 
@@ -76,8 +95,28 @@ def slowdown(pairs: Sequence[tuple[float, float]]) -> Estimate:
     base = sum(without for without, _ in pairs)
     ratio = sum(loaded for _, loaded in pairs) / base
     variance = sum((loaded - ratio * without) ** 2 for without, loaded in pairs) / (count - 1)
-    t = T_95[count - 2] if count - 2 < len(T_95) else 1.96 + 2.65 / (count - 1)
-    return Estimate(ratio - 1, t * math.sqrt(variance * count) / base)
+    return Estimate(ratio - 1, t_95(count - 1) * math.sqrt(variance * count) / base)
+
+
+def slowdown_between(bare: Sequence[float], loaded: Sequence[float]) -> Estimate:
+    """From the mean steps of two or more processes on each side, with Welch's interval."""
+    ratio = statistics.fmean(loaded) / statistics.fmean(bare)
+    # Each side's part in the variance of the ratio's logarithm, and its degrees of freedom.
+    parts = [
+        (statistics.variance(side) / len(side) / statistics.fmean(side) ** 2, len(side) - 1)
+        for side in (bare, loaded)
+    ]
+    variance = sum(part for part, _ in parts)
+    if not variance:
+        return Estimate(ratio - 1, 0)
+    freedom = variance**2 / sum(part**2 / each for part, each in parts)
+    return Estimate(ratio - 1, t_95(round(freedom)) * ratio * math.sqrt(variance))
+
+
+def one_in_a_thousand(values: Sequence[float]) -> float | None:
+    """The 99.9th percentile, if there are enough values to have one."""
+    rank = len(values) // 1000
+    return sorted(values)[-1 - rank] if rank else None
 
 
 def balanced_coins(count: int, generator: random.Random) -> list[bool]:

@@ -2,14 +2,17 @@
 
 import json
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .stats import Tallies, add_up
+from .stats import Tallies, Tally, add_up
 from .worker import Failure
 
-NAMES = ("1%", "all", "cupti", "nsys")
+BUDGETS = ("default", "1%", "all")
+USUAL = (*BUDGETS, "cupti", "nsys")
+# cupti2 is a second process under CUPTI, which accuracy judges as it does ktrace.
+NAMES = (*USUAL, "cupti2")
 
 
 def report_files(stem: Path) -> str:
@@ -27,10 +30,7 @@ class Tool:
     # The functions that a worker calls to switch it on and off.
     on: tuple[str, ...] = ()
     off: tuple[str, ...] = ()
-
-    @property
-    def is_ktrace(self) -> bool:
-        return "KTRACE_BUDGET" in self.variables
+    is_ktrace: bool = False
 
     @property
     def is_cupti(self) -> bool:
@@ -38,7 +38,8 @@ class Tool:
 
     def beside(self, other: "Tool") -> "Tool":
         """Both in one process."""
-        return Tool(self.name, self.preload + other.preload, self.variables | other.variables)
+        preload, variables = self.preload + other.preload, self.variables | other.variables
+        return replace(self, preload=preload, variables=variables)
 
     def save(self, stem: Path) -> list[str]:
         """The script that writes what it has seen so far: ktrace's reports, and CUPTI's table."""
@@ -59,9 +60,10 @@ def ktrace(build: Path, budget: str) -> Tool:
     return Tool(
         budget,
         (built(build / "libktrace.so"),),
-        {"KTRACE_BUDGET": budget, "KTRACE_QUIET": "1"},
+        {"KTRACE_QUIET": "1"} | ({} if budget == "default" else {"KTRACE_BUDGET": budget}),
         on=("ktrace_enable",),
         off=("ktrace_disable",),
+        is_ktrace=True,
     )
 
 
@@ -113,15 +115,21 @@ def kernel_rows(report: Any) -> list[Any]:
 
 def tallies_of_report(report: Any) -> Tallies:
     rows = kernel_rows(report)
-    return add_up((row["symbol"], row["calls"], row["total_ns"] or 0) for row in rows)
+    return add_up(
+        (row["symbol"], Tally(row["calls"], row["total_ns"] or 0, row["timed"])) for row in rows
+    )
 
 
 def read_cupti(path: Path) -> Tallies:
-    """Without the kernel that ktrace calibrates with, which is none of the program's."""
+    """Without ktrace's own kernels, such as ktrace_stamp, which are none of the program's."""
     rows = (line.split("\t", 4) for line in read_text(path).splitlines())
-    return add_up((row[4], int(row[0]), int(row[2])) for row in rows if row[4] != "ktrace_empty")
+    return add_up(
+        (name, Tally(int(calls), int(total_ns), timed=int(calls)))
+        for calls, _, total_ns, _, name in rows
+        if not name.startswith("ktrace_")
+    )
 
 
 def read_count_layer(path: Path) -> Tallies:
     rows = (line.split("\t", 1) for line in read_text(path).splitlines())
-    return add_up((identity, int(calls), 0) for calls, identity in rows)
+    return add_up((identity, Tally(int(calls))) for calls, identity in rows)

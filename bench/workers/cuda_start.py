@@ -1,7 +1,7 @@
-"""A process's first launch, apart from its set-up.
+"""A process's context and first launch, apart from its set-up.
 
-ktrace measures its timers at the first launch, and needs the GPU to itself for that. So workers
-open CUDA side by side, launch once in turn, and only then warm up side by side.
+ktrace measures its timers then, and needs the GPU to itself for that. So workers start the driver
+side by side, make their contexts in turn, and only then warm up side by side.
 """
 
 import ctypes
@@ -16,28 +16,31 @@ KERNEL = b""".version 6.0
 }
 """
 
-function = c_void_p()
-
 
 def call(name: str, *arguments: object) -> None:
     if status := getattr(ctypes.CDLL("libcuda.so.1"), name)(*arguments):
         raise RuntimeError(f"{name} gave CUDA error {status}")
 
 
+def start_driver() -> None:
+    call("cuInit", 0)
+
+
 def open_cuda() -> None:
     """Makes the primary context current: it is the one that the frameworks will use."""
-    device, context, module = c_int(), c_void_p(), c_void_p()
-    call("cuInit", 0)
+    device, context = c_int(), c_void_p()
+    start_driver()
     call("cuDeviceGet", byref(device), 0)
     call("cuDevicePrimaryCtxRetain", byref(context), device)
     call("cuCtxSetCurrent", context)
-    call("cuModuleLoadData", byref(module), KERNEL)
-    call("cuModuleGetFunction", byref(function), module, b"bench_first_launch")
 
 
 def launch_once() -> None:
+    module, function = c_void_p(), c_void_p()
+    call("cuModuleLoadData", byref(module), KERNEL)
+    call("cuModuleGetFunction", byref(function), module, b"bench_first_launch")
     call("cuLaunchKernel", function, 1, 1, 1, 1, 1, 1, 0, None, None, None)
     call("cuCtxSynchronize")
 
 
-FUNCTIONS = {"open_cuda": open_cuda, "launch_once": launch_once}
+FUNCTIONS = {function.__name__: function for function in (start_driver, open_cuda, launch_once)}

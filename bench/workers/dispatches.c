@@ -1,6 +1,5 @@
-/* A Vulkan worker: `dispatches record|submit|once COUNT`. Its command buffer holds COUNT dispatches
- * with barriers between them. A step records the buffer, or runs it and waits, or does both with a
- * buffer that is marked for one submit. */
+/* A Vulkan worker: `dispatches record|submit COUNT`. Its command buffer holds COUNT dispatches with
+ * barriers between them. A step records the buffer, or runs it and waits. */
 #include "gpu.h"
 #include "serve.h"
 
@@ -35,13 +34,6 @@ static double submit(void)
     return 0;
 }
 
-static double record_and_submit(void)
-{
-    gpu.usage = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
-    record();
-    return submit();
-}
-
 /* Scripts call this to choose how long the shader runs, and to record it afresh. */
 void set_rounds(const char *text)
 {
@@ -52,7 +44,7 @@ void set_rounds(const char *text)
 int main(int argc, char **argv)
 {
     if (argc != 3)
-        errx(EXIT_FAILURE, "usage: dispatches record|submit|once COUNT");
+        errx(EXIT_FAILURE, "usage: dispatches record|submit COUNT");
     count = strtol(argv[2], NULL, 10);
 
     gpu_open(&gpu);
@@ -61,10 +53,7 @@ int main(int argc, char **argv)
     spin.buffers = gpu_bind(&gpu, &values, 1);
     record();
 
-    if (strcmp(argv[1], "once") == 0)
-        serve(record_and_submit);
-    else
-        serve(strcmp(argv[1], "record") == 0 ? record : submit);
+    serve(strcmp(argv[1], "record") == 0 ? record : submit);
 
     gpu_kernel_destroy(&gpu, spin.kernel);
     gpu_buffer_destroy(&gpu, values);

@@ -1,8 +1,9 @@
 """Makes a Python workload a worker, as serve.h describes: `serve.py FILE NAME [MODULE...]`.
 
-FILE has APPS[NAME], which sets the workload up and returns its step. The modules are imported at
-once, but set-up waits for the first step, so that the GPU is left alone until then. Scripts may
-also call the functions of cuda_start.py.
+FILE has APPS[NAME], which sets the workload up and returns its step. At once, the modules are
+imported and PREPARE[NAME] is called if there is one. Set-up waits for the first count of steps,
+which may be 0, so that the GPU is left alone until then. Scripts may also call the functions of
+cuda_start.py.
 """
 
 import ctypes
@@ -29,7 +30,10 @@ def run_steps(step: Callable[[], float], count: int) -> str:
 def main(file: str, name: str, *modules: str) -> None:
     for module in modules:
         importlib.import_module(module)
-    get_step = functools.cache(runpy.run_path(file)["APPS"][name])
+    workloads = runpy.run_path(file)
+    if prepare := workloads.get("PREPARE", {}).get(name):
+        prepare()
+    get_step = functools.cache(workloads["APPS"][name])
     process = ctypes.CDLL(None)
 
     with socket.socket(socket.AF_UNIX) as channel:

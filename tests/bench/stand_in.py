@@ -2,9 +2,10 @@
 
 import ctypes
 import os
+import sys
 from ctypes import byref, c_void_p
 
-from cuda_start import FUNCTIONS, call, launch_once, open_cuda
+from cuda_start import call, open_cuda
 
 KERNELS = {b"short_kernel": 10_000, b"long_kernel": 90_000}
 HEAD = b".version 6.0\n.target sm_50\n.address_size 64\n"
@@ -15,20 +16,14 @@ if "CUDA_INJECTION64_PATH" in os.environ:
     process.InitializeInjection()
 
 
-def launch_once_in_sight():
-    launch_once()
-    process.fake_cupti_saw(b"bench_first_launch", 850)
-
-
-FUNCTIONS["launch_once"] = launch_once_in_sight
-
-
-def make_step(extra_calls=0, result=1.0):
+def make_step(extra_calls=0, result=1.0, slow_start_ns=0):
     open_cuda()
     module, functions = c_void_p(), {name: c_void_p() for name in KERNELS}
     call("cuModuleLoadData", byref(module), HEAD + b"".join(ENTRY % name for name in KERNELS))
     for name, function in functions.items():
         call("cuModuleGetFunction", byref(function), module, name)
+
+    unseen_ns = [slow_start_ns]  # Only CUPTI sees this, in the first launch.
 
     def step():
         for name, duration_ns in KERNELS.items():
@@ -36,10 +31,20 @@ def make_step(extra_calls=0, result=1.0):
             arguments = (c_void_p * 1)(ctypes.addressof(job))
             call("cuLaunchKernel", functions[name], 1, 1, 1, 1, 1, 1, 0, None, arguments, None)
             for _ in range(1 + extra_calls):
-                process.fake_cupti_saw(name, duration_ns)
+                process.fake_cupti_saw(name, duration_ns + unseen_ns[0])
+                unseen_ns[0] = 0
         call("cuCtxSynchronize")
         return result
 
+    return step
+
+
+def tuner():
+    """Prints as the programs of bench/disturbance do. Only the budget "all" disturbs it."""
+    step = make_step()
+    disturbed = os.environ.get("KTRACE_BUDGET") == "all"
+    print("winner", "fused" if disturbed else "split")
+    print("step_ms", 4.2 if disturbed else 2.1, flush=True)
     return step
 
 
@@ -51,5 +56,10 @@ APPS = {
     "steady": make_step,
     "miscounted": lambda: make_step(extra_calls=1),
     "changed": lambda: make_step(result=float("KTRACE_BUDGET" in os.environ)),
+    "slow_start": lambda: make_step(slow_start_ns=2_000_000_000),
+    "tuner": tuner,
     "crash": crash,
 }
+
+if __name__ == "__main__":
+    APPS[sys.argv[1]]()()

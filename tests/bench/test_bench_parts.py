@@ -2,14 +2,19 @@
 
 import json
 import os
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import harness
 import pytest
-from ktrace_bench import cuda_accuracy, hooks, overhead, vulkan_accuracy
+from ktrace_bench import cuda_accuracy, disturbance, hooks, overhead, vulkan_accuracy
+from ktrace_bench.disturbance_cases import CASES, Case, as_bare, equals, near_bare
 from ktrace_bench.programs import Program, python_worker
 from ktrace_bench.session import Session, Table
 
+STAND_IN = Path(__file__).with_name("stand_in.py")
+DISTURBED = harness.BUILD / "bench/disturbance/disturbed"
 FAKE_CUPTI = harness.BUILD / "bench/referee/libfake_cupti.so"
 
 pytestmark = pytest.mark.skipif(
@@ -29,7 +34,7 @@ def session(tmp_path):
 
 
 def stand_in(name, **changes):
-    command = python_worker(Path(__file__).with_name("stand_in.py"), name)
+    command = python_worker(STAND_IN, name)
     driver = {"LD_LIBRARY_PATH": str(harness.BUILD / "tests/cuda/driver")}
     return Program(name, "cuda", command, driver, (FAKE_CUPTI,), **changes)
 
@@ -44,15 +49,38 @@ def results(folder, part):
 
 
 @needs_toolkit
-@pytest.mark.parametrize("mode", ["separate", "same_process", "whole_run"])
-def test_cuda_accuracy_finds_equal_counts_and_a_small_error(session, mode):
-    session.same_process, session.whole_run = mode == "same_process", mode == "whole_run"
-    cuda_accuracy.run(session, [stand_in("steady", autotunes=True)])
+@pytest.mark.parametrize("at_once", [1, 32])
+def test_cuda_accuracy_finds_equal_counts_and_a_small_error(session, at_once, monkeypatch, capsys):
+    monkeypatch.setenv("KTRACE_BUDGET", "7%")
+    session.tools, session.worst = ["default", "1%", "all", "cupti2"], 1
+    cuda_accuracy.run(session, [stand_in("steady", at_once=at_once)])
     assert session.failures == []
-    sampled, every = results(session.out, "bench")
-    assert sampled["calls"] == every["calls"] > sampled["timed"]
-    assert every["error"] < 0.05
-    assert (session.out / "bench/steady-all.txt").exists()
+    default, sampled, every, floor = results(session.out, "bench")
+    assert default["calls"] == sampled["calls"] == every["calls"] > sampled["timed"]
+    assert every["error"] < 0.05 and every["warm_error"] < 0.05 and floor["error"] == 0
+    kernels = {kernel["name"]: kernel for kernel in every["kernels"]}
+    assert kernels["long_kernel"]["cupti_mean_ns"] == 90_000
+    assert kernels["long_kernel"]["mean_ns"] == pytest.approx(90_000, rel=0.05)
+    assert sum(kernel["calls"] for kernel in every["warm_kernels"]) == every["calls"] - 10
+    assert capsys.readouterr().out.count("_kernel") == 4
+    report = harness.load_report(session.out / "bench/steady-default.end.json")
+    assert report["process"]["budget"].endswith("s+1%")
+
+
+@needs_toolkit
+def test_an_error_in_the_warm_up_is_in_the_headline_only(session):
+    session.tools, session.seconds = ["all"], 0.001
+    cuda_accuracy.run(session, [stand_in("slow_start")])
+    [row] = session.results
+    assert row["error"] > 0.9 and row["warm_error"] < 0.05
+
+
+@needs_toolkit
+def test_in_one_process_only_counts_are_compared(session):
+    session.tools, session.same_process = ["all"], True
+    cuda_accuracy.run(session, [stand_in("steady"), stand_in("miscounted")])
+    assert session.failures == ["miscounted-all: counts differed"]
+    assert [row["error"] for row in session.results] == [None, None]
 
 
 @needs_toolkit
@@ -66,20 +94,78 @@ def test_wrong_counts_a_changed_result_and_a_crash_each_fail_alone(session):
 
 
 @needs_toolkit
-def test_overhead_pauses_each_tool_for_half_of_the_blocks(session):
+@pytest.mark.parametrize("at_once", [1, 7, 32])
+def test_overhead_compares_each_tools_processes_with_bare_ones(session, at_once, monkeypatch):
+    monkeypatch.setattr(overhead, "SETTLING_S", 0.01)
+    monkeypatch.setattr(overhead, "TURN_S", 0.01)
     wrapper = session.scratch / "nsys"
     wrapper.write_text('#!/bin/sh\nshift\nwhile [ "${1#--}" != "$1" ]; do shift; done\n"$@"\n')
     wrapper.chmod(0o755)
-    session.nsys = str(wrapper)
-    overhead.run(session, [stand_in("steady")])
+    session.nsys, session.processes = str(wrapper), 2
+    overhead.run(session, [stand_in("steady", at_once=at_once)])
     assert session.failures == []
 
-    rows = {row["tool"]: row for row in session.results}
-    assert list(rows) == ["bare", "1%", "all", "cupti", "nsys"]
-    assert rows["nsys"]["slowdown"] is None and rows["all"]["paused_cost"] >= 0
-    report = harness.load_report(session.out / "bench/steady-all.steps.json")
-    steps = rows["all"]["settling_steps"] + len(rows["all"]["pairs"]) * rows["all"]["block_steps"]
-    assert [row["calls"] for row in report["kernels"]] == [steps] * 2
+    rows = {row["tool"]: row for row in results(session.out, "bench")}
+    assert list(rows) == ["bare", "default", "1%", "all", "cupti", "nsys"]
+    assert [name for name, row in rows.items() if row["against_paused"]] == list(rows)[1:-1]
+    bare_s, our_s = (
+        sum(each["step_s"] for each in rows[name]["processes"]) for name in ("bare", "all")
+    )
+    assert rows["all"]["slowdown"]["value"] == pytest.approx(our_s / bare_s - 1)
+    assert rows["all"]["claimed"] > 0
+    # The claim covers the turns: neither the settling before them nor the pairs after.
+    for process in rows["all"]["processes"]:
+        assert process["calls"] == 2 * process["steps_run"]
+
+
+@needs_toolkit
+def test_ktrace_is_paused_while_it_waits_for_its_turn(session):
+    [tool] = replace(session, tools=["1%"]).budgets()
+    process = overhead.Process(tool, session.start_worker(stand_in("steady"), tool))
+    process.take_turn(overhead.Pace(step_s=1))
+    process.worker.run(100)
+    assert process.read_claim(".now").calls == 2 * process.steps_run == 6
+    session.wind_up()
+
+
+@needs_toolkit
+@pytest.mark.parametrize("kind", [{}, {"alone": True}, {"imports": ("os",), "bare_runs": 2}])
+def test_disturbance_names_the_budget_that_breaks_a_rule(session, kind, monkeypatch, capsys):
+    def program_for(_, case):
+        worker = stand_in(case.arguments)
+        plain = ("env", f"PYTHONPATH={harness.ROOT}/bench/workers", sys.executable, str(STAND_IN))
+        command = worker.arguments if case.imports else (*plain, case.arguments)
+        return replace(worker, name=case.name, arguments=command)
+
+    monkeypatch.setattr(disturbance, "program_for", program_for)
+    disturbance.run(session, [
+        Case("quiet", "steady", [equals("calls", 2), equals("log_lines", 0)], **kind),
+        Case("tuned", "tuner", [as_bare("winner"), near_bare("step_ms")], **kind),
+        Case("crashed", "crash", [equals("calls", 2)], **kind),
+    ])
+    assert [row["broken"] for row in results(session.out, "bench")] == [
+        {}, {"winner": ["all"], "step_ms": ["all"]}, {"calls": ["default", "1%", "all"]}
+    ]
+    assert "tuned does not hold: winner, step_ms" in session.failures
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "step_ms 2.1 2.1 2.1 4.2 bare +/- 3% NO: all" in printed
+
+
+@pytest.mark.skipif(not DISTURBED.exists(), reason="disturbed builds only with the CUDA toolkit")
+def test_disturbed_knows_the_arguments_of_every_case(session):
+    """It needs a real GPU, so over the toolkit's stub it fails at its first call, with status 1."""
+    stubs = list(Path("/usr/local/cuda").glob("lib64/stubs/libcuda.so"))
+    if not stubs:
+        pytest.skip("the toolkit's stub of the driver is not in /usr/local/cuda")
+    prefix = ["env", f"LD_PRELOAD={stubs[0]}"]
+    for case in CASES:
+        if not case.imports:
+            command = [*prefix, *disturbance.program_for(session, case).arguments]
+            result = harness.run(command, session.scratch, profiled=False, status=1)
+            assert "gave error" in result.stderr
+    command = [*prefix, DISTURBED, "held", "x"]
+    refused = harness.run(command, session.scratch, profiled=False, status=2)
+    assert refused.stderr.startswith("usage: ")
 
 
 def test_hooks_measures_every_row(session, monkeypatch):
@@ -89,7 +175,7 @@ def test_hooks_measures_every_row(session, monkeypatch):
     assert session.failures == []
     launches = sum(threads <= len(os.sched_getaffinity(0)) for threads in (1, 2, 16))
     measures = [row["measure"] for row in session.results]
-    assert measures == ["call"] * (launches + 2) + ["start-up", "memory", "memory"]
+    assert measures == ["call"] * (launches + 2) + ["start-up"] + ["memory"] * 3
 
 
 def test_the_layer_counts_each_submit_of_a_reused_buffer(session):
@@ -116,6 +202,7 @@ def test_the_command_takes_names_as_people_type_them(tmp_path):
     [
         (["acuracy"], "'acuracy' is not among accuracy"),
         (["hooks", "-w", "resnet"], "resnet is no workload of hooks"),
+        (["-p", "1"], "'1' is less than 2"),
         (["-s", "0"], "invalid seconds value: '0'"),
     ],
 )
