@@ -1,6 +1,5 @@
 #include "cli/files.h"
 
-#include "base/grow.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/message.h"
@@ -19,9 +18,9 @@
 /* The list takes over the path. */
 static void push(struct kt_paths *paths, char *path)
 {
-    char **item = KT_APPEND(paths->items, paths->count);
-    kt_require_memory(item);
-    *item = path;
+    paths->items = reallocarray(paths->items, paths->count + 1, sizeof *paths->items);
+    kt_require_memory(paths->items);
+    paths->items[paths->count++] = path;
 }
 
 void kt_paths_free(struct kt_paths *paths)
