@@ -80,7 +80,7 @@ def test_shapes_tags_and_scopes_add_up_to_the_kernels_total_when_sampled(tmp_pat
     steps = ["push a", "push b", "pop", "pop", "tag t", "tag -", "work 1 2 3 4 1",
              "dispatch 0:1 0:2 0:1", "dispatch 0:3"]
     lines = [dice.choice(steps) for _ in range(400)]
-    report = play(tmp_path, "module 0 a.spv", "pipeline 0 0 main", *lines, KTRACE_BUDGET="0.1%",
+    report = play(tmp_path, "module 0 a.spv", "pipeline 0 0 main", *lines, KTRACE_BUDGET="0%",
                   KTRACE_STACKS=8).report
     (row,) = report["kernels"]
     assert row["timed"] < row["calls"] == sum(line.count(":") for line in lines)

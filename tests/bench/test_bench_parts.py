@@ -12,6 +12,7 @@ from ktrace_bench import cuda_accuracy, disturbance, hooks, overhead, vulkan_acc
 from ktrace_bench.disturbance_cases import CASES, Case, as_bare, equals, near_bare
 from ktrace_bench.programs import Program, python_worker
 from ktrace_bench.session import Session, Table
+from ktrace_bench.worker import Worker
 
 STAND_IN = Path(__file__).with_name("stand_in.py")
 DISTURBED = harness.BUILD / "bench/disturbance/disturbed"
@@ -51,6 +52,8 @@ def results(folder, part):
 @needs_toolkit
 @pytest.mark.parametrize("at_once", [1, 32])
 def test_cuda_accuracy_finds_equal_counts_and_a_small_error(session, at_once, monkeypatch, capsys):
+    # Measured on a busy machine, a step would leave too few of them in the run to sample.
+    monkeypatch.setattr(Worker, "step_seconds", lambda _: 0.0002)
     monkeypatch.setenv("KTRACE_BUDGET", "7%")
     session.tools, session.worst = ["default", "1%", "all", "cupti2"], 1
     cuda_accuracy.run(session, [stand_in("steady", at_once=at_once)])

@@ -70,6 +70,13 @@ def test_a_hung_worker_is_killed(hire):
     assert worker.process.returncode < 0
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in a minute"
+        time.sleep(0.01)
+
+
 def is_running(pid):
     try:
         return "\tZ" not in Path(f"/proc/{pid}/status").read_text()
@@ -78,10 +85,9 @@ def is_running(pid):
 
 
 def test_a_time_limit_ends_a_scripts_children_too(tmp_path):
-    child = Child(["sh", "-c", "sleep 600 & echo $!; wait"], tmp_path / "script", 2)
-    with pytest.raises(Failure, match="did not end within 2 s"):
+    child = Child(["sh", "-c", "sleep 600 & echo $!; wait"], tmp_path / "script", 0.1)
+    wait_until(child.file(".out").read_text)
+    with pytest.raises(Failure, match="did not end within 0.1 s"):
         child.wait()
-    pid, deadline = int(child.file(".out").read_text()), time.monotonic() + 30
-    while is_running(pid) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert not is_running(pid)
+    pid = int(child.file(".out").read_text())
+    wait_until(lambda: not is_running(pid))

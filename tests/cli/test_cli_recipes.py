@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import socket
 import subprocess
 import urllib.parse
 import urllib.request
@@ -70,21 +69,20 @@ def test_four_mpi_ranks_merge_into_one_report(tmp_path):
     assert re.search(rf"the slowest first\n.*\nrank {slowest} ", run.stdout)
 
 
-def free_addresses(count):
-    with contextlib.ExitStack() as stack:
-        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [f"127.0.0.1:{probe.getsockname()[1]}" for probe in probes]
-
-
 @contextlib.contextmanager
 def server(folder, *command):
+    """Yields its address. It picks its own port, since one picked for it may be taken meanwhile."""
     log = folder / f"{command[0]}.log"
-    with log.open("w") as errors, subprocess.Popen(command, cwd=folder, stderr=errors) as process:
+
+    def listening():
+        assert process.poll() is None, log.read_text()
+        return re.search(r'"Listening on" address=(127\.0\.0\.1:\d+)\s', log.read_text())
+
+    with log.open("w") as errors, subprocess.Popen(
+        [*command, "--web.listen-address=127.0.0.1:0"], cwd=folder, stderr=errors
+    ) as process:
         try:
-            # Only then is the port known to be this server's.
-            wait_for(lambda: process.poll() is not None or "Listening on" in log.read_text())
-            assert process.poll() is None, log.read_text()
-            yield
+            yield wait_for(listening)[1]
         finally:
             process.kill()
 
@@ -107,17 +105,14 @@ def test_prometheus_names_the_top_kernels_of_two_processes(tmp_path):
     both = json.loads(ktrace(tmp_path, "report", "runs", "-f", "json").stdout)
     totals, recent = blocks_in("recipes.md", "promql")
 
-    exporter, prometheus = free_addresses(2)
-    job = {"job_name": "node", "scrape_interval": "1s", "static_configs": [{"targets": [exporter]}]}
-    (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
-    with (
-        server(tmp_path, "prometheus-node-exporter", f"--web.listen-address={exporter}",
-               "--collector.disable-defaults", "--collector.textfile",
-               "--collector.textfile.directory=metrics"),
-        server(tmp_path, "prometheus", f"--web.listen-address={prometheus}",
-               "--config.file=prometheus.yml", "--storage.tsdb.path=data"),
-    ):
-        seconds = wait_for(lambda: ask(prometheus, totals))
-        assert wait_for(lambda: ask(prometheus, recent)) == dict.fromkeys(EDGES_SHADERS, 0)
+    with server(tmp_path, "prometheus-node-exporter", "--collector.disable-defaults",
+                "--collector.textfile", "--collector.textfile.directory=metrics") as exporter:
+        job = {"job_name": "node", "scrape_interval": "1s",
+               "static_configs": [{"targets": [exporter]}]}
+        (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
+        with server(tmp_path, "prometheus", "--config.file=prometheus.yml",
+                    "--storage.tsdb.path=data") as prometheus:
+            seconds = wait_for(lambda: ask(prometheus, totals))
+            assert wait_for(lambda: ask(prometheus, recent)) == dict.fromkeys(EDGES_SHADERS, 0)
     expected = {row["name"]: row["total_ns"] / 1e9 for row in both["kernels"]}
     assert seconds == pytest.approx(expected) and list(seconds) == list(expected)

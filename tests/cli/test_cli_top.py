@@ -3,7 +3,6 @@
 import os
 import signal
 import socket
-import subprocess
 import termios
 
 import harness
@@ -11,6 +10,7 @@ import pytest
 from cli_samples import Terminal, kernel, ktrace, save, untimed, wait_for
 
 RUNNING = {"finished": False, "host": socket.gethostname(), "pid": os.getpid()}
+DEAD_PID = 2**22  # Linux's pids stay below this, so no new process can take it.
 TOP = [harness.KTRACE, "top", "--delay", "50ms"]
 
 
@@ -19,16 +19,11 @@ def save_step(path, seconds, warm_calls, loop_calls, **process):
     save(path, kernels, elapsed_ns=seconds * 1e9, **(RUNNING | process))
 
 
-def dead_pid():
-    with subprocess.Popen(["true"]) as process:
-        return process.pid
-
-
 def test_running_processes_are_added_up_and_old_reports_are_not(tmp_path):
     save_step(tmp_path / "0.json", 1, 100, 1000)
     save_step(tmp_path / "1.json", 1, 300, 3000, host="elsewhere")
     save_step(tmp_path / "done.json", 1, 7, 7, finished=True)
-    save_step(tmp_path / "killed.json", 1, 7, 7, pid=dead_pid())
+    save_step(tmp_path / "killed.json", 1, 7, 7, pid=DEAD_PID)
     (tmp_path / "package.json").write_text("{}")
     text = ktrace(tmp_path, "top").stdout
     assert text.startswith("app: 2 of 2 processes running, on Test GPU\nGPU 40.0% busy; 800 ms")
@@ -37,7 +32,7 @@ def test_running_processes_are_added_up_and_old_reports_are_not(tmp_path):
 
 
 @pytest.mark.parametrize("process, state", [
-    ({"finished": True}, "finished"), ({"pid": dead_pid()}, "ended with no final report")])
+    ({"finished": True}, "finished"), ({"pid": DEAD_PID}, "ended with no final report")])
 def test_with_nothing_running_the_newest_report_is_shown(tmp_path, process, state):
     save_step(tmp_path / "old.json", 1, 1, 1, finished=True, program="old")
     os.utime(tmp_path / "old.json", (1, 1))

@@ -12,6 +12,7 @@
 #include <locale.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@
 static struct {
     char *self;
     char **at_exit, **at_end, **on_signal;
+    sem_t posted;
 } program;
 
 struct step {
@@ -216,6 +218,8 @@ static bool do_other_step(const struct step *step)
     ON("print", puts(step->text))
     ON("sleep", usleep(step->number * 1000))
     ON("pause", pause(); say("woke"))
+    ON("post", sem_post(&program.posted))
+    ON("await_post", sem_wait(&program.posted))
     ON("read", if (read(STDIN_FILENO, &(char){0}, 1) < 0) abort())
     ON("repeat", for (int i = 0; i < step->number; i++) run(step->block))
     ON("thread", pthread_create(&thread, NULL, run_thread, step->block); pthread_detach(thread))
@@ -263,6 +267,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     program.self = argv[0];
+    sem_init(&program.posted, 0, 0);
     run(argv + 1);
     return 0;
 }

@@ -82,7 +82,7 @@ def test_a_signal_that_interrupts_a_lock_holder_still_gives_a_full_report(tmp_pa
 
 @pytest.mark.parametrize("ending, status", [("_exit:4", 4), ("exit:4", 4), ("raise:15", -15)])
 def test_a_collect_that_blocks_costs_only_the_last_readings(tmp_path, ending, status):
-    result = run(f"launch:a:3 thread {{ lock_driver pause }} sleep:300 {ending}", tmp_path,
+    result = run(f"launch:a:3 thread {{ lock_driver post pause }} await_post {ending}", tmp_path,
                  status=status)
     assert result.calls == {"a": 3}
     assert result.report["process"]["finished"]

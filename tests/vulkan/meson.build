@@ -1,4 +1,4 @@
-player_code = [files('queues.c', 'recording.c', 'script.c', 'world.c'),
+player_code = [files('host_clock.c', 'queues.c', 'recording.c', 'script.c', 'world.c'),
                embed_glsl.process('count.comp')]
 player_loader = dependency('vulkan')
 player_headers = player_loader.partial_dependency(compile_args: true, includes: true)

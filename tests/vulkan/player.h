@@ -90,7 +90,8 @@ bool has_more(void);
     X(base) X(indirect) X(barrier) X(barrier2) X(fill) X(render) X(stamp) X(read_stamp) \
     X(execute) X(label) X(end_label) X(marker) X(end_marker) X(command) X(queue) X(queue_label) \
     X(end_queue_label) X(gate) X(open_gate) X(signal) X(submit) X(submit2) X(wait) X(present) \
-    X(profiling_lock) X(threads) X(fork) X(exit) X(sleep) X(ktrace)
+    X(profiling_lock) X(threads) X(fork) X(exit) X(sleep) X(ktrace) X(poll) X(hold_clock) \
+    X(release_clock)
 /* clang-format on */
 
 #define DECLARE_ACTION(name) void play_##name(void);

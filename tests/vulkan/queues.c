@@ -154,6 +154,17 @@ void play_wait(void)
     world->fence_count = 0;
 }
 
+/* poll COUNT: asks that often whether the last submit has finished. */
+void play_poll(void)
+{
+    for (uint32_t left = take_number(UINT32_MAX); left; left--) {
+        if (world->signalling)
+            TRY(GetSemaphoreCounterValue, world->device, world->progress, &(uint64_t){0});
+        else
+            TRY(GetFenceStatus, world->device, world->fences[world->fence_count - 1]);
+    }
+}
+
 /* These two are for the fake layer alone. */
 void play_present(void)
 {

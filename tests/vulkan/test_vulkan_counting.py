@@ -132,11 +132,13 @@ def test_readings_are_collected_however_the_program_waits(tmp_path, how, signal)
     assert_all_timed(play(SETUP + script, tmp_path, validate=False), EACH_ONCE)
 
 
-@pytest.mark.parametrize("how", ["wait", "wait polling", "signal; wait polling"])
-def test_waiting_and_spinning_count_as_waiting(tmp_path, how):
-    *signal, wait = how.split(";")
-    script = "begin 0;" + "dispatch 0 2000; barrier;" * 200 + f"end; {''.join(signal)}; submit 0;"
-    run = play(f"{SETUP} {script} {wait} {FINISH}", tmp_path, validate=False)
+@pytest.mark.parametrize("how", ["wait", "wait polling"])
+@pytest.mark.parametrize("signal", ["", "signal"], ids=["fence", "timeline"])
+def test_waiting_and_spinning_count_as_waiting(tmp_path, how, signal):
+    """The clock is held, since polls that a busy machine spreads out are no spin."""
+    script = f"""{ONE_EACH} {signal}; gate; submit 0
+        hold_clock; poll 5; open_gate; {how}; release_clock; close"""
+    run = play(SETUP + script, tmp_path, validate=False)
     assert run.report["host"]["wait_ns"] > 0
 
 

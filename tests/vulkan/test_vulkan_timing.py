@@ -133,7 +133,8 @@ def test_a_group_belongs_to_the_label_that_holds_all_of_it(tmp_path):
 def test_a_tight_budget_times_a_sample_and_still_gets_the_totals(tmp_path):
     work = "dispatch 0 2; barrier; dispatch 1 5; barrier;" * 25
     step = f"begin 0 once; {work} end; submit 0; wait;"
-    run = simulate(step * 200, tmp_path, KTRACE_BUDGET="1%")
+    # So small a share that even the most credit, which a slow run earns, times few of them.
+    run = simulate(step * 200, tmp_path, KTRACE_BUDGET="0.05%")
     assert run.calls == own_counts(run) == {"a": 5000, "b": 5000}
     assert column(run, "total_ns") == {"a": 10_000_000, "b": 25_000_000}
     assert sum(column(run, "timed").values()) < 2000
