@@ -1,7 +1,7 @@
 /* Multiplies matrices in tiles, on the CPU and on the GPU, and tells ktrace how much work each tile
  * is. It prints GFLOP/s by its own stopwatch, beside what ktrace makes of the same work.
  *
- *     LD_PRELOAD=libktrace.so matmul [GPU_SIZE [CPU_SIZE]] */
+ *     ktrace run -- matmul [GPU_SIZE [CPU_SIZE]] */
 #include "gpu.h"
 #include "multiply.h"
 
