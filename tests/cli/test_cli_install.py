@@ -44,6 +44,12 @@ def test_an_install_from_a_clone_profiles_ffmpeg_after_it_is_moved(tmp_path):
     shell(tmp_path, f"git clone -q {harness.ROOT.as_uri()} clone")
     shell(tmp_path / "clone", blocks_in("install.md")[0], HOME=tmp_path / "home")
     shutil.rmtree(tmp_path / "clone")
+
+    preloading = blocks_in("install.md")[1].replace("./app", shlex.join(FFMPEG))
+    alone = harness.run(["bash", "-ec", preloading], tmp_path / "alone", profiled=False,
+                        HOME=tmp_path / "home")
+    assert sum(alone.calls.values()) == 3
+
     check_tree((tmp_path / "home/.local").rename(tmp_path / "another prefix"), tmp_path / "work")
 
 
