@@ -50,6 +50,17 @@ static void require_round_trip(const struct kt_profile *profile)
     free(second);
 }
 
+static void require_readable(const struct kt_profile *profile)
+{
+    struct kt_profile again;
+    struct kt_error error;
+    char *text = write_as(".json", profile, NULL);
+
+    require(parse_report(text, strlen(text), &again, &error), error.message);
+    kt_profile_free(&again);
+    free(text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
     struct kt_profile profile, sum;
@@ -68,6 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
         added = kt_merge_add(merge, &profile, &error);
     if (added && kt_merge_finish(merge, &sum)) {
         write_all(&sum, bytes + 1);
+        require_readable(&sum);
         kt_profile_free(&sum);
     }
     kt_merge_free(merge);

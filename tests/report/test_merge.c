@@ -166,8 +166,18 @@ START_TEST(a_sum_that_would_overflow_is_refused)
 {
     struct kt_merge *merge = kt_merge_new();
     struct kt_error error;
-    sum = rank_with(0, (struct sample_calls){"k", UINT64_C(5) << 60});
+    sum = sample_full();
+    uint64_t *counts[] = {&sum.kernels->stats.calls, &sum.frames.calls,
+                          &sum.scopes.nodes[1].entries};
+    double *amounts[] = {&sum.kernels->sites->work.flops, &sum.host.wait_ns,
+                         &sum.kernels->shapes->stats.total_variance};
 
+    if (_i < 3)
+        *counts[_i] = UINT64_C(5) << 60;
+    else if (_i < 6)
+        *amounts[_i - 3] = 0.6 * KT_MAX_REPORT_AMOUNT;
+    else
+        sum.kernels->launch_ns = 0.6 * KT_MAX_REPORT_TOTAL_NS;
     ck_assert(kt_merge_add(merge, &sum, &error));
     ck_assert(!kt_merge_add(merge, &sum, &error));
     ck_assert_has(error.message, "more than the limit");
@@ -186,5 +196,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, scopes_and_stacks_pair_by_path_not_by_number);
     tcase_add_test(tests, what_a_merge_drops_or_repeats_is_noted);
     tcase_add_test(tests, endless_shapes_go_to_one_row_and_still_add_up);
-    tcase_add_test(tests, a_sum_that_would_overflow_is_refused);
+    tcase_add_loop_test(tests, a_sum_that_would_overflow_is_refused, 0, 7);
 }

@@ -123,6 +123,11 @@ static const char *const refusals[][2] = {
     {WITH_KERNEL("'name':'a\\u0000b'"), "kernels[0].name: holds a NUL"},
     {WITH_KERNEL("'api':7"), "kernels[0].api: expected a string"},
     {WITH_KERNEL("'sites':[{'level':'nano'}]"), "sites[0].level: expected one of whole, macro"},
+    {WITH_KERNEL("'sites':{}"), "kernels[0].sites: expected an array"},
+    {WITH_KERNEL("'sites':[{'calls':1},null]"), "kernels[0].sites[1]: missing"},
+    {WITH_KERNEL("'sites':[{'calls':1}]"), "kernels[0].sites: add up to 1 calls"},
+    {WITH_KERNEL("'tags':[{} {}]"), "expected , or ]"},
+    {START "'kernels':[{" ROW "},7]}", "kernels[1]: expected an object"},
     {WITH_KERNEL("'device':1"), "there is no device 1"},
     {WITH_KERNEL("'calls':'2'"), "kernels[0].calls: expected a number"},
     {WITH_KERNEL("'calls':-2"), "-2 is not between 0 and"},
@@ -159,7 +164,6 @@ static const struct {
     const char *end, *cause;
 } oversized[] = {
     {"{'format':1,'devices':[", "{'name':'d'},", 65, "", "more devices than the limit of 64"},
-    {"{'format':1,'process':{'host':'", "12345678", 1 << 18, "'}}", "longer than the limit"},
     {"{'x':{'y':'", "{{{{{{{{", 1 << 17, "'}}", "one entry is larger than the limit"},
 };
 
@@ -189,16 +193,51 @@ START_TEST(a_tree_too_deep_to_walk_is_refused)
 }
 END_TEST
 
-START_TEST(a_huge_missing_or_unreadable_file_is_refused)
+/* The rest of the file is a hole, which takes no room. */
+static const char *refusal_of_huge(const char *start)
 {
     char path[] = "/tmp/ktrace-test-XXXXXX";
     int descriptor = mkstemp(path);
-    ck_assert_int_eq(ftruncate(descriptor, KT_MAX_REPORT_BYTES + 1), 0);
+    ck_assert_int_eq(write(descriptor, start, strlen(start)), strlen(start));
+    ck_assert_int_eq(ftruncate(descriptor, KT_MAX_ENTRY_BYTES + 1), 0);
     close(descriptor);
 
     ck_assert(!kt_report_read(path, &profile, &error));
     unlink(path);
-    ck_assert_str_eq(error.message, "larger than the limit of 512 MiB");
+    return error.message;
+}
+
+START_TEST(a_huge_file_is_read_only_if_it_starts_as_a_report)
+{
+    ck_assert_has(refusal_of_huge("{\"traceEvents\":["), "larger than 512 MiB, and does not start");
+    ck_assert_has(refusal_of_huge(""), "binary");
+    ck_assert_has(refusal_of_huge("{\"format\":1,\"x\":[1,2]"), "not valid JSON at byte 22");
+}
+END_TEST
+
+START_TEST(a_kernel_may_have_more_sites_and_a_longer_name_than_one_entry_may)
+{
+    enum { COMMAS = 6000000, SITES = 260000 };
+    static const char site[] =
+        "{'scope':0,'stack':0,'calls':1,'level':'whole','work':{'flops':2}},";
+    char *text = malloc(COMMAS + SITES * sizeof site + 200);
+    char *end = stpcpy(text, START "'kernels':[{'sites':[");
+
+    for (size_t i = 0; i < SITES; i++)
+        end = stpcpy(end, site);
+    end = stpcpy(end - 1, "],'api':'cuda','device':0,'calls':260000,'timed':0,'name':'");
+    stpcpy((char *)memset(end, ',', COMMAS) + COMMAS, "'}]}");
+
+    ck_assert_msg(parse_quoted(text), "%s", error.message);
+    ck_assert_uint_eq(strlen(profile.kernels->name), COMMAS);
+    ck_assert_double_eq(profile.kernels->sites->work.flops, 2 * SITES);
+    free(text);
+}
+END_TEST
+
+START_TEST(a_missing_or_unreadable_file_is_refused)
+{
+    const char *path = "/nonexistent/report.json";
     ck_assert(!kt_report_read(path, &profile, &error));
     ck_assert_str_eq(error.message, "No such file or directory");
     ck_assert(!kt_report_read(".", &profile, &error));
@@ -247,7 +286,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_refusal_names_the_cause, 0, KT_LENGTH(refusals));
     tcase_add_loop_test(tests, input_past_a_limit_is_refused, 0, KT_LENGTH(oversized));
     tcase_add_test(tests, a_tree_too_deep_to_walk_is_refused);
-    tcase_add_test(tests, a_huge_missing_or_unreadable_file_is_refused);
+    tcase_add_test(tests, a_huge_file_is_read_only_if_it_starts_as_a_report);
+    tcase_add_test(tests, a_kernel_may_have_more_sites_and_a_longer_name_than_one_entry_may);
+    tcase_add_test(tests, a_missing_or_unreadable_file_is_refused);
     tcase_add_test(tests, a_kernel_without_shapes_or_sites_gets_one_of_each);
     tcase_add_test(tests, reading_ahead_keeps_the_order_and_can_stop_early);
 }

@@ -6,9 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Above any sum of declared work, and products of two stay finite. */
-#define MOST_AMOUNT 1e120
-
 struct kt_place kt_field(const struct kt_place *object, const char *key)
 {
     return (struct kt_place){json_object_object_get(object->value, key), object->error, object, key,
@@ -89,12 +86,17 @@ double kt_as_number(struct kt_place place, double least, double most)
 
 double kt_as_ns(struct kt_place place)
 {
-    return kt_as_number(place, 0, KT_MAX_REPORT_SUM);
+    return kt_as_number(place, 0, KT_MAX_REPORT_COUNT);
+}
+
+double kt_as_total_ns(struct kt_place place)
+{
+    return kt_as_number(place, 0, KT_MAX_REPORT_TOTAL_NS);
 }
 
 double kt_as_amount(struct kt_place place)
 {
-    return kt_as_number(place, 0, MOST_AMOUNT);
+    return kt_as_number(place, 0, KT_MAX_REPORT_AMOUNT);
 }
 
 /* jq and JavaScript may rewrite a whole number as 1e+17 or 5.0. */
@@ -110,7 +112,7 @@ static uint64_t as_whole(struct kt_place place, double most)
 
 uint64_t kt_as_count(struct kt_place place)
 {
-    return as_whole(place, KT_MAX_REPORT_SUM);
+    return as_whole(place, KT_MAX_REPORT_COUNT);
 }
 
 uint32_t kt_as_u32(struct kt_place place)
@@ -124,9 +126,7 @@ char *kt_as_text(struct kt_place place)
         return NULL;
     const char *text = json_object_get_string(place.value);
     size_t bytes = (size_t)json_object_get_string_len(place.value);
-    if (bytes > KT_MAX_REPORT_TEXT_BYTES)
-        kt_fault(place, "longer than the limit of %d bytes", KT_MAX_REPORT_TEXT_BYTES);
-    else if (strlen(text) != bytes)
+    if (strlen(text) != bytes)
         kt_fault(place, "holds a NUL character");
     return kt_allocated(&place, strdup(text));
 }

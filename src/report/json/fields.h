@@ -30,6 +30,8 @@ size_t kt_as_length(struct kt_place place);
 bool kt_as_bool(struct kt_place place);
 double kt_as_number(struct kt_place place, double least, double most);
 double kt_as_ns(struct kt_place place);
+/* A sum of times, which can pass 64 bits. */
+double kt_as_total_ns(struct kt_place place);
 /* A variance or an amount of work, which can pass any count. */
 double kt_as_amount(struct kt_place place);
 uint64_t kt_as_count(struct kt_place place);

@@ -3,16 +3,20 @@
 
 enum { KT_JSON_FORMAT = 1 };
 
-/* What a stored report may hold: room for merges of many of the largest profiles. */
+/* What a stored report may hold. No run can pass these, and a merge that would is refused. */
 enum {
-    KT_MAX_REPORT_BYTES = 512 << 20,
-    KT_MAX_REPORT_TEXT_BYTES = 1 << 20,
     KT_MAX_REPORT_KERNELS = 1 << 18,
     KT_MAX_REPORT_NODES = 1 << 20,
     KT_MAX_REPORT_TREE_DEPTH = 1024,
     KT_MAX_REPORT_RANKS = 1 << 20,
     KT_MAX_REPORT_NOTES = 4096,
+    /* Of one value that is parsed whole. A file may be any size, if it starts as a report does. */
+    KT_MAX_ENTRY_BYTES = 512 << 20,
 };
 
-/* The most calls, and the most nanoseconds, in a whole report. Twice this still fits 64 bits. */
-#define KT_MAX_REPORT_SUM 9e18
+/* The most calls in a whole report, and the longest reading. Twice this still fits 64 bits. */
+#define KT_MAX_REPORT_COUNT 9e18
+/* Above the most calls times the longest reading. */
+#define KT_MAX_REPORT_TOTAL_NS 1e40
+/* Above any variance or sum of declared work, and products of two stay finite. */
+#define KT_MAX_REPORT_AMOUNT 1e120

@@ -8,6 +8,7 @@
 #include "report/units.h"
 
 #include <errno.h>
+#include <float.h>
 #include <sys/stat.h>
 
 struct reader {
@@ -16,6 +17,7 @@ struct reader {
     /* A fault in the content waits, since a later "format" may be what explains it. */
     struct kt_error fault;
     uint32_t seen; /* A bit for each section. */
+    bool is_huge;
 };
 
 static int64_t as_identifier(struct kt_place place, int64_t fallback)
@@ -77,17 +79,39 @@ static void read_device(const struct kt_place *object, struct kt_profile *profil
         .method = kt_as_text(kt_field(object, "method")),
         .offset_ns = kt_as_ns(kt_field(object, "offset_ns")),
         .multiprocessors = kt_as_u32(kt_field(object, "multiprocessors")),
-        .peak_gflops = kt_as_amount(kt_field(object, "peak_gflops")),
-        .peak_gbps = kt_as_amount(kt_field(object, "peak_gbps")),
+        .peak_gflops = kt_as_number(kt_field(object, "peak_gflops"), 0, DBL_MAX),
+        .peak_gbps = kt_as_number(kt_field(object, "peak_gbps"), 0, DBL_MAX),
     };
     device->api = kt_read_api(kt_field(object, "api"), &device->unknown_api);
 }
 
+/* A kernel's sites come before the rest of it, so its row may have been started. */
+static struct kt_kernel_row *row_at(const struct kt_place *object, struct kt_profile *profile)
+{
+    if (object->index < profile->kernel_count)
+        return &profile->kernels[object->index];
+    return kt_allocated(object, KT_APPEND(profile->kernels, profile->kernel_count));
+}
+
 static void read_kernel(const struct kt_place *object, struct kt_profile *profile)
 {
-    struct kt_kernel_row *kernel = KT_APPEND(profile->kernels, profile->kernel_count);
-    if (kt_allocated(object, kernel))
+    struct kt_kernel_row *kernel = row_at(object, profile);
+    if (kernel)
         kt_read_kernel(object, kernel);
+}
+
+/* These grow with the scopes of every input of a merge. Tags are worked out again from sites. */
+static const struct kt_json_split long_arrays = {"kernels", {"sites", "tags"}};
+
+static void read_kernel_part(const struct kt_place *object, const struct kt_json_member *member,
+                             struct kt_profile *profile)
+{
+    struct kt_kernel_row *kernel = row_at(object, profile);
+    struct kt_place element = {member->value, object->error, object, member->part_key,
+                               member->part_index};
+
+    if (kernel && strcmp(member->part_key, "sites") == 0)
+        kt_read_site(&element, kernel);
 }
 
 static void read_node(const struct kt_place *object, struct kt_tree *tree)
@@ -145,7 +169,7 @@ static void read_rank(const struct kt_place *object, struct kt_profile *profile)
         return;
     read_identity(object, rank);
     rank->calls = kt_as_count(kt_field(object, "calls"));
-    rank->gpu_ns = kt_as_ns(kt_field(object, "gpu_ns"));
+    rank->gpu_ns = kt_as_total_ns(kt_field(object, "gpu_ns"));
     rank->wall_ns = kt_as_amount(kt_field(object, "wall_ns"));
     rank->wait_ns = kt_as_amount(kt_field(object, "wait_ns"));
 }
@@ -185,7 +209,7 @@ static bool read_format(struct kt_place place)
 static void read_section(struct reader *reader, const struct section *section,
                          const struct kt_json_member *member)
 {
-    bool is_element = member->kind == KT_JSON_ELEMENT;
+    bool is_element = member->kind == KT_JSON_ELEMENT || member->kind == KT_JSON_PART;
     struct kt_place place = {member->value, &reader->fault, NULL, section->key,
                              is_element ? member->index : KT_NO_INDEX};
 
@@ -195,6 +219,8 @@ static void read_section(struct reader *reader, const struct section *section,
         kt_fault(place, "expected an %s", section->most_elements ? "array" : "object");
     else if (is_element && member->index >= section->most_elements)
         kt_fail(place.error, "more %s than the limit of %zu", section->key, section->most_elements);
+    else if (member->kind == KT_JSON_PART)
+        read_kernel_part(&place, member, reader->profile);
     else if (member->kind != KT_JSON_ARRAY && kt_is_object(kt_required(place)))
         section->read(&place, reader->profile);
 }
@@ -207,8 +233,13 @@ static bool take_member(void *context, const struct kt_json_member *member)
     while (index < KT_LENGTH(sections) && strcmp(sections[index].key, member->key) != 0)
         index++;
     if (index == KT_LENGTH(sections))
-        return true;
-    if (member->kind != KT_JSON_ELEMENT && reader->seen & 1U << index)
+        return reader->seen || !reader->is_huge ||
+               kt_fail(reader->error,
+                       "not a ktrace report: it is larger than %d MiB, and does "
+                       "not start as one",
+                       KT_MAX_ENTRY_BYTES >> 20);
+    bool starts_section = member->kind == KT_JSON_VALUE || member->kind == KT_JSON_ARRAY;
+    if (starts_section && reader->seen & 1U << index)
         return kt_fail(reader->error, "\"%s\" is given twice", sections[index].key);
     if (member->kind != KT_JSON_VALUE || member->value)
         reader->seen |= 1U << index;
@@ -246,7 +277,7 @@ static bool check_kernel(const struct kt_profile *profile, size_t index, struct 
 static bool check_whole(const struct reader *reader)
 {
     const struct kt_profile *profile = reader->profile;
-    double calls = 0, total_ns = 0;
+    double calls = 0;
 
     for (size_t i = FORMAT_SECTION; i <= KERNELS_SECTION; i++)
         if (!(reader->seen & 1U << i))
@@ -255,15 +286,13 @@ static bool check_whole(const struct reader *reader)
         if (!check_kernel(profile, i, reader->error))
             return false;
         calls += (double)profile->kernels[i].stats.calls;
-        total_ns += profile->kernels[i].stats.total_ns;
     }
     for (size_t i = 0; i < profile->event_count; i++)
         if (profile->events[i].kernel >= profile->kernel_count)
             return kt_fail(reader->error, "timeline[%zu].kernel: there is no kernel %u", i,
                            profile->events[i].kernel);
-    return (calls <= KT_MAX_REPORT_SUM && total_ns <= KT_MAX_REPORT_SUM) ||
-           kt_fail(reader->error, "calls or nanoseconds add up to more than the limit of %g",
-                   KT_MAX_REPORT_SUM);
+    return calls <= KT_MAX_REPORT_COUNT ||
+           kt_fail(reader->error, "calls add up to more than the limit of %g", KT_MAX_REPORT_COUNT);
 }
 
 bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_error *error)
@@ -276,13 +305,11 @@ bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_erro
     *error = (struct kt_error){0};
     if (!in)
         return kt_fail(error, "%s", strerror(errno));
-    if (fstat(fileno(in), &status) == 0 && status.st_size > KT_MAX_REPORT_BYTES)
-        kt_fail(error, "larger than the limit of %d MiB", KT_MAX_REPORT_BYTES >> 20);
+    reader.is_huge = fstat(fileno(in), &status) == 0 && status.st_size > KT_MAX_ENTRY_BYTES;
 
     locale_t previous = uselocale(kt_c_locale());
     profile->process = (struct kt_process){.rank = -1, .finished = true};
-    bool read =
-        !error->message[0] && kt_json_scan(in, take_member, &reader, error) && check_whole(&reader);
+    bool read = kt_json_scan(in, &long_arrays, take_member, &reader, error) && check_whole(&reader);
     uselocale(previous);
     fclose(in);
     if (!read)

@@ -1,5 +1,7 @@
 #include "report/json/read_kernel.h"
 
+#include "base/grow.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -21,7 +23,7 @@ static void read_histogram(struct kt_place array, struct kt_histogram *histogram
 
     for (size_t i = 0; i + 1 < length; i += 2) {
         uint32_t index = kt_bucket_index(kt_as_count(kt_required(kt_element(&array, i))));
-        double weight = kt_as_ns(kt_required(kt_element(&array, i + 1)));
+        double weight = kt_as_amount(kt_required(kt_element(&array, i + 1)));
         if (histogram->count && index < histogram->buckets[histogram->count - 1].index)
             kt_fault(kt_element(&array, i), "below the bucket before it");
         else if (!kt_histogram_add(histogram, index, weight))
@@ -63,7 +65,7 @@ void kt_read_stats(const struct kt_place *object, struct kt_stats *stats)
                  stats->calls);
 
     struct kt_place total = kt_field(object, "total_ns");
-    stats->total_ns = kt_as_ns(stats->timed ? kt_required(total) : total);
+    stats->total_ns = kt_as_total_ns(stats->timed ? kt_required(total) : total);
     stats->total_variance = kt_as_amount(kt_field(object, "total_variance"));
     if (stats->timed)
         read_readings(object, stats);
@@ -111,7 +113,7 @@ static void read_site(const struct kt_place *object, struct kt_site_row *site)
             return;
         }
     site->calls = kt_as_count(kt_required(kt_field(object, "calls")));
-    site->total_ns = kt_as_ns(kt_field(object, "total_ns"));
+    site->total_ns = kt_as_total_ns(kt_field(object, "total_ns"));
     if (kt_is_object(work) && site->site.level != KT_LEVEL_UNDECLARED)
         site->work = (struct kt_work){
             kt_as_amount(kt_field(&work, "elements")), kt_as_amount(kt_field(&work, "flops")),
@@ -121,8 +123,9 @@ static void read_site(const struct kt_place *object, struct kt_site_row *site)
 /* Sums are doubles here, so that calls cannot wrap around to the right value. */
 static void check_sum(struct kt_place parts, const struct kt_stats *whole, double calls, double ns)
 {
-    const double rounding = 1e-12;
-    if (fabs(calls - (double)whole->calls) > rounding * calls)
+    /* Past 2^53, each of a million parts may have been rounded the same way. */
+    const double rounding = ns < 0x1p53 ? 1e-12 : 1e-9;
+    if (fabs(calls - (double)whole->calls) > 1e-12 * calls)
         kt_fault(parts, "add up to %.0f calls, but the kernel has %" PRIu64, calls, whole->calls);
     else if (fabs(ns - whole->total_ns) > 0.5 + rounding * ns || (ns > 0 && !whole->timed))
         kt_fault(parts, "add up to %.0f ns, but the kernel has %.0f in %" PRIu64 " readings", ns,
@@ -164,28 +167,31 @@ static void read_shapes(struct kt_place array, struct kt_kernel_row *kernel)
     kernel->stats.last_ns = stated.last_ns;
 }
 
-static void read_sites(struct kt_place array, struct kt_kernel_row *kernel)
+void kt_read_site(const struct kt_place *element, struct kt_kernel_row *kernel)
 {
-    size_t count = kt_as_length(array);
+    struct kt_site_row *site = KT_APPEND(kernel->sites, kernel->site_count);
+    if (kt_allocated(element, site) && kt_is_object(kt_required(*element)))
+        read_site(element, site);
+}
+
+/* The field is left in the kernel's object only when it is no array, which is a fault. */
+static void finish_sites(struct kt_place field, struct kt_kernel_row *kernel)
+{
     double calls = 0, total_ns = 0;
 
-    kernel->sites = kt_allocated(&array, calloc(count ? count : 1, sizeof *kernel->sites));
-    if (!kernel->sites)
-        return;
-    kernel->site_count = count ? count : 1;
-    if (!count) {
-        kernel->sites[0].calls = kernel->stats.calls;
-        kernel->sites[0].total_ns = kernel->stats.total_ns;
+    kt_as_length(field);
+    if (!kernel->site_count) {
+        struct kt_site_row *site = KT_APPEND(kernel->sites, kernel->site_count);
+        if (kt_allocated(&field, site))
+            *site = (struct kt_site_row){.calls = kernel->stats.calls,
+                                         .total_ns = kernel->stats.total_ns};
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        struct kt_place site = kt_required(kt_element(&array, i));
-        if (kt_is_object(site))
-            read_site(&site, &kernel->sites[i]);
+    for (size_t i = 0; i < kernel->site_count; i++) {
         calls += (double)kernel->sites[i].calls;
         total_ns += kernel->sites[i].total_ns;
     }
-    check_sum(array, &kernel->stats, calls, total_ns);
+    check_sum(field, &kernel->stats, calls, total_ns);
     kt_kernel_row_join_sites(kernel);
 }
 
@@ -202,10 +208,10 @@ static void read_spread(struct kt_place object, struct kt_spread *spread)
     if (kt_is_object(object))
         *spread = (struct kt_spread){
             .totals = {kt_as_u32(kt_required(kt_field(&object, "ranks"))),
-                       kt_as_ns(kt_field(&object, "mean_ns")),
+                       kt_as_total_ns(kt_field(&object, "mean_ns")),
                        kt_as_amount(kt_field(&object, "squares"))},
-            .min_ns = kt_as_ns(kt_field(&object, "min_ns")),
-            .max_ns = kt_as_ns(kt_field(&object, "max_ns")),
+            .min_ns = kt_as_total_ns(kt_field(&object, "min_ns")),
+            .max_ns = kt_as_total_ns(kt_field(&object, "max_ns")),
             .fastest = kt_as_u32(kt_field(&object, "fastest")),
             .slowest = kt_as_u32(kt_field(&object, "slowest")),
         };
@@ -248,10 +254,10 @@ void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel)
     kernel->api = kt_read_api(kt_required(kt_field(object, "api")), &kernel->unknown_api);
     kernel->kind = read_kind(kt_field(object, "kind"), &kernel->unknown_kind);
     kernel->device = kt_as_u32(kt_required(kt_field(object, "device")));
-    kernel->launch_ns = kt_as_ns(kt_field(object, "launch_ns"));
+    kernel->launch_ns = kt_as_total_ns(kt_field(object, "launch_ns"));
     read_resources(kt_field(object, "resources"), &kernel->resources);
     read_spread(kt_field(object, "spread"), &kernel->spread);
     kt_read_stats(object, &kernel->stats);
     read_shapes(kt_field(object, "shapes"), kernel);
-    read_sites(kt_field(object, "sites"), kernel);
+    finish_sites(kt_field(object, "sites"), kernel);
 }

@@ -9,12 +9,21 @@
 
 struct kt_json_member {
     const char *key;
-    /* An array comes first as itself, with no value, and then once for each element. */
-    enum { KT_JSON_VALUE, KT_JSON_ARRAY, KT_JSON_ELEMENT } kind;
-    size_t index;       /* Of an element. */
+    /* An array comes first as itself, with no value, and then once for each element. An element
+     * that is split comes after its parts, and without them. */
+    enum { KT_JSON_VALUE, KT_JSON_ARRAY, KT_JSON_ELEMENT, KT_JSON_PART } kind;
+    size_t index;       /* Of an element, or of the one that a part is in. */
     json_object *value; /* Borrowed for the call. NULL is null. */
+    const char *part_key;
+    size_t part_index;
+};
+
+/* In each element of the member `key`, the arrays whose own elements come one by one, as parts. */
+struct kt_json_split {
+    const char *key, *part_keys[2];
 };
 
 /* Stops when `take` returns false. False then, or when the stream is not one whole JSON object. */
-bool kt_json_scan(FILE *in, bool (*take)(void *context, const struct kt_json_member *member),
-                  void *context, struct kt_error *error);
+bool kt_json_scan(FILE *in, const struct kt_json_split *split,
+                  bool (*take)(void *context, const struct kt_json_member *member), void *context,
+                  struct kt_error *error);

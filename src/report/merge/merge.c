@@ -7,6 +7,7 @@
 #include "report/derive.h"
 #include "report/json/format.h"
 #include "report/merge/rows.h"
+#include "report/merge/sums.h"
 
 #include <math.h>
 
@@ -16,7 +17,7 @@ struct kt_merge {
     struct kt_row_sum *rows;
     size_t row_count;
     struct kt_map rows_by_id, scopes_by_name, stacks_by_name, ranks_by_identity, notes_by_code;
-    double calls, total_ns;
+    struct kt_sums sums;
     size_t repeated_ranks;
     bool dropped_timeline;
 };
@@ -180,11 +181,6 @@ static bool add_kernel(struct kt_merge *merge, const struct kt_kernel_row *kerne
         kt_hash_text(kernel->id ? kernel->id : kernel->symbol, kt_row_type_hash(kernel) + device);
     size_t found = find(&merge->rows_by_id, hash);
 
-    merge->calls += (double)kernel->stats.calls;
-    merge->total_ns += kernel->stats.total_ns;
-    if (merge->calls > KT_MAX_REPORT_SUM || merge->total_ns > KT_MAX_REPORT_SUM)
-        return kt_fail(error, "calls or nanoseconds would add up to more than the limit of %g",
-                       KT_MAX_REPORT_SUM);
     if (!found) {
         if (merge->row_count == KT_MAX_REPORT_KERNELS)
             return past_limit(error, "kernels", KT_MAX_REPORT_KERNELS);
@@ -240,8 +236,8 @@ bool kt_merge_add(struct kt_merge *merge, const struct kt_profile *input, struct
 
     *error = (struct kt_error){0};
     merge->dropped_timeline |= input->event_count > 0;
-    bool added = add_process(&merge->sum, input) && add_ranks(merge, input, error) &&
-                 add_kernels(merge, input, first_rank, error);
+    bool added = kt_sums_add(&merge->sums, input, error) && add_process(&merge->sum, input) &&
+                 add_ranks(merge, input, error) && add_kernels(merge, input, first_rank, error);
     for (size_t i = 0; added && i < input->note_count; i++)
         added = add_note(merge, input->notes[i].code, input->notes[i].message,
                          input->rank_count ? NULL : &merge->sum.ranks[first_rank]);

@@ -1,1 +1,1 @@
-report_sources += files('merge.c', 'rows.c')
+report_sources += files('merge.c', 'rows.c', 'sums.c')
