@@ -98,9 +98,8 @@ static bool grow(struct kt_map *map)
     return true;
 }
 
-bool kt_map_put(struct kt_map *map, uint64_t key, void *value)
+static bool put(struct kt_map *map, uint64_t key, void *value)
 {
-    kt_map_lock_writers();
     struct kt_map_table *table = map->table;
     bool has_room = (table && map->count <= table->mask / 2) || kt_map_get(map, key) || grow(map);
     if (has_room) {
@@ -108,6 +107,16 @@ bool kt_map_put(struct kt_map *map, uint64_t key, void *value)
         fill(probe(map->table, key, &before), key, value);
         map->count += !before;
     }
+    return has_room;
+}
+
+bool kt_map_put(struct kt_map *map, uint64_t key, void *value)
+{
+    if (map->is_private)
+        return put(map, key, value);
+
+    kt_map_lock_writers();
+    bool has_room = put(map, key, value);
     kt_map_unlock_writers();
     return has_room;
 }

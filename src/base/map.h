@@ -13,6 +13,9 @@ struct kt_map {
     _Atomic(struct kt_map_table *) table;
     atomic_uint version;
     size_t count;
+    /* Only one thread uses it, so kt_map_put() takes no lock: while a large map grows, as in a
+     * report, other maps can change. */
+    bool is_private;
 };
 
 /* NULL when the key is absent. The map does not keep a value alive: its owner must. */

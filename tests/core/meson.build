@@ -1,19 +1,28 @@
-core_suites = ['limits', 'map', 'options', 'session', 'stats']
+core_suites = ['lanes', 'limits', 'map', 'options', 'races', 'session', 'stats']
 # The simulations have one thread, and take minutes under ThreadSanitizer.
 if get_option('b_sanitize') != 'thread'
   core_suites += 'sampling'
 endif
 
 foreach name : core_suites
+  wrapped = ['clock_gettime']
+  if name == 'races'
+    wrapped += ['kt_core_lock', 'kt_core_unlock', 'kt_counter_read', 'kt_counter_reset']
+  endif
   test(name,
     executable('test_' + name, 'test_' + name + '.c', 'support.c',
       dependencies: [core, check],
-      link_args: '-Wl,--wrap=clock_gettime',
+      link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
     ),
     suite: 'core',
     timeout: 120,
   )
 endforeach
+
+executable('timer_threads', 'timer_threads.c',
+  include_directories: includes,
+  dependencies: [cc.find_library('dl'), dependency('threads')],
+)
 
 fuzz_targets += {'options': {
   'sources': files('fuzz_options.c'),

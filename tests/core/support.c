@@ -67,6 +67,24 @@ const char *note_of(const struct kt_profile *profile, const char *code)
     return NULL;
 }
 
+void assert_parts_add_up(const struct kt_kernel_row *row)
+{
+    uint64_t shape_calls = 0, site_calls = 0;
+    double shape_ns = 0, site_ns = 0;
+    for (size_t i = 0; i < row->shape_count; i++) {
+        const struct kt_stats *stats = &row->shapes[i].stats;
+        ck_assert_uint_le(stats->timed + stats->lost, stats->calls);
+        shape_calls += stats->calls;
+        shape_ns += stats->total_ns;
+    }
+    for (size_t i = 0; i < row->site_count; i++) {
+        site_calls += row->sites[i].calls;
+        site_ns += row->sites[i].total_ns;
+    }
+    ck_assert(shape_calls == row->stats.calls && site_calls == row->stats.calls);
+    ck_assert(shape_ns == row->stats.total_ns && site_ns == row->stats.total_ns);
+}
+
 double next_fraction(uint64_t *state)
 {
     *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);

@@ -19,6 +19,8 @@ const struct kt_kernel_row *row_named(const struct kt_profile *profile, const ch
 /* NULL when there is none. */
 const char *note_of(const struct kt_profile *profile, const char *code);
 
+void assert_parts_add_up(const struct kt_kernel_row *row);
+
 /* The time that core sees, which passes only when a test says so. */
 extern _Atomic uint64_t clock_ns;
 

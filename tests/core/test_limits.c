@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <malloc.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,22 +12,6 @@ static const char *numbered(int number)
     static char name[32];
     snprintf(name, sizeof name, "name%d", number);
     return name;
-}
-
-static void assert_parts_add_up(const struct kt_kernel_row *row)
-{
-    uint64_t shape_calls = 0, site_calls = 0;
-    double shape_ns = 0, site_ns = 0;
-    for (size_t i = 0; i < row->shape_count; i++) {
-        shape_calls += row->shapes[i].stats.calls;
-        shape_ns += row->shapes[i].stats.total_ns;
-    }
-    for (size_t i = 0; i < row->site_count; i++) {
-        site_calls += row->sites[i].calls;
-        site_ns += row->sites[i].total_ns;
-    }
-    ck_assert(shape_calls == row->stats.calls && site_calls == row->stats.calls);
-    ck_assert(shape_ns == row->stats.total_ns && site_ns == row->stats.total_ns);
 }
 
 START_TEST(shapes_and_sites_add_up_when_only_some_calls_are_timed)
@@ -105,6 +90,30 @@ START_TEST(deep_scopes_long_names_and_many_devices_are_cut_with_a_note)
 }
 END_TEST
 
+START_TEST(a_reading_that_cannot_be_real_is_lost_with_a_note)
+{
+    const double absurd_ns[] = {NAN, INFINITY, 0x1p64, 1.7e18};
+
+    launch("a", 10);
+    for (size_t i = 0; i < KT_LENGTH(absurd_ns); i++)
+        kt_record_reading(launch("a", 0), &(struct kt_reading){absurd_ns[i], 1});
+    const struct kt_profile *profile = snapshot();
+    const struct kt_stats *stats = &profile->kernels[0].stats;
+    ck_assert(stats->calls == 5 && stats->timed == 1 && stats->lost == 4 && stats->total_ns == 50);
+    ck_assert(strstr(note_of(profile, "bad-duration"), ": 4."));
+}
+END_TEST
+
+START_TEST(a_frame_of_centuries_does_not_wrap_around)
+{
+    launch("a", 1);
+    for (int i = 0; i < 100; i++)
+        launch(numbered(i), 3e17);
+    kt_record_frame();
+    ck_assert_uint_eq(snapshot()->frames.max_ns, UINT64_C(1) << 62);
+}
+END_TEST
+
 static double heap_mib_after(int rounds, uint64_t *random)
 {
     for (int i = 0; i < 5000; i++) {
@@ -136,5 +145,7 @@ int main(void)
                                        shapes_past_the_limit_share_one_shape,
                                        scopes_and_sites_past_their_limits_keep_the_totals,
                                        deep_scopes_long_names_and_many_devices_are_cut_with_a_note,
+                                       a_reading_that_cannot_be_real_is_lost_with_a_note,
+                                       a_frame_of_centuries_does_not_wrap_around,
                                        memory_does_not_grow_with_the_number_of_launches, NULL});
 }

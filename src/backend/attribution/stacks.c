@@ -32,7 +32,7 @@ void kt_stacks_use(const struct kt_symbolizer *given)
 /* Two calls in one function are one frame to the reader. Fills in where each frame went. */
 static void join_frames(struct kt_tree *tree, uint64_t *moved_to)
 {
-    struct kt_map by_name = {.count = 0};
+    struct kt_map by_name = {.is_private = true};
     size_t kept = 1;
 
     moved_to[0] = 0;

@@ -41,6 +41,31 @@ static struct kt_kernel *kernel_of(const struct kt_task *task)
     return kt_kernel_get(&key);
 }
 
+static pthread_key_t thread_end;
+static bool has_thread_end;
+
+static void leave_lane(void *unused)
+{
+    (void)unused;
+    kt_lane_owner_ended(cpu_device(), (uintptr_t)pthread_self());
+}
+
+static void watch_thread_ends(void)
+{
+    has_thread_end = pthread_key_create(&thread_end, leave_lane) == 0;
+}
+
+static uint64_t own_lane(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, watch_thread_ends);
+    if (has_thread_end && !pthread_getspecific(thread_end) &&
+        pthread_setspecific(thread_end, &thread_end) == 0)
+        kt_lane_owner_began(cpu_device(), (uintptr_t)pthread_self());
+    return (uintptr_t)pthread_self();
+}
+
 void kt_task_record(const struct kt_task *task)
 {
     struct kt_work work = {0};
@@ -55,7 +80,7 @@ void kt_task_record(const struct kt_task *task)
     kt_record_reading(ticket, &(struct kt_reading){.duration_ns = (double)task->duration_ns,
                                                    .weight = 1,
                                                    .start_ns = task->start_ns,
-                                                   .lane = (uintptr_t)pthread_self()});
+                                                   .lane_owner = task->start_ns ? own_lane() : 0});
     if (level != KT_LEVEL_UNDECLARED)
         kt_record_work(ticket, &work);
 }

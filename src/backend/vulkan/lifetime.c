@@ -6,6 +6,7 @@
 #include "backend/vulkan/objects/pipelines.h"
 #include "backend/vulkan/record/buffers.h"
 #include "backend/vulkan/resolve/pending.h"
+#include "core/live/lanes.h"
 #include "core/live/session.h"
 
 #include <dlfcn.h>
@@ -73,6 +74,7 @@ void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance 
     instance->GetPhysicalDeviceProperties(physical, &properties);
     instance->GetPhysicalDeviceMemoryProperties(physical, &device->memory);
     device->index = kt_vk_gpu_index(instance, physical, &properties);
+    kt_lane_owner_began(device->index, (uintptr_t)device);
     device->is_group = group && group->physicalDeviceCount > 1;
     device->is_cpu = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     device->keeps_overlap = kt_settings()->keep_vulkan_overlap;
@@ -88,6 +90,7 @@ void kt_vk_device_close(struct kt_vk_device *device)
     KT_KEEP_ERRNO;
     kt_vk_readbacks_wait(device);
     kt_vk_pending_resolve_device(device);
+    kt_lane_owner_ended(device->index, (uintptr_t)device);
     kt_vk_readbacks_close(device);
     kt_vk_buffers_close(device);
     kt_vk_pipelines_close(device);

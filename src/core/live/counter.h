@@ -8,7 +8,7 @@
 
 struct kt_counter {
     uint32_t slot;
-    uint64_t baseline;        /* Its sum at the last reset. Needs the core lock. */
+    uint64_t baseline;        /* Its sum at the last reset. */
     _Atomic uint64_t spilled; /* From threads that had no memory for a slot of their own. */
 };
 
@@ -51,7 +51,9 @@ static inline uint64_t kt_counter_add(struct kt_counter *counter, uint64_t amoun
     return sum;
 }
 
-/* These need the core lock. A counter that is still all zero works, but shares its cache line. */
+/* Needs the core lock. A counter that is still all zero works, but shares its cache line. */
 void kt_counter_init(struct kt_counter *counter);
+
+/* Each visits every thread's shard. A reset must not overlap another call for the same counter. */
 uint64_t kt_counter_read(struct kt_counter *counter);
 void kt_counter_reset(struct kt_counter *counter);

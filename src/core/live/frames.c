@@ -7,6 +7,8 @@
 
 /* A reading that comes more frames late than this leaves its frame with the expected time. */
 enum { OPEN_FRAMES = 1024 };
+/* Keeps a frame of many absurd readings within a 64-bit count. */
+#define LONGEST_FRAME_NS 0x1p62
 
 _Atomic uint32_t kt_current_frame;
 static uint32_t oldest_open;
@@ -16,7 +18,7 @@ static struct kt_stats closed;
 
 static bool add_frame(struct kt_stats *stats, uint32_t frame)
 {
-    double ns = round(fmax(open_ns[frame % OPEN_FRAMES], 0));
+    double ns = round(fmin(fmax(open_ns[frame % OPEN_FRAMES], 0), LONGEST_FRAME_NS));
     stats->calls++;
     stats->total_ns += ns;
     return kt_stats_add_reading(stats, (uint64_t)ns, 1);

@@ -13,8 +13,8 @@
 
 static struct kt_map kernels, shapes, variants, cells;
 static _Atomic uint32_t variant_count;
-struct kt_kernel *kt_first_kernel;
-static struct kt_kernel **list_end = &kt_first_kernel;
+_Atomic(struct kt_kernel *) kt_first_kernel;
+static _Atomic(struct kt_kernel *) *list_end = &kt_first_kernel;
 
 /* Static, so that there is a row to count in when nothing can be allocated. */
 static struct other_row {
@@ -170,8 +170,17 @@ struct kt_shape *kt_shape_get(struct kt_kernel *kernel, const struct kt_dims *di
     return shape;
 }
 
+static bool has_room_for_variant(const struct kt_shape *shape)
+{
+    return shape->variant_count < KT_MAX_VARIANTS_PER_SHAPE && variant_count < KT_MAX_VARIANTS &&
+           !(shape->dims.flags & KT_SHAPE_OTHER);
+}
+
 static KT_RARE struct kt_shape *make_variant(struct kt_shape *shape, uint64_t hash)
 {
+    if (!has_room_for_variant(shape))
+        return shape;
+
     struct kt_shape *variant = calloc(1, sizeof *variant);
     if (variant) {
         init_shape(variant, shape->kernel);
@@ -195,8 +204,7 @@ struct kt_shape *kt_shape_variant(struct kt_shape *shape, uint64_t history)
     struct kt_shape *variant = kt_map_get(&variants, hash);
     if (variant || shape->sampler.launches == 0)
         return variant;
-    if (shape->variant_count >= KT_MAX_VARIANTS_PER_SHAPE || variant_count >= KT_MAX_VARIANTS ||
-        (shape->dims.flags & KT_SHAPE_OTHER))
+    if (!has_room_for_variant(shape))
         return shape;
 
     kt_core_lock();
@@ -219,13 +227,13 @@ static struct kt_cell *make_cell(struct kt_shape *shape, struct kt_site site, ui
     }
     *cell = (struct kt_cell){.shape = shape, .next = shape->plain.next, .site = site};
     kt_counter_init(&cell->calls);
-    shape->plain.next = cell;
     if (cells.count >= KT_MAX_CELLS || !kt_map_put(&cells, hash, cell)) {
         kt_note_lasting("site-limit", "There was no room for more combinations of a launch shape "
                                       "with a scope or stack. The rest share the scope <other>.");
         cell->site = (struct kt_site){.scope = kt_scope_other_locked()};
         shape->other_cell = cell;
     }
+    shape->plain.next = cell;
     return cell;
 }
 
@@ -261,7 +269,10 @@ void kt_shape_set_occupancy(struct kt_shape *shape, double occupancy)
 
 static void reset_shape(struct kt_shape *shape)
 {
+    /* With the lock, a child that is forked meanwhile inherits no freed histogram. */
+    kt_core_lock();
     kt_stats_clear(&shape->stats);
+    kt_core_unlock();
     shape->time = shape->launch = (struct kt_estimate){0};
     shape->sampler.launches = 0;
     for (struct kt_cell *cell = &shape->plain; cell; cell = cell->next) {

@@ -43,6 +43,8 @@ static inline struct kt_sampler *kt_shape_sampler(struct kt_shape *shape)
 bool kt_shape_claim_occupancy(struct kt_shape *shape);
 void kt_shape_set_occupancy(struct kt_shape *shape, double occupancy);
 
-/* These need the core lock. The list is in order of first sight, and only grows. */
-extern struct kt_kernel *kt_first_kernel;
+/* In order of first sight. */
+extern _Atomic(struct kt_kernel *) kt_first_kernel;
+
+/* Without the core lock, and while no reading is accepted and no snapshot is taken. */
 void kt_kernels_reset(void);

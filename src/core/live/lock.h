@@ -1,4 +1,5 @@
-/* The core lock guards readings and the making of rows. Counting a call never takes it. */
+/* The core lock guards readings and the making of rows. Counting a call never takes it, but a timed
+ * launch does: so hold it for one row at a time, and never for a walk over a table. */
 #pragma once
 
 #include <stdbool.h>

@@ -4,6 +4,7 @@ core_sources += files(
   'focus.c',
   'frames.c',
   'kernels.c',
+  'lanes.c',
   'launch_rate.c',
   'lock.c',
   'record.c',

@@ -10,12 +10,19 @@
 #include <math.h>
 
 enum { LAUNCHES_PER_TICK = 256 };
+/* Ten years. More is a time of day, or a negative difference that wrapped around. */
+#define LONGEST_READING_NS (3653 * 86400e9)
 
 struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
 {
     struct kt_shape *shape = cell->shape;
     struct kt_ticket ticket = {cell, kt_epoch, kt_current_frame};
 
+    if (ticket.epoch & KT_EPOCH_RESETTING) {
+        /* The call belongs to the profile that is being forgotten. */
+        ticket.epoch--;
+        return ticket;
+    }
     if (!(kt_apis_with_calls & 1U << shape->api))
         kt_session_first_call(shape->api);
     kt_counter_add(&cell->calls, calls);
@@ -58,17 +65,30 @@ static void add_reading(struct kt_cell *cell, const struct kt_reading *reading, 
     kernel->last_ns = ns;
 }
 
+static KT_RARE void refuse_reading(struct kt_ticket ticket)
+{
+    kt_record_lost(ticket);
+    kt_note_count("bad-duration", 1,
+                  "Calls that are counted but have no reading, because it was over ten years");
+}
+
 void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading)
 {
+    if (!(reading->duration_ns <= LONGEST_READING_NS)) {
+        refuse_reading(ticket);
+        return;
+    }
+
     struct kt_shape *shape = ticket.cell->shape;
-    uint64_t ns = (uint64_t)fmin(fmax(reading->duration_ns, 0) + 0.5, 0x1p62);
+    uint64_t ns = (uint64_t)(fmax(reading->duration_ns, 0) + 0.5);
     uint64_t now_ns = kt_now_ns();
 
     kt_core_lock();
     if (ticket.epoch == kt_epoch) {
         add_reading(ticket.cell, reading, ns);
         if (reading->start_ns)
-            kt_timeline_add(shape->kernel, reading->lane, reading->start_ns, ns);
+            kt_timeline_add(shape->kernel, (struct kt_lane_key){reading->lane, reading->lane_owner},
+                            reading->start_ns, ns);
         if (shape->on_gpu) {
             kt_frames_correct(ticket.frame, (double)ns - (double)ticket.expected_ns);
             kt_launch_rate_saw_work(reading->start_ns ? reading->start_ns + ns : now_ns);
@@ -81,7 +101,8 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
 KT_RARE void kt_record_lost(struct kt_ticket ticket)
 {
     kt_core_lock();
-    ticket.cell->shape->family->stats.lost += ticket.epoch == kt_epoch;
+    if (ticket.epoch == kt_epoch)
+        ticket.cell->shape->family->stats.lost++;
     kt_core_unlock();
 }
 

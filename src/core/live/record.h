@@ -13,6 +13,7 @@
 
 #include "core/live/focus.h"
 #include "core/live/kernels.h"
+#include "core/live/lanes.h"
 #include "core/sampling/budget.h"
 
 /* Ties a reading to its call. One from before a reset is ignored. Plain data: drop it freely. */
@@ -23,11 +24,11 @@ struct kt_ticket {
 };
 
 struct kt_reading {
-    double duration_ns; /* Less the timer's offset; below 0 counts as 0. */
+    double duration_ns; /* Less the timer's offset; below 0 counts as 0, and years are lost. */
     double weight;      /* From kt_budget_draw(). */
     double launch_ns;   /* Host time inside the launch call; 0 when not measured. */
     uint64_t start_ns;  /* On kt_now_ns()'s clock; 0 when unknown. */
-    uint64_t lane;      /* Any value that tells the stream or queue from the device's others. */
+    uint64_t lane, lane_owner; /* As in struct kt_lane_key. */
     /* It holds one-off work, such as loading code, so it says nothing about other calls. */
     bool warm_up;
 };

@@ -1,5 +1,6 @@
 /* The live profile's rows: kernels, each kernel's shapes, each shape's cells. A backend holds
- * pointers to them, and leaves their fields to core, which guards them with its lock. */
+ * pointers to them, and leaves their fields to core, which guards them with its lock.
+ * The lists only grow, and a row joins one when it is whole, so they can be walked with no lock. */
 #pragma once
 
 #include "core/live/counter.h"
@@ -22,7 +23,7 @@ struct kt_kernel_key {
 struct kt_cell {
     struct kt_counter calls;
     struct kt_shape *shape;
-    struct kt_cell *next;
+    _Atomic(struct kt_cell *) next;
     struct kt_site site;
     struct kt_estimate time;
     struct kt_work work;
@@ -40,7 +41,8 @@ struct kt_shape {
     struct kt_shape *next;
     /* A variant has its own cells and estimates, but its readings go in its family's `stats`.
      * A shape that is no variant is its own family, and heads the list of its variants. */
-    struct kt_shape *family, *next_variant;
+    struct kt_shape *family;
+    _Atomic(struct kt_shape *) next_variant;
     _Atomic uint32_t variant_count;
     struct kt_dims dims;
     double occupancy;
@@ -52,8 +54,8 @@ struct kt_shape {
 struct kt_kernel {
     struct kt_kernel_key key;
     uint64_t fingerprint; /* A hash of its id: constant, and the same in every run. */
-    struct kt_kernel *next;
-    struct kt_shape *shapes;
+    _Atomic(struct kt_kernel *) next;
+    _Atomic(struct kt_shape *) shapes;
     uint32_t shape_count;
     /* Set once no new shape fits. One each for calls timed alone and calls timed in a group. */
     _Atomic(struct kt_shape *) other_shapes[2];

@@ -140,15 +140,19 @@ uint32_t kt_scope_other_locked(void)
 
 static bool copy_tree(struct kt_tree *copy, const struct tree *tree)
 {
-    if (!tree->last)
+    kt_core_lock();
+    uint32_t last = tree->last;
+    kt_core_unlock();
+
+    if (!last)
         return true;
-    copy->nodes = calloc(tree->last + 1, sizeof *copy->nodes);
+    copy->nodes = calloc(last + 1, sizeof *copy->nodes);
     if (!copy->nodes)
         return false;
-    copy->count = tree->last + 1;
+    copy->count = last + 1;
 
     bool copied = kt_copy_text(&copy->nodes[0].name, "");
-    for (uint32_t i = 1; copied && i <= tree->last; i++) {
+    for (uint32_t i = 1; copied && i <= last; i++) {
         struct node *node = tree->nodes[i];
         copy->nodes[i].parent = node->parent;
         copy->nodes[i].entries = kt_counter_read(&node->entries);
@@ -164,6 +168,10 @@ bool kt_scopes_snapshot(struct kt_profile *profile)
 
 void kt_scopes_reset(void)
 {
-    for (uint32_t i = 1; i <= scopes.last; i++)
+    kt_core_lock();
+    uint32_t last = scopes.last;
+    kt_core_unlock();
+
+    for (uint32_t i = 1; i <= last; i++)
         kt_counter_reset(&scopes.nodes[i]->entries);
 }

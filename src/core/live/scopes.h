@@ -17,7 +17,10 @@ void kt_scope_enter(uint32_t scope);
  * backend's describe() replaces that. */
 uint32_t kt_stack_frame_get(uint32_t parent, uintptr_t address);
 
-/* For the rest of core, with its lock held. A snapshot holds every node, at the same index. */
+/* For the rest of core, with its lock held. */
 uint32_t kt_scope_other_locked(void);
+
+/* For the session, one at a time and without the core lock. A snapshot holds every node that there
+ * was when it began, at the same index. */
 bool kt_scopes_snapshot(struct kt_profile *profile);
 void kt_scopes_reset(void);

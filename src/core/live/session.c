@@ -22,6 +22,10 @@ static _Atomic(struct kt_source *) sources;
 static void (*_Atomic on_first_call)(void);
 static uint64_t started_ns;
 
+/* Snapshots and resets walk whole tables, so they let go of the core lock between rows. This keeps
+ * them from meeting. No launch takes it. */
+static pthread_mutex_t walk_lock = PTHREAD_MUTEX_INITIALIZER;
+
 void kt_session_add_source(struct kt_source *source)
 {
     /* A child forked in the middle of a backend's pthread_once runs it again. */
@@ -79,17 +83,32 @@ static bool note_what_was_not_timed(struct kt_profile *profile)
                            sum.timed, sum.calls);
 }
 
+/* The tables grow meanwhile, so each is copied before those that it points into. */
+static bool copy_tables(struct kt_profile *profile)
+{
+    kt_core_lock();
+    size_t event_count = kt_timeline_length();
+    bool copied = kt_frames_snapshot(profile);
+    kt_core_unlock();
+
+    copied = copied && kt_rows_snapshot(profile) && kt_timeline_snapshot(profile, event_count) &&
+             kt_scopes_snapshot(profile);
+
+    kt_core_lock();
+    copied = copied && kt_devices_snapshot(profile);
+    kt_launch_rate_snapshot(profile);
+    profile->process.elapsed_ns = (double)(kt_now_ns() - started_ns);
+    kt_core_unlock();
+    return copied;
+}
+
 bool kt_session_snapshot(struct kt_profile *profile)
 {
     *profile = (struct kt_profile){0};
 
-    kt_core_lock();
-    kt_launch_rate_snapshot(profile);
-    bool copied = kt_devices_snapshot(profile) && kt_rows_snapshot(profile) &&
-                  kt_scopes_snapshot(profile) && kt_frames_snapshot(profile) &&
-                  kt_timeline_snapshot(profile);
-    profile->process.elapsed_ns = (double)(kt_now_ns() - started_ns);
-    kt_core_unlock();
+    pthread_mutex_lock(&walk_lock);
+    bool copied = copy_tables(profile);
+    pthread_mutex_unlock(&walk_lock);
 
     for (struct kt_source *source = sources; copied && source; source = source->next)
         if (source->describe)
@@ -104,17 +123,25 @@ bool kt_session_snapshot(struct kt_profile *profile)
 
 void kt_session_reset(void)
 {
+    pthread_mutex_lock(&walk_lock);
     kt_core_lock();
-    started_ns = kt_now_ns();
-    kt_epoch++;
+    kt_epoch |= KT_EPOCH_RESETTING;
+    kt_core_unlock();
+
     kt_kernels_reset();
     kt_scopes_reset();
+
+    kt_core_lock();
+    started_ns = kt_now_ns();
     kt_frames_reset();
     kt_timeline_reset();
     kt_notes_reset();
     kt_focus_reset(started_ns);
     kt_launch_rate_start(started_ns);
+    /* Last, so that a call whose reading is accepted was counted after its counter was reset. */
+    kt_epoch++;
     kt_core_unlock();
+    pthread_mutex_unlock(&walk_lock);
 }
 
 static void before_fork(void)
@@ -132,6 +159,7 @@ static void after_fork(void)
 static void after_fork_in_child(void)
 {
     after_fork();
+    pthread_mutex_init(&walk_lock, NULL);
     kt_apis_with_calls = 0;
     kt_notes_have_report = false;
     kt_budget_seed(0);

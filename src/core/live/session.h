@@ -29,14 +29,18 @@ bool kt_session_has_calls(void);
 void kt_session_collect(uint64_t deadline_ns);
 
 /* Copies the profile, named and filtered, without collecting first. Of `process` it fills only
- * the budget and the elapsed time. False means no memory, and leaves the profile empty. */
+ * the budget and the elapsed time. False means no memory, and leaves the profile empty.
+ * Launches go on meanwhile: the rows are from different moments, and each adds up. */
 bool kt_session_snapshot(struct kt_profile *profile);
 
-/* Forgets every call, reading and note. A forked child does so by itself. */
+/* Forgets every call, reading and note, up to its return. A forked child does so by itself. */
 void kt_session_reset(void);
 
+/* The bit of kt_epoch that is set during a reset. */
+enum { KT_EPOCH_RESETTING = 1 };
+
 /* For record.c, which reads these two at every launch. */
-extern _Atomic uint32_t kt_epoch;      /* Goes up at each reset. */
+extern _Atomic uint32_t kt_epoch;      /* Goes up as each reset begins, and as it ends. */
 extern atomic_uint kt_apis_with_calls; /* A bit for each enum kt_api. */
 /* Without the core lock, when the API's bit is not yet set. */
 void kt_session_first_call(enum kt_api api);

@@ -1,13 +1,24 @@
 #include "core/live/snapshot.h"
 
+#include "base/grow.h"
 #include "core/live/kernels.h"
+#include "core/live/lock.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* The readings of a shape's variants, or of a kernel's shapes, to price one that has none. */
-struct peers {
+/* A variant's readings; or its peers', those of its shape or kernel, to price one that has none. */
+struct estimates {
     struct kt_estimate time, launch;
+};
+
+/* A shape and its variants, as they were at one moment. */
+struct family_copy {
+    size_t count;
+    struct variant_copy {
+        struct kt_shape *live;
+        struct estimates own;
+    } variants[1 + KT_MAX_VARIANTS_PER_SHAPE];
 };
 
 /* Scales the parts to whole nanoseconds that add up to the total. */
@@ -25,101 +36,138 @@ static void share_out(struct kt_site_row *sites, size_t count, double total_ns)
     }
 }
 
-static void add_peers(struct peers *peers, const struct kt_shape *family)
+/* Needs the core lock. */
+static void copy_family(struct family_copy *copy, struct kt_shape *family)
 {
-    for (const struct kt_shape *variant = family; variant; variant = variant->next_variant) {
-        kt_estimate_merge(&peers->time, &variant->time);
-        kt_estimate_merge(&peers->launch, &variant->launch);
+    copy->count = 0;
+    for (struct kt_shape *variant = family; variant; variant = variant->next_variant)
+        copy->variants[copy->count++] =
+            (struct variant_copy){variant, {variant->time, variant->launch}};
+}
+
+static void add_peers(struct estimates *peers, const struct family_copy *family)
+{
+    for (size_t i = 0; i < family->count; i++) {
+        kt_estimate_merge(&peers->time, &family->variants[i].own.time);
+        kt_estimate_merge(&peers->launch, &family->variants[i].own.launch);
     }
 }
 
-/* Returns the variant's calls. */
-static uint64_t add_sites(struct kt_kernel_row *row, struct kt_shape *variant,
-                          const struct peers *peers)
+static bool add_site(struct kt_kernel_row *row, struct kt_cell *cell,
+                     const struct kt_estimate *peers)
 {
-    const struct kt_estimate *cell_peers =
-        kt_estimate_is_typical(&variant->time) ? &variant->time : &peers->time;
-    uint64_t variant_calls = 0;
+    kt_core_lock();
+    struct kt_estimate time = cell->time;
+    struct kt_work work = cell->work;
+    kt_core_unlock();
 
-    for (struct kt_cell *cell = &variant->plain; cell; cell = cell->next) {
-        uint64_t calls = kt_counter_read(&cell->calls);
-        if (calls)
-            row->sites[row->site_count++] = (struct kt_site_row){
-                cell->site, calls, kt_estimate_total(&cell->time, calls, cell_peers), cell->work};
-        variant_calls += calls;
-    }
-    return variant_calls;
+    uint64_t calls = kt_counter_read(&cell->calls);
+    struct kt_site_row *site = calls ? KT_APPEND(row->sites, row->site_count) : NULL;
+    if (site)
+        *site =
+            (struct kt_site_row){cell->site, calls, kt_estimate_total(&time, calls, peers), work};
+    return site || !calls;
 }
 
-static void add_variant(struct kt_kernel_row *row, struct kt_stats *stats, struct kt_shape *variant,
-                        const struct peers *peers)
+/* The variant's calls are its sites' calls, and its total is shared out among them. So the parts
+ * add up, although each cell is read at a moment of its own. */
+static bool add_variant(struct kt_kernel_row *row, struct kt_shape_row *shape,
+                        const struct variant_copy *variant, const struct estimates *peers)
 {
+    const struct estimates *own = &variant->own;
     size_t first_site = row->site_count;
-    uint64_t calls = add_sites(row, variant, peers);
+    uint64_t calls = 0;
     double total_ns = 0;
 
-    stats->calls += calls;
-    if (variant->family->dims.flags & KT_SHAPE_GROUPED) {
-        stats->grouped += calls;
+    for (struct kt_cell *cell = &variant->live->plain; cell; cell = cell->next)
+        if (!add_site(row, cell, kt_estimate_is_typical(&own->time) ? &own->time : &peers->time))
+            return false;
+    for (size_t i = first_site; i < row->site_count; i++)
+        calls += row->sites[i].calls;
+    if (!calls)
+        return true;
+
+    shape->stats.calls += calls;
+    if (shape->dims.flags & KT_SHAPE_GROUPED) {
+        shape->stats.grouped += calls;
     } else {
-        total_ns = round(kt_estimate_total(&variant->time, calls, &peers->time));
-        stats->total_ns += total_ns;
-        stats->total_variance += kt_estimate_variance(&variant->time, calls, &peers->time);
-        row->launch_ns += round(kt_estimate_total(&variant->launch, calls, &peers->launch));
+        total_ns = round(kt_estimate_total(&own->time, calls, &peers->time));
+        shape->stats.total_ns += total_ns;
+        shape->stats.total_variance += kt_estimate_variance(&own->time, calls, &peers->time);
+        row->launch_ns += round(kt_estimate_total(&own->launch, calls, &peers->launch));
     }
     share_out(&row->sites[first_site], row->site_count - first_site, total_ns);
+    return true;
 }
 
+/* A call is counted before its reading comes. Readings are copied first and calls counted after,
+ * so that there are never more readings than calls. */
 static bool add_shape(struct kt_kernel_row *row, struct kt_shape *shape,
-                      const struct peers *kernel_peers)
+                      const struct estimates *kernel_peers)
 {
-    struct kt_stats estimated = {0};
-    struct peers family = {0};
+    struct family_copy family;
+    struct estimates peers = {0};
 
-    add_peers(&family, shape);
-    for (struct kt_shape *variant = shape; variant; variant = variant->next_variant)
-        add_variant(row, &estimated, variant,
-                    kt_estimate_is_typical(&family.time) ? &family : kernel_peers);
-    if (!estimated.calls)
-        return true;
-    if (shape->stats.timed >= estimated.calls)
-        estimated.total_variance = 0;
+    kt_core_lock();
+    struct kt_shape_row copy = {.dims = shape->dims, .occupancy = shape->occupancy};
+    bool copied = kt_stats_merge(&copy.stats, &shape->stats);
+    copy_family(&family, shape);
+    kt_core_unlock();
 
-    struct kt_shape_row *copy = &row->shapes[row->shape_count++];
-    *copy = (struct kt_shape_row){shape->dims, estimated, shape->occupancy};
-    return kt_stats_merge(&copy->stats, &shape->stats) && kt_stats_merge(&row->stats, &copy->stats);
+    add_peers(&peers, &family);
+    for (size_t i = 0; copied && i < family.count; i++)
+        copied = add_variant(row, &copy, &family.variants[i],
+                             kt_estimate_is_typical(&peers.time) ? &peers : kernel_peers);
+    if (copy.stats.timed >= copy.stats.calls)
+        copy.stats.total_variance = 0;
+
+    struct kt_shape_row *kept =
+        copied && copy.stats.calls ? KT_APPEND(row->shapes, row->shape_count) : NULL;
+    if (kept) {
+        *kept = copy;
+        return kt_stats_merge(&row->stats, &kept->stats);
+    }
+    copied = copied && !copy.stats.calls;
+    kt_stats_clear(&copy.stats);
+    return copied;
+}
+
+static struct estimates peers_of(struct kt_kernel *kernel)
+{
+    struct estimates peers = {0};
+    struct family_copy family;
+
+    for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next) {
+        kt_core_lock();
+        copy_family(&family, shape);
+        kt_core_unlock();
+        add_peers(&peers, &family);
+    }
+    return peers;
 }
 
 static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
 {
     const struct kt_kernel_key *key = &kernel->key;
-    struct peers peers = {0};
-    size_t cell_count = 0;
+    struct estimates peers = peers_of(kernel);
 
-    for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next) {
-        add_peers(&peers, shape);
-        for (struct kt_shape *variant = shape; variant; variant = variant->next_variant)
-            for (struct kt_cell *cell = &variant->plain; cell; cell = cell->next)
-                cell_count++;
-    }
-    if (!cell_count)
-        return true;
+    kt_core_lock();
+    bool has_reading = kernel->has_reading;
+    uint64_t first_ns = kernel->first_ns, last_ns = kernel->last_ns;
+    kt_core_unlock();
 
     *row = (struct kt_kernel_row){
         .api = key->api, .kind = key->kind, .device = key->device, .resources = key->resources};
-    row->shapes = malloc(kernel->shape_count * sizeof *row->shapes);
-    row->sites = malloc(cell_count * sizeof *row->sites);
-    bool copied = row->shapes && row->sites && kt_copy_text(&row->name, key->symbol) &&
-                  kt_copy_text(&row->symbol, key->symbol) && kt_copy_text(&row->id, key->id) &&
-                  kt_copy_text(&row->backend, key->backend);
-    for (struct kt_shape *shape = kernel->shapes; copied && shape; shape = shape->next)
-        copied = add_shape(row, shape, &peers);
-    if (kernel->has_reading) {
-        row->stats.first_ns = kernel->first_ns;
-        row->stats.last_ns = kernel->last_ns;
+    for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next)
+        if (!add_shape(row, shape, &peers))
+            return false;
+    if (has_reading) {
+        row->stats.first_ns = first_ns;
+        row->stats.last_ns = last_ns;
     }
     kt_kernel_row_join_sites(row);
-    return copied;
+    return kt_copy_text(&row->name, key->symbol) && kt_copy_text(&row->symbol, key->symbol) &&
+           kt_copy_text(&row->id, key->id) && kt_copy_text(&row->backend, key->backend);
 }
 
 bool kt_rows_snapshot(struct kt_profile *profile)
@@ -131,7 +179,7 @@ bool kt_rows_snapshot(struct kt_profile *profile)
     if (!profile->kernels)
         return false;
 
-    for (struct kt_kernel *kernel = kt_first_kernel; kernel; kernel = kernel->next) {
+    for (struct kt_kernel *kernel = kt_first_kernel; count--; kernel = kernel->next) {
         struct kt_kernel_row *row = &profile->kernels[profile->kernel_count];
         bool copied = copy_kernel(row, kernel);
         kernel->row = copied && row->stats.calls ? (uint32_t)profile->kernel_count++ : UINT32_MAX;

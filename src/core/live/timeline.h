@@ -1,11 +1,14 @@
-/* When readings ran: keeps the opt-in timeline, and notices kernels that ran at the same time.
- * Everything here needs the core lock. */
+/* When readings ran: keeps the opt-in timeline, and notices kernels that ran at the same time. */
 #pragma once
 
+#include "core/live/lanes.h"
 #include "core/live/rows.h"
 
-void kt_timeline_add(struct kt_kernel *kernel, uint64_t lane, uint64_t start_ns, uint64_t ns);
-
-/* Call it after kt_rows_snapshot(), whose row indexes it uses. */
-bool kt_timeline_snapshot(struct kt_profile *profile);
+/* These need the core lock. */
+void kt_timeline_add(struct kt_kernel *kernel, struct kt_lane_key lane, uint64_t start_ns,
+                     uint64_t ns);
+size_t kt_timeline_length(void);
 void kt_timeline_reset(void);
+
+/* Call it after kt_rows_snapshot(), whose row indexes it uses, with the length from before that. */
+bool kt_timeline_snapshot(struct kt_profile *profile, size_t length);

@@ -15,6 +15,7 @@ enum {
     KT_MAX_STACK_FRAMES = 131072,
     /* Combinations of a shape with a scope, a call stack or a tile level. */
     KT_MAX_CELLS = 262144,
+    KT_MAX_LANES = 256, /* Of the timeline, for each device. */
     KT_MAX_NAME_BYTES = 32768,
     KT_MAX_SCOPE_NAME_BYTES = 256,
     KT_MAX_NOTES = 128,

@@ -87,7 +87,7 @@ static bool join(struct kt_kernel_row *into, struct kt_kernel_row *from)
 static void join_repeats(struct kt_profile *profile)
 {
     uint32_t *moved_to = calloc(profile->kernel_count + 1, sizeof *moved_to), kept = 0;
-    struct kt_map firsts = {.count = 0};
+    struct kt_map firsts = {.is_private = true};
     if (!moved_to)
         return;
 

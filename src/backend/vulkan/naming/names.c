@@ -154,7 +154,7 @@ static void adopt(struct draft *draft, enum origin origin, const char *name)
 
 static void name_by(enum origin origin, struct drafts drafts)
 {
-    struct kt_map owners = {.count = 0};
+    struct kt_map owners = {.is_private = true};
     const char *name;
 
     FOR_EACH_SHADER(draft, drafts) {
@@ -224,7 +224,7 @@ static void show_constants(struct draft *first)
 
 static void tell_variants_apart(struct drafts drafts)
 {
-    struct kt_map firsts = {.count = 0};
+    struct kt_map firsts = {.is_private = true};
 
     FOR_EACH_SHADER(draft, drafts) {
         if (!draft->row_name->name)
@@ -248,7 +248,7 @@ static void tell_variants_apart(struct drafts drafts)
 /* For names that collide by chance, such as one shader's debug name and another's entry point. */
 static void tell_the_rest_apart(struct drafts drafts)
 {
-    struct kt_map owners = {.count = 0};
+    struct kt_map owners = {.is_private = true};
 
     FOR_EACH_SHADER(draft, drafts) {
         uint64_t key = kt_hash_text(draft->row_name->name ? draft->row_name->name : "", 0);
@@ -362,7 +362,7 @@ static struct drafts start_drafts(void)
     name_count = count;
     renames_seen = kt_naming_renames;
 
-    struct kt_map by_id = {.count = 0};
+    struct kt_map by_id = {.is_private = true};
     for (uint32_t i = 0; i < count; i++, row = row->next) {
         drafts[i] = (struct draft){.row = row, .row_name = &names[i]};
         if (row->shader)

@@ -71,6 +71,7 @@ static void record(const struct kt_vk_run *run, uint32_t index, double start_ns,
         .launch_ns = run->submit_ns + (run->is_first ? timing->record_ns : 0),
         .start_ns = (uint64_t)start_ns,
         .lane = run->lane,
+        .lane_owner = (uintptr_t)run->recording->device,
         .warm_up = run->calls[index].warm_up,
     };
 
