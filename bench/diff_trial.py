@@ -105,7 +105,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="a build folder set up with -Dtests=true")
     parser.add_argument("--keep", type=Path, help="where the reports go (BUILD/diff-trial)")
     parser.add_argument("--pairs", type=int, default=20, help="of each kind (20)")
-    parser.add_argument("--budget", default="1s+1%", help="as KTRACE_BUDGET")
+    parser.add_argument("--budget", default="100ms+1%", help="as KTRACE_BUDGET")
     parser.add_argument("--scale", type=float, default=1, help="of the kernels' times (1)")
     return parser.parse_args()
 

@@ -87,7 +87,7 @@ START_TEST(each_bad_setting_is_named_and_keeps_its_default)
     ck_assert(strstr(text, "KTRACE_BUDGET=?[2Jlots: expected"));
     ck_assert(strstr(text, "KTRACE_STACKS=129") && strstr(text, "KTRACE_INCLUDE="));
     ck_assert(strstr(text, "write it as KTRACE_ENABLE") && strstr(text, "KTRACE_TYPO is not"));
-    ck_assert_str_eq(kt_settings()->budget_text, "1s+1%");
+    ck_assert_str_eq(kt_settings()->budget_text, "100ms+1%");
     ck_assert(!kt_settings()->include && !kt_settings()->stack_depth && kt_settings()->enable);
     ck_assert(kt_settings()->quiet && kt_settings()->keep_vulkan_overlap);
 }

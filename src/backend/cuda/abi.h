@@ -25,6 +25,7 @@ typedef struct CUgraphExec_st *CUgraphExec;
 
 enum {
     CUDA_SUCCESS = 0,
+    CUDA_ERROR_OUT_OF_MEMORY = 2,
     CUDA_ERROR_NOT_INITIALIZED = 3,
     CUDA_ERROR_NOT_READY = 600,
     CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED = 712,
@@ -34,24 +35,24 @@ enum {
     CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE = 36,
     CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH = 37,
     CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
 
     CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
     CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
     CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
 
-    CU_EVENT_DEFAULT = 0,
     CU_EVENT_DISABLE_TIMING = 2,
     CU_MEMHOSTREGISTER_DEVICEMAP = 2,
-    CU_STREAM_NON_BLOCKING = 1,
-    CU_STREAM_WAIT_VALUE_GEQ = 0,
     CU_STREAM_CAPTURE_STATUS_NONE = 0,
     CU_STREAM_CAPTURE_MODE_RELAXED = 2,
 
     CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+    CU_LAUNCH_ATTRIBUTE_PRIORITY = 8,
     CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE = 13,
 
     CU_GRAPH_NODE_TYPE_KERNEL = 0,
     CU_GRAPH_NODE_TYPE_GRAPH = 4,
+    CU_GRAPH_NODE_TYPE_EVENT_RECORD = 7,
     CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
     CU_GRAPH_NODE_TYPE_MEM_FREE = 11,
     CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12,
@@ -65,6 +66,7 @@ typedef union {
     char pad[64];
     uint64_t alignment;
     int programmaticStreamSerializationAllowed;
+    int priority;
     struct {
         int deviceUpdatable;
     } deviceUpdatableKernelNode;
@@ -147,10 +149,16 @@ typedef struct {
     X(cuCtxPushCurrent_v2, (CUcontext))                                                            \
     X(cuCtxPopCurrent_v2, (CUcontext *))                                                           \
     X(cuCtxGetDevice, (CUdevice *))                                                                \
+    X(cuCtxGetStreamPriorityRange, (int *, int *))                                                 \
+    X(cuCtxCreate, (CUcontext *, unsigned, CUdevice))                                              \
+    X(cuCtxCreate_v2, (CUcontext *, unsigned, CUdevice))                                           \
+    X(cuCtxCreate_v3, (CUcontext *, void *, int, unsigned, CUdevice))                              \
+    X(cuCtxCreate_v4, (CUcontext *, void *, unsigned, CUdevice))                                   \
     X(cuCtxDestroy, (CUcontext))                                                                   \
     X(cuCtxDestroy_v2, (CUcontext))                                                                \
     X(cuCtxDetach, (CUcontext))                                                                    \
     X(cuCtxFromGreenCtx, (CUcontext *, CUgreenCtx))                                                \
+    X(cuGreenCtxCreate, (CUgreenCtx *, void *, CUdevice, unsigned))                                \
     X(cuGreenCtxDestroy, (CUgreenCtx))                                                             \
     X(cuThreadExchangeStreamCaptureMode, (int *))                                                  \
                                                                                                    \
@@ -168,19 +176,41 @@ typedef struct {
                                                                                                    \
     X(cuMemHostRegister_v2, (void *, size_t, unsigned))                                            \
     X(cuMemHostGetDevicePointer_v2, (CUdeviceptr *, void *, unsigned))                             \
-    X(cuStreamCreate, (CUstream *, unsigned))                                                      \
+    X(cuMemGetInfo_v2, (size_t *, size_t *))                                                       \
+    X(cuMemAlloc_v2, (CUdeviceptr *, size_t))                                                      \
+    X(cuMemAllocPitch_v2, (CUdeviceptr *, size_t *, size_t, size_t, unsigned))                     \
+    X(cuMemAllocManaged, (CUdeviceptr *, size_t, unsigned))                                        \
+    X(cuMemAllocAsync, (CUdeviceptr *, size_t, CUstream))                                          \
+    X(cuMemAllocAsync_ptsz, (CUdeviceptr *, size_t, CUstream))                                     \
+    X(cuMemAllocFromPoolAsync, (CUdeviceptr *, size_t, void *, CUstream))                          \
+    X(cuMemAllocFromPoolAsync_ptsz, (CUdeviceptr *, size_t, void *, CUstream))                     \
+    X(cuMemCreate, (void *, size_t, const void *, unsigned long long))                             \
+    X(cuArrayCreate_v2, (void *, const void *))                                                    \
+    X(cuArray3DCreate_v2, (void *, const void *))                                                  \
+    X(cuMipmappedArrayCreate, (void *, const void *, unsigned))                                    \
+                                                                                                   \
     X(cuStreamDestroy, (CUstream))                                                                 \
     X(cuStreamDestroy_v2, (CUstream))                                                              \
     X(cuStreamGetCtx, (CUstream, CUcontext *))                                                     \
     X(cuStreamIsCapturing, (CUstream, int *))                                                      \
-    X(cuStreamWaitEvent, (CUstream, CUevent, unsigned))                                            \
-    X(cuStreamWaitValue32, (CUstream, CUdeviceptr, uint32_t, unsigned))                            \
-    X(cuStreamWaitValue32_v2, (CUstream, CUdeviceptr, uint32_t, unsigned))                         \
+    X(cuStreamQuery, (CUstream))                                                                   \
+    X(cuStreamBeginCapture_v2, (CUstream, int))                                                    \
+    X(cuStreamBeginCapture_v2_ptsz, (CUstream, int))                                               \
+    X(cuStreamBeginCaptureToGraph, (CUstream, CUgraph, const void *, const void *, size_t, int))   \
+    X(cuStreamBeginCaptureToGraph_ptsz,                                                            \
+      (CUstream, CUgraph, const void *, const void *, size_t, int))                                \
+    X(cuStreamEndCapture, (CUstream, CUgraph *))                                                   \
+    X(cuStreamEndCapture_ptsz, (CUstream, CUgraph *))                                              \
     X(cuEventCreate, (CUevent *, unsigned))                                                        \
     X(cuEventDestroy_v2, (CUevent))                                                                \
+    X(cuEventDestroy, (CUevent))                                                                   \
     X(cuEventRecord, (CUevent, CUstream))                                                          \
+    X(cuEventRecord_ptsz, (CUevent, CUstream))                                                     \
+    X(cuEventRecordWithFlags, (CUevent, CUstream, unsigned))                                       \
+    X(cuEventRecordWithFlags_ptsz, (CUevent, CUstream, unsigned))                                  \
     X(cuEventQuery, (CUevent))                                                                     \
     X(cuEventElapsedTime, (float *, CUevent, CUevent))                                             \
+    X(cuEventElapsedTime_v2, (float *, CUevent, CUevent))                                          \
                                                                                                    \
     X(cuCtxSynchronize, (void))                                                                    \
     X(cuCtxSynchronize_v2, (CUcontext))                                                            \
@@ -206,8 +236,9 @@ typedef struct {
     X(cuLaunchGridAsync, (CUfunction, int, int, CUstream))                                         \
     X(cuGraphLaunch, (CUgraphExec, CUstream))                                                      \
     X(cuGraphLaunch_ptsz, (CUgraphExec, CUstream))                                                 \
+    X(cuGraphUpload, (CUgraphExec, CUstream))                                                      \
+    X(cuGraphUpload_ptsz, (CUgraphExec, CUstream))                                                 \
                                                                                                    \
-    X(cuGraphCreate, (CUgraph *, unsigned))                                                        \
     X(cuGraphClone, (CUgraph *, CUgraph))                                                          \
     X(cuGraphDestroy, (CUgraph))                                                                   \
     X(cuGraphGetNodes, (CUgraph, CUgraphNode *, size_t *))                                         \
@@ -219,7 +250,6 @@ typedef struct {
       (CUgraph, const CUgraphNode *, const CUgraphNode *, const CUgraphEdgeData *, size_t))        \
     X(cuGraphAddKernelNode,                                                                        \
       (CUgraphNode *, CUgraph, const CUgraphNode *, size_t, const CUDA_KERNEL_NODE_PARAMS *))      \
-    X(cuGraphAddEventRecordNode, (CUgraphNode *, CUgraph, const CUgraphNode *, size_t, CUevent))   \
     X(cuGraphNodeGetType, (CUgraphNode, int *))                                                    \
     X(cuGraphKernelNodeGetParams, (CUgraphNode, CUDA_KERNEL_NODE_PARAMS *))                        \
     X(cuGraphKernelNodeGetParams_v2, (CUgraphNode, CUDA_KERNEL_NODE_PARAMS *))                     \

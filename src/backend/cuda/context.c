@@ -1,7 +1,7 @@
 #include "backend/cuda/context.h"
 
 #include "base/map.h"
-#include "core/live/record.h"
+#include "core/live/devices.h"
 #include "core/model/notes.h"
 
 #include <stdio.h>
@@ -11,7 +11,6 @@
 static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
 static struct kt_map by_handle;
 _Atomic(struct kt_cuda_context *) kt_cuda_contexts;
-static KT_THREAD_LOCAL struct kt_cuda_context *last_used;
 
 static uint32_t attribute_of(CUdevice device, int attribute)
 {
@@ -46,6 +45,7 @@ static bool describe_device(struct kt_cuda_context *context)
             /* Memory moves data on both edges of its clock. */
             .peak_gbps = 2 * memory_khz * bus_bits / 8 / 1e6,
         });
+    context->ordinal = device;
     context->warp_threads = attribute_of(device, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
     context->multiprocessor_threads =
         attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
@@ -60,43 +60,26 @@ static struct kt_cuda_context *reuse_or_allocate(void)
     if (context)
         return context;
 
-    context = aligned_alloc(_Alignof(struct kt_cuda_context), sizeof *context);
+    context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
-    memset(context, 0, sizeof *context);
-    pthread_mutex_init(&context->lock, NULL);
+    pthread_mutex_init(&context->idle_lock, NULL);
+    pthread_mutex_init(&context->lifetime_lock, NULL);
+    pthread_mutex_init(&context->timers.lock, NULL);
     context->next = kt_cuda_contexts;
     kt_cuda_contexts = context;
     return context;
 }
 
-static void prepare_timers(struct kt_cuda_context *context)
-{
-    const struct kt_calibration *timers = &context->timers;
-
-    kt_gates_prepare(&context->gates);
-    kt_calibrate(&context->timers, &context->gates);
-    context->timing_cost_ns = (float)(timers->host_cost_ns + timers->gpu_cost_ns[KT_TIMER_GATED]);
-    if (context->gates.usable)
-        kt_device_set_timer(context->device, "gated event pairs",
-                            timers->offset_ns[KT_TIMER_GATED]);
-    else
-        kt_device_set_timer(context->device, "event pairs", timers->offset_ns[KT_TIMER_OPEN]);
-}
-
 static struct kt_cuda_context *make_context(CUcontext handle)
 {
-    uint64_t started_ns = kt_now_ns();
     struct kt_cuda_context *context = reuse_or_allocate();
     struct kt_context_guard guard;
 
     if (!context || !kt_context_guard_begin(&guard, handle))
         return NULL;
     bool described = describe_device(context);
-    if (described)
-        prepare_timers(context);
     kt_context_guard_end(&guard);
-    kt_budget_charge_fixed((double)(kt_now_ns() - started_ns));
     if (!described)
         return NULL;
 
@@ -133,54 +116,52 @@ KT_APART struct kt_cuda_context *kt_cuda_context_get(CUcontext handle)
     return NULL;
 }
 
-bool kt_target_find(struct kt_target *target, CUstream stream)
+void kt_cuda_context_set_up_timers(struct kt_cuda_context *context)
 {
-    int capture;
-    CUcontext handle = NULL;
+    struct kt_timers *timers = &context->timers;
+    uint64_t started_ns = kt_now_ns();
+    struct kt_context_guard guard;
 
-    target->unreadable =
-        !KT_CALL(cuStreamIsCapturing, stream, &capture) ||
-        (capture == CU_STREAM_CAPTURE_STATUS_NONE && !KT_CALL(cuStreamGetCtx, stream, &handle));
-    if (target->unreadable || capture != CU_STREAM_CAPTURE_STATUS_NONE)
-        return false;
-    if (!last_used || last_used->handle != handle)
-        last_used = kt_cuda_context_get(handle);
-    if (!last_used || !handle)
-        return false;
-    target->context = last_used;
-    target->stream = stream;
-    target->key = kt_stream_key(handle, stream);
-    target->lane =
-        &target->context->lanes[((target->key * UINT64_C(0x9e3779b97f4a7c15)) >> 40) % KT_LANES];
-    return true;
-}
-
-void kt_target_missed(const struct kt_target *target, CUresult result)
-{
-    if (!target->unreadable || result != CUDA_SUCCESS)
+    if (context->timers_tried || !kt_context_guard_begin(&guard, context->handle))
         return;
-    kt_warn_if_no_report("the CUDA driver would not describe a stream");
-    kt_note_count("cuda-unseen", 1,
-                  "Launches not counted because the driver would not describe their stream");
+    if (!atomic_exchange(&context->timers_tried, true)) {
+        if (!KT_CALL(cuEventCreate, &context->fault_probe, CU_EVENT_DISABLE_TIMING))
+            context->fault_probe = NULL;
+        kt_timers_set_up(timers, context->ordinal);
+        if (timers->ready)
+            kt_device_set_timer(context->device, "stamp kernels", timers->calibration.offset_ns[0]);
+        context->unbooked_ns += kt_now_ns() - started_ns;
+    }
+    kt_context_guard_end(&guard);
 }
 
-uint64_t kt_event_host_ns(struct kt_cuda_context *context, CUevent event)
+void kt_cuda_context_book_set_up(struct kt_cuda_context *context)
 {
-    double after_ns;
-    if (!context->anchor || kt_elapsed_ns(&after_ns, context->anchor, event) != CUDA_SUCCESS)
-        return 0;
-    return (uint64_t)(context->anchor_ns + after_ns);
+    if (context->unbooked_ns)
+        kt_budget_charge_fixed((double)atomic_exchange(&context->unbooked_ns, 0));
 }
 
-void kt_cuda_context_unlist(struct kt_cuda_context *context)
+void kt_cuda_context_alias(CUcontext green, struct kt_cuda_context *primary)
+{
+    if (!primary)
+        kt_map_remove(&by_handle, (uintptr_t)green);
+    else if (!kt_map_put(&by_handle, (uintptr_t)green, primary))
+        kt_note_no_memory();
+}
+
+void kt_cuda_context_retire(struct kt_cuda_context *context)
 {
     kt_map_remove(&by_handle, (uintptr_t)context->handle);
     context->life++;
+    context->streams_seen = 0;
+    context->has_orphaned_work = context->timers_tried = false;
+    context->fault_probe = NULL;
+    context->handle = NULL;
 }
 
 void kt_cuda_contexts_forget(void)
 {
     pthread_mutex_init(&making, NULL);
     memset(&by_handle, 0, sizeof by_handle);
-    kt_cuda_contexts = last_used = NULL;
+    kt_cuda_contexts = NULL;
 }

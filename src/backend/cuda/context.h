@@ -1,76 +1,57 @@
-/* What ktrace keeps for each CUDA context. Events and gates belong to one, and die with it. */
+/* What ktrace keeps for each CUDA context. A green context shares its primary context's record. */
 #pragma once
 
-#include "backend/cuda/calibrate.h"
-#include "backend/cuda/exclusion.h"
-#include "backend/cuda/gate.h"
+#include "backend/cuda/timer/timer.h"
 
-#include <pthread.h>
-
-struct kt_event_pair;
-
-/* Streams are spread over lanes by hash, so that a long kernel holds up few others' readings. */
-enum { KT_LANES = 64 };
-
-struct kt_lane {
-    _Alignas(64) struct kt_exclusion exclusion;
-    struct kt_event_pair *oldest, *newest; /* Not yet read. Needs the context's lock. */
-};
+struct kt_stream;
 
 /* Never freed: when its context is destroyed, it is reused for another. */
 struct kt_cuda_context {
-    struct kt_lane lanes[KT_LANES];
-
     /* Constant while the context lives. */
     _Atomic(CUcontext) handle; /* NULL once it is destroyed. */
     _Atomic uint32_t life;     /* Goes up each time its context is destroyed. */
-    uint32_t device;           /* Core's index. */
+    CUdevice ordinal;
+    uint32_t device; /* Core's index. */
     uint32_t warp_threads, multiprocessor_threads;
-    struct kt_calibration timers;
     struct kt_cuda_context *next;
 
-    _Atomic float timing_cost_ns; /* What timing a launch has lately cost, host and GPU. */
-    struct kt_gates gates;
+    /* Above 0 while a command cannot simply go ahead: see ordering.h. */
+    _Atomic uint32_t obstacles;
+    pthread_mutex_t idle_lock; /* Held while ktrace keeps the context idle. */
+    atomic_bool kept_idle;
 
-    pthread_mutex_t lock;           /* Never taken while a gate is shut. It guards the rest. */
-    _Atomic uint64_t waiting_lanes; /* A bit for each lane that has a pair. */
-    struct kt_event_pair *spare;
-    size_t pair_count;
-    CUevent anchor; /* An event that has fired, to put others on the host's clock. */
-    double anchor_ns;
+    _Atomic(struct kt_stream *) streams; /* The head of a list that only grows. */
+    _Atomic uint32_t streams_seen;
+    atomic_bool has_orphaned_work; /* A stream was destroyed before it had finished. */
+
+    atomic_bool timers_tried;
+    _Atomic uint64_t unbooked_ns; /* What setting up cost, until a launch starts the budget. */
+    /* Held across the context's destruction, so that no other thread asks the driver about it. */
+    pthread_mutex_t lifetime_lock;
+    CUevent fault_probe; /* Never recorded: asking about it gives the error of a failed kernel. */
+    struct kt_timers timers;
 };
 
-/* Where a launch is going. */
-struct kt_target {
-    struct kt_cuda_context *context;
-    struct kt_lane *lane;
-    CUstream stream; /* Never 0, whose meaning depends on the entry point. */
-    uint64_t key;
-    bool unreadable; /* The driver refused to describe the stream. */
-};
-
-/* Any thread. Takes no lock, except at a context's first sight, when it also measures the timers.
- * NULL when the context cannot be served. */
+/* Any thread. Takes no lock after a context's first sight. NULL when it cannot be served. */
 struct kt_cuda_context *kt_cuda_context_get(CUcontext handle);
 
-/* NULL unless kt_cuda_context_get() has set the context up. */
+/* NULL unless kt_cuda_context_get() has seen the context. */
 struct kt_cuda_context *kt_cuda_context_find(CUcontext handle);
 
 /* The head of a list that only grows, and holds destroyed contexts too. */
 extern _Atomic(struct kt_cuda_context *) kt_cuda_contexts;
 
-/* False when a launch would run nothing: the stream is being captured, or is not valid. */
-bool kt_target_find(struct kt_target *target, CUstream stream);
+/* While the context is idle, since this waits for the device. Only the first call does anything. */
+void kt_cuda_context_set_up_timers(struct kt_cuda_context *context);
 
-/* After a launch that was not counted: raises a note if it ran on an unreadable stream. */
-void kt_target_missed(const struct kt_target *target, CUresult result);
+/* Once the budget has started: charges it with the set-up, if that is still to do. */
+void kt_cuda_context_book_set_up(struct kt_cuda_context *context);
 
-/* With the context's lock held: when an event that has fired did so, on the host's clock. */
-uint64_t kt_event_host_ns(struct kt_cuda_context *context, CUevent event);
+/* From now on the green context's handle finds this record, or none if that is NULL. */
+void kt_cuda_context_alias(CUcontext green, struct kt_cuda_context *primary);
 
-/* With its lock held, once the driver has destroyed the context: look-ups no longer find it.
- * The record is reused for another context once the caller has set its handle to NULL. */
-void kt_cuda_context_unlist(struct kt_cuda_context *context);
+/* Once the driver has destroyed the context: its record is free for another. */
+void kt_cuda_context_retire(struct kt_cuda_context *context);
 
 /* For a forked child. */
 void kt_cuda_contexts_forget(void);

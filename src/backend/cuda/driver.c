@@ -17,8 +17,10 @@ bool kt_driver_load(void *(*lookup)(void *library, const char *symbol))
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     struct kt_driver found = {0};
 #define LOOK_UP(name, parameters) found.name = (__typeof__(found.name))lookup(library, #name);
+#define LOOK_UP_BOTH(name, suffix, ...) LOOK_UP(name, ) LOOK_UP(name##suffix, )
     if (library) {
         KT_DRIVER_FUNCTIONS(LOOK_UP)
+        KT_STREAM_COMMANDS(LOOK_UP_BOTH)
     }
     dlerror(); /* What was not found is no error of the program's. */
     if (!library)
@@ -56,12 +58,4 @@ void kt_context_guard_end(struct kt_context_guard *guard)
         kt_driver.cuCtxPopCurrent_v2(&popped);
     if (guard->relaxed)
         kt_driver.cuThreadExchangeStreamCaptureMode(&guard->capture_mode);
-}
-
-CUresult kt_elapsed_ns(double *ns, CUevent start, CUevent end)
-{
-    float ms = 0;
-    CUresult result = kt_driver.cuEventElapsedTime(&ms, start, end);
-    *ns = ms * 1e6;
-    return result;
 }

@@ -1,13 +1,16 @@
 /* The driver's own entry points. Calls through them do not pass ktrace's hooks. */
 #pragma once
 
-#include "backend/cuda/abi.h"
+#include "backend/cuda/abi_commands.h"
 #include "base/base.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration. */
 #define KT_POINTER(name, parameters) CUresult(*name) parameters;
+#define KT_POINTERS(name, suffix, stream, holds_queue, parameters, arguments) \
+    KT_POINTER(name, parameters) KT_POINTER(name##suffix, parameters)
 struct kt_driver {
     KT_DRIVER_FUNCTIONS(KT_POINTER)
+    KT_STREAM_COMMANDS(KT_POINTERS)
 };
 
 /* Constant once kt_driver_load() has returned true. What an old driver lacks is NULL. */
@@ -28,6 +31,3 @@ struct kt_context_guard {
 /* The context may be NULL. After false there is nothing to end. */
 bool kt_context_guard_begin(struct kt_context_guard *guard, CUcontext context);
 void kt_context_guard_end(struct kt_context_guard *guard);
-
-/* CUDA_ERROR_NOT_READY until both events have fired. */
-CUresult kt_elapsed_ns(double *ns, CUevent start, CUevent end);

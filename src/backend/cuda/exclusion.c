@@ -13,20 +13,16 @@ static struct slot {
 static _Atomic uint64_t threads_seen;
 static KT_THREAD_LOCAL uint64_t own_number;
 
-static uint64_t thread_number(void)
+uint64_t kt_launching_thread_number(void)
 {
     if (!own_number)
         own_number = ++threads_seen;
     return own_number;
 }
 
-uint64_t kt_stream_key(CUcontext context, CUstream stream)
+bool kt_only_this_thread_has_launched(void)
 {
-    if (stream == CU_STREAM_LEGACY)
-        return (uintptr_t)context;
-    if (stream == CU_STREAM_PER_THREAD)
-        return (uintptr_t)context + thread_number() * UINT64_C(0x9e3779b97f4a7c15);
-    return (uintptr_t)stream;
+    return threads_seen == 1 && own_number == 1;
 }
 
 /* False once the wait has lasted too long. *deadline_ns starts as 0. */
@@ -41,7 +37,7 @@ static bool wait_a_moment(uint64_t *deadline_ns)
 
 static KT_RARE void wait_to_share(struct kt_exclusion *exclusion, uint64_t stream)
 {
-    struct slot *slot = &slots[thread_number() % SLOTS];
+    struct slot *slot = &slots[kt_launching_thread_number() % SLOTS];
     uint64_t deadline_ns = 0;
 
     for (slot->stream = stream; exclusion->holder == stream && !exclusion->disturbed;
@@ -57,7 +53,8 @@ void kt_exclusion_share(struct kt_exclusion *exclusion, uint64_t stream)
 {
     /* Each side announces itself before it looks for the other. A fence would cost more than all
      * the counting, and without one only two launches within nanoseconds can miss each other. */
-    atomic_store_explicit(&slots[thread_number() % SLOTS].stream, stream, memory_order_relaxed);
+    atomic_store_explicit(&slots[kt_launching_thread_number() % SLOTS].stream, stream,
+                          memory_order_relaxed);
     if (exclusion->holder == stream)
         wait_to_share(exclusion, stream);
 }
@@ -71,6 +68,7 @@ bool kt_exclusion_acquire(struct kt_exclusion *exclusion, uint64_t stream)
 {
     uint64_t deadline_ns = 0;
 
+    kt_launching_thread_number();
     for (uint64_t holder = 0; !atomic_compare_exchange_strong(&exclusion->holder, &holder, stream);
          holder = 0) {
         /* A holder that has kept others waiting once is stuck in its launch. */
@@ -88,15 +86,23 @@ bool kt_exclusion_acquire(struct kt_exclusion *exclusion, uint64_t stream)
     return true;
 }
 
-bool kt_exclusion_release(struct kt_exclusion *exclusion)
+void kt_exclusion_release(struct kt_exclusion *exclusion)
 {
-    bool alone = !atomic_exchange(&exclusion->disturbed, false);
+    exclusion->disturbed = false;
     exclusion->holder = 0;
-    return alone;
+}
+
+bool kt_exclusion_others_are_launching(void)
+{
+    for (uint64_t number = 1; number <= threads_seen && number <= SLOTS; number++)
+        if (slots[number % SLOTS].stream)
+            return true;
+    return false;
 }
 
 void kt_exclusion_forget(void)
 {
     for (uint64_t number = 1; number <= threads_seen && number <= SLOTS; number++)
         slots[number % SLOTS].stream = 0;
+    threads_seen = own_number = 0;
 }

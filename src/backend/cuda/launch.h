@@ -1,23 +1,18 @@
 /* Counts one launch, and times it when the budget draws it. Any thread. These keep errno. */
 #pragma once
 
-#include "backend/cuda/event_pair.h"
+#include "backend/cuda/stream.h"
 
 /* On the hook's stack. Only launch.c looks inside. */
 struct kt_launch {
-    struct kt_target target;
-    struct kt_cell *cell; /* NULL when the launch is not being recorded. */
+    struct kt_stream *stream; /* NULL when nothing will run, or ktrace cannot follow it. */
+    struct kt_cell *cell;     /* NULL when the launch is not being recorded. */
+    struct kt_timer *timer;   /* NULL when it is not being timed. */
     struct kt_work work;
-    bool has_work;
+    bool has_work, unreadable, is_graph;
     double weight;
-    int *error_number; /* The thread's errno, which takes a call to find. */
-
-    /* The rest is set only when the weight is above 0. */
-    struct kt_event_pair *pair;
-    struct kt_gate *gate;
-    struct kt_context_guard guard;
-    bool backlog, has_marker, is_graph;
-    uint64_t began_ns, called_ns;
+    int *error_number;            /* The thread's errno, which takes a call to find. */
+    uint64_t began_ns, called_ns; /* Set only for a timed launch. */
 };
 
 struct kt_launch_request {
@@ -28,16 +23,16 @@ struct kt_launch_request {
     bool count_only;
 };
 
-/* Stream 0 is the legacy stream to some entry points, and the per-thread one to others. */
-static inline CUstream kt_stream_or(CUstream stream, CUstream meaning_of_0)
-{
-    return stream ? stream : meaning_of_0;
-}
+struct kt_whole_graph {
+    struct kt_stream *stream;
+    struct kt_shape *shape;
+    struct kt_site site;
+    struct kt_work work;
+};
 
 void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request);
 
-/* For a graph that is timed whole, under this shape, while recording. */
-void kt_launch_begin_graph(struct kt_launch *launch, const struct kt_target *target,
-                           struct kt_shape *shape, struct kt_site site, const struct kt_work *work);
+/* For a graph that is timed whole, while recording. */
+void kt_launch_begin_graph(struct kt_launch *launch, const struct kt_whole_graph *graph);
 
 void kt_launch_end(struct kt_launch *launch, CUresult result);

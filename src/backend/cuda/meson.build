@@ -1,15 +1,16 @@
 preload_sources += files(
-  'calibrate.c',
   'context.c',
   'driver.c',
-  'event_pair.c',
   'exclusion.c',
   'function.c',
-  'gate.c',
   'launch.c',
+  'lifetime.c',
+  'ordering.c',
   'shape_cache.c',
   'source.c',
-  'teardown.c',
+  'stream.c',
+  'waits.c',
 )
 
+subdir('timer')
 subdir('graph')

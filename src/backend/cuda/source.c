@@ -1,58 +1,60 @@
 #include "backend/cuda/source.h"
 
-#include "backend/cuda/event_pair.h"
 #include "backend/cuda/function.h"
 #include "backend/cuda/graph/graph.h"
+#include "backend/cuda/graph/twin_cache.h"
+#include "backend/cuda/ordering.h"
+#include "backend/cuda/timer/stopwatch.h"
+#include "backend/cuda/timing_notes.h"
 #include "backend/symbols/demangle.h"
 #include "core/live/session.h"
-#include "core/model/notes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* The lock's holder may be stuck in the driver, so no reader waits for it. */
-static void read_if_free(struct kt_cuda_context *context)
+static atomic_bool any_running;
+
+/* Returns whether any stamp is still to come. */
+static bool read_stamps(struct kt_cuda_context *context)
 {
-    if (pthread_mutex_trylock(&context->lock) != 0)
+    kt_timers_read(&context->timers);
+    return kt_twins_read(context) || context->timers.oldest;
+}
+
+/* After a kernel has failed, the GPU writes no more stamps. */
+static void abandon_if_faulted(struct kt_cuda_context *context)
+{
+    struct kt_context_guard guard;
+
+    if (pthread_mutex_trylock(&context->lifetime_lock) != 0)
         return;
-    kt_event_pairs_read(context);
-    pthread_mutex_unlock(&context->lock);
-}
-
-void kt_cuda_drain(struct kt_cuda_context *context, uint64_t deadline_ns)
-{
-    read_if_free(context);
-    while (context->waiting_lanes && kt_now_ns() < deadline_ns) {
-        nanosleep(&(struct timespec){.tv_nsec = 100 * KT_MICROSECOND}, NULL);
-        read_if_free(context);
+    if (context->fault_probe && kt_context_guard_begin(&guard, context->handle)) {
+        if (!KT_CALL(cuEventQuery, context->fault_probe))
+            kt_note_driver_error(kt_timers_abandon(&context->timers) + kt_twins_abandon(context));
+        kt_context_guard_end(&guard);
     }
-}
-
-void kt_cuda_waited(uint64_t since_ns)
-{
-    KT_KEEP_ERRNO;
-    uint64_t now_ns = kt_now_ns();
-
-    kt_record_wait(now_ns - since_ns);
-    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next) {
-        if (!context->waiting_lanes)
-            continue;
-        read_if_free(context);
-        uint64_t read_ns = kt_now_ns();
-        kt_budget_charge((double)(read_ns - now_ns), 0);
-        now_ns = read_ns;
-    }
+    pthread_mutex_unlock(&context->lifetime_lock);
 }
 
 static void collect(uint64_t deadline_ns)
 {
-    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next)
-        kt_cuda_drain(context, deadline_ns);
+    bool running = false;
+
+    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next) {
+        if (deadline_ns)
+            kt_ordering_drop_deferred(context);
+        while (read_stamps(context) && kt_now_ns() < deadline_ns) {
+            abandon_if_faulted(context);
+            nanosleep(&(struct timespec){.tv_nsec = 100 * KT_MICROSECOND}, NULL);
+        }
+        running |= read_stamps(context);
+    }
+    any_running = running;
 }
 
 static void describe(struct kt_profile *profile)
 {
-    bool any_unnamed = false, any_running = false;
+    bool any_unnamed = false;
 
     for (size_t i = 0; i < profile->kernel_count; i++) {
         struct kt_kernel_row *row = &profile->kernels[i];
@@ -65,8 +67,6 @@ static void describe(struct kt_profile *profile)
             row->name = name;
         }
     }
-    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next)
-        any_running |= context->waiting_lanes != 0;
 
     if (any_unnamed)
         kt_profile_note(profile, "cuda-unnamed",
@@ -84,8 +84,12 @@ static void forget_parent(void)
     kt_cuda_contexts_forget();
     kt_functions_forget();
     kt_graphs_forget();
-    kt_gates_forget();
+    kt_twin_cache_forget();
+    kt_twins_forget();
+    kt_streams_forget();
+    kt_stopwatch_forget();
     kt_exclusion_forget();
+    any_running = false;
 }
 
 static void start(void)

@@ -14,3 +14,10 @@ static inline void kt_note_dependent_launch(void)
     kt_note("cuda-dependent-launch", "Timing a programmatic dependent launch removed its overlap "
                                      "with the kernel before it.");
 }
+
+static inline void kt_note_shared_queue(void)
+{
+    kt_note_count("cuda-shared-queue", 1,
+                  "Launches with no reading because marking their end in time could have held up "
+                  "other streams");
+}

@@ -125,7 +125,7 @@ static const struct kt_option_type
     duration_type = {"TIME", "a time such as 500ms, 10s or 2min", parse_duration},
     number_type = {"NUMBER", "a number such as 1500 or 3.5", parse_number},
     count_type = {"N", "a whole number within its limit", parse_count},
-    budget_type = {"BUDGET", "all, a share such as 1%, a time such as 1s, or 1s+1%", parse_budget},
+    budget_type = {"BUDGET", "all, a share such as 1%, a time such as 1s, or 100ms+1%", parse_budget},
     overlap_type = {"split|keep", "split or keep", parse_overlap},
     files_type = {"FILES", "file names", parse_text},
     folder_type = {"FOLDER", "a folder", parse_text},
@@ -137,7 +137,7 @@ static const struct kt_option_type
 const struct kt_option kt_options[] = {
     {"KTRACE_OUTPUT", "output", &files_type, FIELD(output), KT_DEFAULT_OUTPUT,
      .help = "report files, separated by commas; the extension picks the format"},
-    {"KTRACE_BUDGET", "budget", &budget_type, FIELD(budget), "1s+1%",
+    {"KTRACE_BUDGET", "budget", &budget_type, FIELD(budget), "100ms+1%",
      .help = "how much time ktrace may add to the run"},
     {"KTRACE_INTERVAL", "interval", &duration_type, FIELD(interval_ns), "10s",
      .help = "how often to rewrite the files; 0 is only at the end"},

@@ -16,6 +16,10 @@
 /* A stratum's nth launch is timed with a probability of at least this over n. */
 #define FIRST_LAUNCHES 3.0f
 #define LEAST_PROBABILITY 1e-6f
+/* The most that timing may add to what the program's own timers read. */
+#define WATCHED_SHARE 0.01
+/* A kernel and the gap after it take at least this, so a stratum with no reading has a chance. */
+#define SHORTEST_LAUNCH_NS 2000.0f
 
 /* Every launch reads these, so they keep a cache line away from what timed launches write. */
 static struct {
@@ -52,22 +56,45 @@ static float next_random(void)
     return (float)(int32_t)(random_state >> 40) * 0x1p-24f;
 }
 
+static inline double draw(struct kt_sampler *sampler, float probability)
+{
+    if (probability < 1 && next_random() >= probability)
+        return 0;
+    float weight = probability < 1 ? 1 / probability : 1;
+    atomic_store_explicit(&sampler->launches, sampler->launches + weight, memory_order_relaxed);
+    return weight;
+}
+
+static inline float for_novelty(const struct kt_sampler *sampler)
+{
+    float first_launches = sampler->has_relatives ? 1 : FIRST_LAUNCHES;
+    return odds.throttle * first_launches / (sampler->launches + 1);
+}
+
+static inline float larger(float a, float b)
+{
+    return a > b ? a : b;
+}
+
 double kt_budget_draw(struct kt_sampler *sampler, double cost_ns)
 {
-    float launches = sampler->launches;
-    float probability = 1;
+    if (odds.times_all || (sampler->launches == 0 && !sampler->has_relatives))
+        return draw(sampler, 1);
+    float for_duration = odds.gain * sampler->duration_ns / (float)cost_ns;
+    return draw(sampler, larger(for_duration, for_novelty(sampler)) + LEAST_PROBABILITY);
+}
 
-    if (!odds.times_all && (launches > 0 || sampler->has_relatives)) {
-        float first_launches = sampler->has_relatives ? 1 : FIRST_LAUNCHES;
-        float for_duration = odds.gain * sampler->duration_ns / (float)cost_ns;
-        float for_novelty = odds.throttle * first_launches / (launches + 1);
-        probability = (for_duration > for_novelty ? for_duration : for_novelty) + LEAST_PROBABILITY;
-        if (next_random() >= probability)
-            return 0;
-    }
-    float weight = probability < 1 ? 1 / probability : 1;
-    atomic_store_explicit(&sampler->launches, launches + weight, memory_order_relaxed);
-    return weight;
+double kt_budget_draw_sparingly(struct kt_sampler *sampler, double cost_ns, bool explore)
+{
+    double share = odds.times_all ? WATCHED_SHARE : fmin(account.share, WATCHED_SHARE);
+    float gain = (float)(SHARE_TO_SPEND * share) * odds.throttle;
+    float for_duration = gain * larger(sampler->duration_ns, SHORTEST_LAUNCH_NS) / (float)cost_ns;
+    return draw(sampler, larger(for_duration, explore ? for_novelty(sampler) : 0));
+}
+
+double kt_budget_thin(double weight, double probability)
+{
+    return next_random() < probability ? weight / probability : 0;
 }
 
 void kt_sampler_observe(struct kt_sampler *sampler, double duration_ns)

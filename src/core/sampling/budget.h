@@ -9,12 +9,21 @@
 struct kt_sampler {
     _Atomic float duration_ns; /* Recent mean. */
     _Atomic float launches;    /* Estimated from the weights drawn. */
-    bool has_relatives;        /* Others' readings can stand in for its own, so it needs fewer. */
+    /* Launches made while the program's own timers ran, counted only as far as matters. */
+    _Atomic uint8_t watched_launches;
+    bool has_relatives; /* Others' readings can stand in for its own, so it needs fewer. */
 };
 
 /* Call once per launch, before it. Returns 0 for "count only", or else the weight 1/p of the
  * reading to take. cost_ns is about what timing it would add to the run. Takes no lock. */
 double kt_budget_draw(struct kt_sampler *sampler, double cost_ns);
+
+/* The same for a launch that the program itself is timing. It spends no allowance and no saved
+ * credit, with "all" too, and favours a stratum that has few readings only if `explore` is set. */
+double kt_budget_draw_sparingly(struct kt_sampler *sampler, double cost_ns, bool explore);
+
+/* A second draw for a launch that was drawn with this weight. Returns its new weight, or 0. */
+double kt_budget_thin(double weight, double probability);
 
 /* Updates the recent mean. kt_record_reading() calls it for shapes, a backend for the rest. */
 void kt_sampler_observe(struct kt_sampler *sampler, double duration_ns);

@@ -1,12 +1,14 @@
 /* Every call that makes, changes or destroys an executable graph. */
 #include "backend/cuda/graph/graph.h"
+#include "backend/cuda/graph/twin_cache.h"
 #include "interpose/cuda/hook.h"
 
 #include <string.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments bring their own. */
 #define GRAPH_HOOK(name, parameters, arguments, on_success) \
-    KT_HOOK(name, parameters, arguments, KT_THEN(real arguments, on_success))
+    KT_HOOK(name, parameters, arguments,                    \
+            KT_THEN(KT_WITH_MEMORY_OF_TWINS(real arguments), on_success))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define INSTANTIATE_WITH_LOG_HOOK(name)                                                            \

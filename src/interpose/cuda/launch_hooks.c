@@ -62,6 +62,13 @@ CONFIG_HOOK(cuLaunchKernelEx_ptsz, CU_STREAM_PER_THREAD)
 GRAPH_HOOK(cuGraphLaunch, CU_STREAM_LEGACY)
 GRAPH_HOOK(cuGraphLaunch_ptsz, CU_STREAM_PER_THREAD)
 
+#define UPLOAD_HOOK(name, meaning_of_0)                                               \
+    KT_HOOK(name, (CUgraphExec executable, CUstream stream), (executable, stream),    \
+            (kt_replay_before_upload(executable, kt_stream_or(stream, meaning_of_0)), \
+             real(executable, stream)))
+UPLOAD_HOOK(cuGraphUpload, CU_STREAM_LEGACY)
+UPLOAD_HOOK(cuGraphUpload_ptsz, CU_STREAM_PER_THREAD)
+
 /* The oldest launch functions take their block size from an earlier call, so it stays unknown. */
 KT_HOOK(cuLaunch, (CUfunction function), (function),
         LAUNCH(real(function), function, CU_STREAM_LEGACY, .dims.grid = {1, 1, 1}))

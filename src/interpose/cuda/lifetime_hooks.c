@@ -1,33 +1,48 @@
 /* The calls that begin or end the life of a context, a stream, a function or a profile. */
 #include "backend/cuda/function.h"
-#include "backend/cuda/graph/replay.h"
+#include "backend/cuda/lifetime.h"
+#include "backend/cuda/ordering.h"
 #include "backend/cuda/source.h"
-#include "backend/cuda/teardown.h"
 #include "interpose/cuda/hook.h"
 
-#define TEARDOWN_HOOK(name, type, begin, is_gone)                                        \
-    KT_HOOK(name, (type handle), (handle), __extension__({                               \
-                struct kt_cuda_context *context = begin(handle);                         \
-                CUresult result = real(handle);                                          \
-                kt_teardown_end(context, context &&result == CUDA_SUCCESS && (is_gone)); \
-                result;                                                                  \
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments bring their own. */
+#define CREATE_HOOK(name, parameters, arguments) \
+    KT_HOOK(name, parameters, arguments, KT_THEN(real arguments, kt_lifetime_context_made(*made)))
+CREATE_HOOK(cuDevicePrimaryCtxRetain, (CUcontext * made, CUdevice device), (made, device))
+CREATE_HOOK(cuCtxCreate, (CUcontext * made, unsigned flags, CUdevice device), (made, flags, device))
+CREATE_HOOK(cuCtxCreate_v2, (CUcontext * made, unsigned flags, CUdevice device),
+            (made, flags, device))
+CREATE_HOOK(cuCtxCreate_v3,
+            (CUcontext * made, void *affinities, int count, unsigned flags, CUdevice device),
+            (made, affinities, count, flags, device))
+CREATE_HOOK(cuCtxCreate_v4, (CUcontext * made, void *params, unsigned flags, CUdevice device),
+            (made, params, flags, device))
+KT_HOOK(cuGreenCtxCreate, (CUgreenCtx * made, void *resources, CUdevice device, unsigned flags),
+        (made, resources, device, flags),
+        KT_THEN(real(made, resources, device, flags),
+                kt_lifetime_green_context_made(*made, device)))
+
+#define TEARDOWN_HOOK(name, type, begin)                     \
+    KT_HOOK(name, (type handle), (handle), __extension__({   \
+                struct kt_teardown teardown = begin(handle); \
+                CUresult result = real(handle);              \
+                kt_teardown_end(&teardown, result);          \
+                result;                                      \
             }))
-TEARDOWN_HOOK(cuCtxDestroy, CUcontext, kt_teardown_context, true)
-TEARDOWN_HOOK(cuCtxDestroy_v2, CUcontext, kt_teardown_context, true)
-/* The context may outlive this, and is then set up afresh at its next launch. */
-TEARDOWN_HOOK(cuCtxDetach, CUcontext, kt_teardown_context, true)
-TEARDOWN_HOOK(cuGreenCtxDestroy, CUgreenCtx, kt_teardown_green_context, true)
-TEARDOWN_HOOK(cuDevicePrimaryCtxReset, CUdevice, kt_teardown_reset, true)
-TEARDOWN_HOOK(cuDevicePrimaryCtxReset_v2, CUdevice, kt_teardown_reset, true)
-TEARDOWN_HOOK(cuDevicePrimaryCtxRelease, CUdevice, kt_teardown_release, kt_primary_is_gone(handle))
-TEARDOWN_HOOK(cuDevicePrimaryCtxRelease_v2, CUdevice, kt_teardown_release,
-              kt_primary_is_gone(handle))
+TEARDOWN_HOOK(cuCtxDestroy, CUcontext, kt_teardown_context)
+TEARDOWN_HOOK(cuCtxDestroy_v2, CUcontext, kt_teardown_context)
+/* The context may outlive this, and is then set up afresh after its next wait. */
+TEARDOWN_HOOK(cuCtxDetach, CUcontext, kt_teardown_context)
+TEARDOWN_HOOK(cuGreenCtxDestroy, CUgreenCtx, kt_teardown_green_context)
+TEARDOWN_HOOK(cuDevicePrimaryCtxReset, CUdevice, kt_teardown_reset)
+TEARDOWN_HOOK(cuDevicePrimaryCtxReset_v2, CUdevice, kt_teardown_reset)
+TEARDOWN_HOOK(cuDevicePrimaryCtxRelease, CUdevice, kt_teardown_release)
+TEARDOWN_HOOK(cuDevicePrimaryCtxRelease_v2, CUdevice, kt_teardown_release)
 
-KT_HOOK(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device), (context, device),
-        KT_THEN(real(context, device), kt_primary_was_retained(device)))
-
-KT_HOOK(cuStreamDestroy, (CUstream stream), (stream), (kt_replay_stream_ending(), real(stream)))
-KT_HOOK(cuStreamDestroy_v2, (CUstream stream), (stream), (kt_replay_stream_ending(), real(stream)))
+#define STREAM_DESTROY_HOOK(name) \
+    KT_HOOK(name, (CUstream stream), (stream), (kt_ordering_stream_ending(stream), real(stream)))
+STREAM_DESTROY_HOOK(cuStreamDestroy)
+STREAM_DESTROY_HOOK(cuStreamDestroy_v2)
 
 KT_HOOK(cuModuleUnload, (CUmodule module), (module), (kt_functions_expire(), real(module)))
 KT_HOOK(cuLibraryUnload, (CUlibrary library), (library), (kt_functions_expire(), real(library)))

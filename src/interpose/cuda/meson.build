@@ -1,8 +1,10 @@
 preload_sources += files(
+  'command_hooks.c',
   'graph_hooks.c',
   'hook.c',
   'launch_hooks.c',
   'lifetime_hooks.c',
+  'memory_hooks.c',
   'wait_hooks.c',
 )
 preload_link_args += '-Wl,-z,start-stop-visibility=hidden' # Or the table's bounds are exported.

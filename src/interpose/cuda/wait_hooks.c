@@ -1,30 +1,32 @@
-/* The calls in which a program waits for the GPU, which are the natural time to read events. */
-#include "backend/cuda/source.h"
+/* The calls in which a program waits for the GPU. */
+#include "backend/cuda/waits.h"
 #include "interpose/cuda/hook.h"
 
-#define WAIT(call)                       \
-    __extension__({                      \
-        uint64_t since_ns = kt_now_ns(); \
-        CUresult result = call;          \
-        kt_cuda_waited(since_ns);        \
-        result;                          \
+#define WAIT(begin, call)            \
+    __extension__({                  \
+        struct kt_wait wait = begin; \
+        CUresult result = call;      \
+        kt_wait_end(&wait, result);  \
+        result;                      \
     })
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments bring their own. */
-#define WAIT_HOOK(name, parameters, arguments) \
-    KT_HOOK(name, parameters, arguments, WAIT(real arguments))
+#define WAIT_HOOK(name, parameters, arguments, begin) \
+    KT_HOOK(name, parameters, arguments, WAIT(begin, real arguments))
 
-KT_HOOK_WITHOUT_PARAMETERS(cuCtxSynchronize, WAIT(real()))
-WAIT_HOOK(cuCtxSynchronize_v2, (CUcontext context), (context))
-WAIT_HOOK(cuEventSynchronize, (CUevent event), (event))
-WAIT_HOOK(cuStreamSynchronize, (CUstream stream), (stream))
-WAIT_HOOK(cuStreamSynchronize_ptsz, (CUstream stream), (stream))
-WAIT_HOOK(cuMemcpy, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes))
-WAIT_HOOK(cuMemcpy_ptds, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes))
-WAIT_HOOK(cuMemcpyDtoH_v2, (void *to, CUdeviceptr from, size_t bytes), (to, from, bytes))
-WAIT_HOOK(cuMemcpyDtoH_v2_ptds, (void *to, CUdeviceptr from, size_t bytes), (to, from, bytes))
+KT_HOOK_WITHOUT_PARAMETERS(cuCtxSynchronize, WAIT(kt_wait_for_context(NULL), real()))
+WAIT_HOOK(cuCtxSynchronize_v2, (CUcontext context), (context), kt_wait_for_context(context))
+WAIT_HOOK(cuEventSynchronize, (CUevent event), (event), kt_wait_for_event())
 
-/* These wait too, when the memory is not pinned. */
-WAIT_HOOK(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t bytes, CUstream stream),
-          (to, from, bytes, stream))
-WAIT_HOOK(cuMemcpyDtoHAsync_v2_ptsz, (void *to, CUdeviceptr from, size_t bytes, CUstream stream),
-          (to, from, bytes, stream))
+#define STREAM_HOOKS(async_suffix, suffix, meaning_of_0)                           \
+    WAIT_HOOK(cuStreamSynchronize##async_suffix, (CUstream stream), (stream),      \
+              kt_wait_for_stream(kt_stream_or(stream, meaning_of_0)))              \
+    WAIT_HOOK(cuMemcpy##suffix, (CUdeviceptr to, CUdeviceptr from, size_t bytes),  \
+              (to, from, bytes), kt_wait_for_copy(meaning_of_0, true))             \
+    WAIT_HOOK(cuMemcpyDtoH_v2##suffix, (void *to, CUdeviceptr from, size_t bytes), \
+              (to, from, bytes), kt_wait_for_copy(meaning_of_0, true))             \
+    WAIT_HOOK(cuMemcpyDtoHAsync_v2##async_suffix,                                  \
+              (void *to, CUdeviceptr from, size_t bytes, CUstream stream),         \
+              (to, from, bytes, stream),                                           \
+              kt_wait_for_copy(kt_stream_or(stream, meaning_of_0), false))
+STREAM_HOOKS(, , CU_STREAM_LEGACY)
+STREAM_HOOKS(_ptsz, _ptds, CU_STREAM_PER_THREAD)

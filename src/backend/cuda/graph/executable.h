@@ -9,6 +9,17 @@ struct kt_graph_count {
     uint64_t calls;
 };
 
+struct kt_executable;
+
+/* Only twin_cache.c changes it, but for the time of use. */
+struct kt_cache_entry {
+    struct kt_executable *next;
+    size_t clone_bytes, twin_bytes;
+    _Atomic uint64_t used_ns;
+    uint32_t misses; /* Drawn replays that found no twin. */
+    bool had_twin;
+};
+
 struct kt_executable {
     pthread_mutex_t lock; /* Guards the rest, and is held across a launch. */
     unsigned long long flags;
@@ -22,8 +33,10 @@ struct kt_executable {
 
     CUgraph clone; /* Kept in step with the executable, to build twins from. May be NULL. */
     struct kt_topology clone_topology; /* Read at the first change to a node. */
-    struct kt_twin *twin;              /* NULL until a launch is drawn, and after any change. */
-    double clone_cost_ns, build_cost_ns, twin_host_cost_ns;
+    struct kt_twin *twin;              /* May be NULL. */
+    bool twin_is_outdated;             /* It must not be launched until it has been updated. */
+    struct kt_cache_entry cached;
+    double clone_cost_ns, build_cost_ns, twin_host_cost_ns, twin_launch_ns;
     uint64_t launches_since_update;
 
     /* Derived from the topology at the first launch after a change. */
@@ -35,5 +48,11 @@ struct kt_executable {
     /* To order launches of the twin and of the original, which the driver does not. */
     CUevent last_launch;
     bool last_launch_recorded, last_was_twin, changes_stream;
-    uint64_t last_stream, streams_destroyed_before;
+    uint64_t last_stream; /* From kt_stream_identity(). */
 };
+
+static inline bool kt_executable_can_be_timed(const struct kt_executable *executable)
+{
+    return executable->context->life == executable->context_life &&
+           executable->context->timers.ready;
+}

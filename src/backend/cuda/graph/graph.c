@@ -1,5 +1,7 @@
 #include "backend/cuda/graph/graph.h"
 
+#include "backend/cuda/graph/pairing.h"
+#include "backend/cuda/graph/twin_cache.h"
 #include "base/map.h"
 #include "core/model/notes.h"
 
@@ -25,43 +27,9 @@ struct kt_executable *kt_executable_lock(CUgraphExec handle)
     return executable;
 }
 
-/* A twin must never run stale arguments, so every change comes through here. */
-static void invalidate(struct kt_executable *executable)
-{
-    kt_twin_discard(executable->twin);
-    executable->twin = NULL;
-    executable->summarized = false;
-}
-
-static void drop_clone(struct kt_executable *executable)
-{
-    invalidate(executable);
-    if (executable->clone)
-        kt_driver.cuGraphDestroy(executable->clone);
-    executable->clone = NULL;
-    kt_topology_free(&executable->clone_topology);
-}
-
-void kt_executable_time_whole(struct kt_executable *executable, const char *code, const char *note)
-{
-    drop_clone(executable);
-    if (executable->never_twinned)
-        return;
-    executable->whole_note_code = code;
-    executable->whole_note = note;
-}
-
-void kt_executable_twin_failed(struct kt_executable *executable)
-{
-    kt_executable_time_whole(
-        executable, "cuda-graph-no-twin",
-        "ktrace could not keep a timed copy of a graph, so it has a row of its "
-        "own. Its kernels are counted, and their time is in that row.");
-}
-
 static void lose_track(struct kt_executable *executable)
 {
-    kt_executable_twin_failed(executable);
+    kt_twin_cache_failed(executable);
     executable->never_twinned = true;
     kt_note_lasting("cuda-graph-unread", "ktrace could not follow a graph or a change to it, so "
                                          "the counts of its kernels may be wrong or missing.");
@@ -100,7 +68,7 @@ static void decide_if_twinnable(struct kt_executable *executable)
         executable->context_life = executable->context->life;
     if (!obstacle)
         return;
-    kt_executable_time_whole(
+    kt_twin_cache_time_whole(
         executable, "cuda-graph-whole",
         "A graph with allocation, conditional, device-launched, device-updatable or multi-context "
         "parts has a row of its own. Its kernels are counted, and their time is in that row. "
@@ -116,23 +84,20 @@ struct edit {
     uint64_t started_ns;
 };
 
-static void take_clone(struct edit *edit, CUgraph source)
+static void take_clone(struct edit *edit, CUgraph source, bool is_new)
 {
     struct kt_executable *executable = edit->executable;
     uint64_t started_ns = kt_now_ns();
-    CUgraph clone;
 
     if (executable->never_twinned || !executable->context)
         return;
-    executable->whole_note = NULL;
-    if (KT_CALL(cuGraphClone, &clone, source))
-        executable->clone = clone;
-    else
-        kt_executable_twin_failed(executable);
+    kt_twin_cache_clone(executable, source);
+    executable->clone_cost_ns = (double)(kt_now_ns() - started_ns);
+    if (is_new)
+        kt_twin_cache_anticipate(executable);
 
     /* Cloning serves only timing, so it is kept out of the fixed cost that end_edit() charges. */
     uint64_t cost_ns = kt_now_ns() - started_ns;
-    executable->clone_cost_ns = (double)cost_ns;
     kt_budget_charge((double)cost_ns, 0);
     edit->started_ns += cost_ns;
 }
@@ -144,7 +109,9 @@ static bool begin_edit(struct edit *edit, CUgraphExec handle)
         return false;
     edit->started_ns = kt_now_ns();
     edit->guarded = kt_context_guard_begin(&edit->guard, NULL);
-    invalidate(edit->executable);
+    /* A twin must never run stale arguments, so every change comes through here. */
+    edit->executable->twin_is_outdated = true;
+    edit->executable->summarized = false;
     return true;
 }
 
@@ -164,7 +131,8 @@ void kt_graph_destroying(CUgraphExec handle)
         return;
 
     struct kt_executable *executable = kt_map_remove(&executables, (uintptr_t)handle);
-    drop_clone(executable);
+    kt_twin_cache_drop_twin(executable);
+    kt_twin_cache_drop_clone(executable);
     if (executable->last_launch && executable->context->life == executable->context_life)
         kt_driver.cuEventDestroy_v2(executable->last_launch);
     kt_topology_free(&executable->topology);
@@ -196,7 +164,7 @@ void kt_graph_instantiated(CUgraphExec handle, CUgraph source, unsigned long lon
     if (add_executable(handle, flags) && begin_edit(&edit, handle)) {
         if (kt_topology_read(&edit.executable->topology, source)) {
             decide_if_twinnable(edit.executable);
-            take_clone(&edit, source);
+            take_clone(&edit, source, true);
         } else {
             lose_track(edit.executable);
         }
@@ -215,11 +183,11 @@ static bool has_disabled_node(const struct kt_topology *topology)
 /* After an update, setters still name the first graph's nodes, and disabled nodes stay so. */
 static void adopt_topology(struct kt_executable *executable, struct kt_topology *update)
 {
-    if (!executable->unpaired && kt_topologies_pair_up(&executable->topology, update)) {
-        kt_topology_copy_kernels(executable->topology.nodes, update);
+    if (!executable->unpaired && kt_pairing_adopt_update(&executable->topology, update)) {
         kt_topology_free(update);
         return;
     }
+    kt_twin_cache_drop_twin(executable);
     if (has_disabled_node(&executable->topology))
         lose_track(executable);
     kt_topology_free(&executable->topology);
@@ -235,14 +203,14 @@ void kt_graph_updated(CUgraphExec handle, CUgraph source)
         return;
 
     struct kt_executable *executable = edit.executable;
-    drop_clone(executable);
+    kt_twin_cache_drop_clone(executable);
     if (kt_topology_read(&update, source))
         adopt_topology(executable, &update);
     else
         lose_track(executable);
     if (executable->launches_since_update >= LAUNCHES_THAT_EARN_A_CLONE ||
         kt_budget_affords(executable->clone_cost_ns))
-        take_clone(&edit, source);
+        take_clone(&edit, source, false);
     executable->launches_since_update = 0;
     end_edit(&edit);
 }
@@ -262,6 +230,9 @@ void kt_graph_node_enabled(CUgraphExec handle, CUgraphNode node_handle, bool ena
     if (!begin_edit(&edit, handle))
         return;
     struct kt_topology_node *node = find_node(edit.executable, node_handle);
+    /* Other nodes need stamps now, which an update of the twin cannot give them. */
+    if (node && node->disabled == enabled)
+        kt_twin_cache_drop_twin(edit.executable);
     if (node)
         node->disabled = !enabled;
     end_edit(&edit);
@@ -272,9 +243,7 @@ static bool replace_child(struct kt_topology *topology, const struct kt_topology
 {
     struct kt_topology update;
     bool paired =
-        kt_topology_read(&update, graph) && kt_topology_child_pairs_up(topology, child, &update);
-    if (paired)
-        kt_topology_copy_kernels(&topology->nodes[child->first_child], &update);
+        kt_topology_read(&update, graph) && kt_pairing_adopt_child(topology, child, &update);
     kt_topology_free(&update);
     return paired;
 }
@@ -285,13 +254,12 @@ static bool repeat_on_clone(struct kt_executable *executable, const struct kt_to
     struct kt_topology *copy = &executable->clone_topology;
     struct kt_context_guard guard;
 
-    if (!copy->nodes && !(kt_topology_read(copy, executable->clone) &&
-                          kt_topologies_pair_up(copy, &executable->topology)))
+    if ((!copy->nodes && !kt_topology_read(copy, executable->clone)) ||
+        copy->node_count != executable->topology.node_count)
         return false;
     if (!kt_context_guard_begin(&guard, change->context))
         return false;
-    bool repeated =
-        change->repeat(copy->nodes[node - executable->topology.nodes].handle, change->argument);
+    bool repeated = change->repeat(copy->nodes[node->clone_index].handle, change->argument);
     kt_context_guard_end(&guard);
     /* A new child graph has new nodes. */
     if (change->child)
@@ -312,6 +280,6 @@ void kt_graph_node_changed(CUgraphExec handle, CUgraphNode node_handle,
                  (change->child && !replace_child(&executable->topology, node, change->child))))
         lose_track(executable);
     if (node && executable->clone && !repeat_on_clone(executable, node, change))
-        kt_executable_twin_failed(executable);
+        kt_twin_cache_failed(executable);
     end_edit(&edit);
 }

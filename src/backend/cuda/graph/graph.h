@@ -29,9 +29,5 @@ extern atomic_bool kt_graphs_distrusted;
 /* Returns the handle's record with its lock held, or NULL when there is none. */
 struct kt_executable *kt_executable_lock(CUgraphExec handle);
 
-/* With its lock held. From now on it is timed whole, and the note says why: both are literals. */
-void kt_executable_time_whole(struct kt_executable *executable, const char *code, const char *note);
-void kt_executable_twin_failed(struct kt_executable *executable);
-
 /* For a forked child. */
 void kt_graphs_forget(void);

@@ -1,1 +1,10 @@
-preload_sources += files('graph.c', 'replay.c', 'summary.c', 'topology.c', 'twin.c')
+preload_sources += files(
+  'graph.c',
+  'pairing.c',
+  'replay.c',
+  'stamping.c',
+  'summary.c',
+  'topology.c',
+  'twin.c',
+  'twin_cache.c',
+)

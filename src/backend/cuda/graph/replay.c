@@ -3,27 +3,25 @@
 #include "backend/attribution/site.h"
 #include "backend/cuda/graph/graph.h"
 #include "backend/cuda/graph/summary.h"
+#include "backend/cuda/graph/twin_cache.h"
 #include "backend/cuda/launch.h"
+#include "backend/cuda/ordering.h"
+#include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
 
 /* A graph that has gone this long with no clone is not about to be updated again. */
-enum { MOST_LAUNCHES_WITHOUT_CLONE = 64 };
-
-static _Atomic uint64_t streams_destroyed;
+enum { MOST_LAUNCHES_WITHOUT_CLONE = 64, WHOLE_LAUNCHES_PER_TRY_FOR_A_TWIN = 8 };
+/* A launch call that takes longer hands the graph over in parts. */
+#define ONE_PART_LAUNCH_NS 20e3
 
 struct replay {
     const struct kt_replay_request *request;
     struct kt_executable *executable;
-    struct kt_target target;
+    struct kt_stream *stream;
     struct kt_site site;
     struct kt_work work;
     int driver_errno;
 };
-
-void kt_replay_stream_ending(void)
-{
-    streams_destroyed++;
-}
 
 static CUresult call_driver(struct replay *replay, CUgraphExec handle)
 {
@@ -33,54 +31,64 @@ static CUresult call_driver(struct replay *replay, CUgraphExec handle)
     return result;
 }
 
-static bool is_on_last_stream(const struct replay *replay)
+static bool is_on_last_stream(const struct kt_executable *executable,
+                              const struct kt_stream *stream)
 {
-    const struct kt_executable *executable = replay->executable;
-    return !executable->last_stream || (executable->last_stream == replay->target.key &&
-                                        executable->streams_destroyed_before == streams_destroyed);
+    return !executable->last_stream || executable->last_stream == kt_stream_identity(stream);
 }
 
 /* Makes the stream wait for the graph's last launch. False when that cannot be done. */
-static bool follow_last_launch(const struct replay *replay)
+static bool follow_last_launch(const struct kt_executable *executable,
+                               const struct kt_stream *stream)
 {
-    const struct kt_executable *executable = replay->executable;
-    return is_on_last_stream(replay) ||
+    return is_on_last_stream(executable, stream) ||
            (executable->last_launch_recorded &&
-            KT_CALL(cuStreamWaitEvent, replay->target.stream, executable->last_launch, 0));
+            KT_CALL(cuStreamWaitEvent, stream->handle, executable->last_launch, 0));
 }
 
-/* Under a context guard, if the launch is to be marked. */
 static void remember_launch(const struct replay *replay, bool was_twin, bool mark)
 {
     struct kt_executable *executable = replay->executable;
+    struct kt_context_guard guard;
 
+    mark = mark && kt_context_guard_begin(&guard, replay->stream->owner);
     executable->last_launch_recorded =
-        mark && KT_CALL(cuEventRecord, executable->last_launch, replay->target.stream);
+        mark && KT_CALL(cuEventRecord, executable->last_launch, replay->stream->handle);
+    if (mark)
+        kt_context_guard_end(&guard);
     executable->last_was_twin = was_twin;
-    executable->last_stream = replay->target.key;
-    executable->streams_destroyed_before = streams_destroyed;
+    executable->last_stream = kt_stream_identity(replay->stream);
 }
 
 static CUresult launch_original(struct replay *replay)
 {
     struct kt_executable *executable = replay->executable;
-    struct kt_context_guard guard;
 
     if (executable->last_was_twin)
-        follow_last_launch(replay);
+        follow_last_launch(executable, replay->stream);
     CUresult result = call_driver(replay, replay->request->executable);
     if (result != CUDA_SUCCESS)
         return result;
 
     /* Only a graph that moves between streams pays for an event at every launch. */
-    executable->changes_stream |=
-        !is_on_last_stream(replay) && executable->last_stream != replay->target.key;
-    bool mark = executable->changes_stream && executable->clone && executable->last_launch &&
-                replay->target.context == executable->context &&
-                kt_context_guard_begin(&guard, executable->context->handle);
-    remember_launch(replay, false, mark);
-    if (mark)
-        kt_context_guard_end(&guard);
+    executable->changes_stream |= !is_on_last_stream(executable, replay->stream);
+    remember_launch(replay, false,
+                    executable->changes_stream && executable->twin &&
+                        replay->stream->context == executable->context);
+    return result;
+}
+
+static void share_stream(struct kt_stream *stream)
+{
+    kt_exclusion_share(&stream->exclusion, stream->key);
+    kt_ordering_before_command(stream, true);
+}
+
+static CUresult launch_uncounted(struct replay *replay)
+{
+    share_stream(replay->stream);
+    CUresult result = launch_original(replay);
+    kt_exclusion_unshare();
     return result;
 }
 
@@ -102,7 +110,8 @@ static CUresult replay_whole(struct replay *replay)
     struct kt_executable *executable = replay->executable;
     struct kt_launch launch;
 
-    kt_launch_begin_graph(&launch, &replay->target, executable->whole, replay->site, &replay->work);
+    kt_launch_begin_graph(&launch, &(struct kt_whole_graph){replay->stream, executable->whole,
+                                                            replay->site, replay->work});
     CUresult result = launch_original(replay);
     kt_launch_end(&launch, result);
     if (result == CUDA_SUCCESS) {
@@ -114,150 +123,135 @@ static CUresult replay_whole(struct replay *replay)
 
 static CUresult replay_untimed(struct replay *replay, bool lost)
 {
-    kt_exclusion_share(&replay->target.lane->exclusion, replay->target.key);
-    CUresult result = launch_original(replay);
-    kt_exclusion_unshare();
+    CUresult result = launch_uncounted(replay);
     if (result == CUDA_SUCCESS) {
         count_kernels(replay, lost);
         kt_record_launches(1);
     }
+    /* Now, since the GPU has this replay to work on meanwhile. */
+    if (replay->executable->twin)
+        kt_twin_read(replay->executable->twin);
     return result;
 }
 
-static bool have_twin(struct kt_executable *executable)
+/* If the GPU ran out of the graph's first part, its wait for the next would count as some kernel's
+ * time. Returns NULL when no gate is needed, or none can be had. */
+static struct kt_timer *shut_gate(const struct replay *replay)
 {
-    uint64_t started_ns = kt_now_ns();
-    CUevent event;
+    struct kt_timers *timers = &replay->stream->context->timers;
+    double weight = 1;
 
-    if (executable->twin)
-        return true;
-    if (!executable->last_launch && KT_CALL(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING))
-        executable->last_launch = event;
-    if (executable->last_launch)
-        executable->twin =
-            kt_twin_build(executable->context, executable->clone, &executable->topology,
-                          executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
-    executable->build_cost_ns = (double)(kt_now_ns() - started_ns);
-    return executable->twin;
+    if (replay->executable->twin_launch_ns < ONE_PART_LAUNCH_NS)
+        return NULL;
+    kt_budget_charge(0, timers->calibration.gpu_cost_ns + replay->executable->twin_launch_ns);
+    return kt_timer_start(timers, replay->stream->handle, &weight);
 }
 
-static bool may_launch_twin(const struct replay *replay)
-{
-    if (!kt_twin_is_busy(replay->executable->twin) && follow_last_launch(replay))
-        return true;
-    kt_note_count("cuda-graph-busy", 1,
-                  "Graph replays not timed because the one before might still have been running");
-    return false;
-}
-
-/* The driver hands a graph over in parts. With no gate, the GPU can run out of the first part, and
- * its wait for the next would count as some kernel's time. */
-static bool launch_behind_gate(struct replay *replay, struct kt_event_pair *pair)
-{
-    const struct kt_target *target = &replay->target;
-    struct kt_gates *gates = &target->context->gates;
-    struct kt_twin *twin = replay->executable->twin;
-
-    kt_exclusion_share(&target->lane->exclusion, target->key);
-    uint64_t called_ns = kt_now_ns();
-    struct kt_gate *gate = kt_gate_shut(gates, target->stream, called_ns);
-    bool launched = call_driver(replay, kt_twin_executable(twin)) == CUDA_SUCCESS;
-    bool stalled = gate && !kt_gate_open(gates, gate);
-    kt_exclusion_unshare();
-    pair->reading.launch_ns = (double)(kt_now_ns() - called_ns);
-
-    /* The watchdog also opens the gate when queuing a large graph is merely slow. Back off only if
-     * the graph has already finished: then the launch call did wait for the device. */
-    if (launched && stalled && kt_twin_has_finished(twin))
-        kt_gates_back_off(gates, kt_now_ns());
-    return launched;
-}
-
-/* Under a context guard. False when nothing was launched, so that the original must be. */
-static bool launch_twin(struct replay *replay, struct kt_event_pair *pair, double weight)
+/* False when nothing was launched, so that the original must be. */
+static bool launch_twin(struct replay *replay, double weight)
 {
     struct kt_executable *executable = replay->executable;
-    const struct kt_target *target = &replay->target;
-    struct kt_twin *twin = executable->twin;
+    struct kt_stream *stream = replay->stream;
+    CUgraphExec twin = kt_twin_prepare(executable->twin);
 
-    pair->queued_ns = kt_now_ns();
-    if (!may_launch_twin(replay) || !KT_CALL(cuEventRecord, pair->start, target->stream))
+    share_stream(stream);
+    if (!twin || !follow_last_launch(executable, stream)) {
+        kt_exclusion_unshare();
+        kt_note_count(
+            "cuda-graph-busy", 1,
+            "Graph replays not timed because the one before might still have been running");
         return false;
-    if (!launch_behind_gate(replay, pair)) {
+    }
+    struct kt_timer *gate = shut_gate(replay);
+    struct kt_reading launch = {.weight = weight, .start_ns = kt_now_ns(), .lane = stream->key};
+    bool launched = call_driver(replay, twin) == CUDA_SUCCESS;
+    launch.launch_ns = (double)(kt_now_ns() - launch.start_ns);
+    if (gate)
+        kt_timer_submit(&stream->context->timers, gate);
+    kt_exclusion_unshare();
+    if (!launched) {
         kt_note_driver_error(executable->kernel_count);
         return false;
     }
 
+    executable->twin_launch_ns = launch.launch_ns;
     remember_launch(replay, true, true);
-    kt_twin_launched(twin, (struct kt_site){replay->site.scope, replay->site.stack},
+    kt_twin_launched(executable->twin, &launch,
+                     (struct kt_site){replay->site.scope, replay->site.stack},
                      kt_shape_sampler(executable->whole));
     kt_record_launches(1);
-    kt_budget_charge(0, kt_twin_gpu_cost_ns(twin));
-    if (!KT_CALL(cuEventRecord, pair->end, target->stream)) {
-        kt_note_driver_error(kt_twin_lose_readings(twin));
-        kt_event_pair_return(target->context, pair);
-        return true;
-    }
-    pair->twin = twin;
-    pair->timer = KT_TIMER_QUEUED;
-    pair->expected_ns = kt_shape_sampler(executable->whole)->duration_ns;
-    pair->reading.weight = weight;
-    kt_event_pair_queue(target, pair);
+    kt_budget_charge(0, kt_twin_gpu_cost_ns(executable->twin));
     return true;
+}
+
+static bool provide_twin(struct kt_executable *executable)
+{
+    struct kt_context_guard guard;
+
+    if (!kt_context_guard_begin(&guard, executable->context->handle))
+        return false;
+    bool provided = kt_twin_cache_provide(executable);
+    kt_context_guard_end(&guard);
+    return provided;
 }
 
 static CUresult replay_timed(struct replay *replay, double weight)
 {
     struct kt_executable *executable = replay->executable;
     uint64_t started_ns = kt_now_ns();
-    bool had_twin = executable->twin, launched = false, built = true;
-    struct kt_context_guard guard;
-
-    if (kt_context_guard_begin(&guard, executable->context->handle)) {
-        built = have_twin(executable);
-        struct kt_event_pair *pair = built ? kt_event_pair_take(&replay->target, NULL) : NULL;
-        launched = pair && launch_twin(replay, pair, weight);
-        if (pair && !launched)
-            kt_event_pair_return(executable->context, pair);
-        kt_context_guard_end(&guard);
-    }
-
+    bool was_ready = executable->twin && !executable->twin_is_outdated;
+    bool provided = provide_twin(executable);
+    bool launched = provided && launch_twin(replay, weight);
     double host_ns = (double)(kt_now_ns() - started_ns);
+
+    kt_cuda_context_book_set_up(executable->context);
     kt_budget_charge(host_ns, 0);
-    if (launched && had_twin)
+    if (launched && was_ready)
         executable->twin_host_cost_ns = host_ns;
     if (launched)
         return CUDA_SUCCESS;
-    if (built)
-        return replay_untimed(replay, true);
-    kt_executable_twin_failed(executable);
-    return kt_executable_summarize(executable, replay->target.context) ? replay_whole(replay)
-                                                                       : launch_original(replay);
+    if (!kt_executable_summarize(executable, replay->stream->context))
+        return launch_uncounted(replay);
+    if (executable->whole_note)
+        return replay_whole(replay);
+    if (!provided)
+        kt_note_count("cuda-graph-not-ready", 1,
+                      "Graph replays not timed because their timed copy was not ready");
+    return replay_untimed(replay, true);
 }
 
 static double draw(const struct replay *replay)
 {
     const struct kt_executable *executable = replay->executable;
-    const struct kt_cuda_context *context = executable->context;
 
-    if (!executable->clone || !executable->kernel_count || replay->target.context != context)
+    if (!executable->clone || !executable->kernel_count ||
+        replay->stream->context != executable->context || !kt_executable_can_be_timed(executable))
         return 0;
-    double cost_ns = context->timing_cost_ns + executable->twin_host_cost_ns +
-                     executable->kernel_count * context->timers.gpu_cost_ns[KT_TIMER_NODE] +
-                     (executable->twin ? 0 : executable->build_cost_ns);
-    return kt_budget_draw(kt_shape_sampler(executable->whole), cost_ns);
+    bool is_ready = executable->twin && !executable->twin_is_outdated;
+    double cost_ns = executable->twin_host_cost_ns + (is_ready ? 0 : executable->build_cost_ns) +
+                     (executable->twin ? kt_twin_gpu_cost_ns(executable->twin)
+                                       : executable->kernel_count * KT_USUAL_GRAPH_STAMP_NS);
+    return kt_stopwatch_draw(kt_shape_sampler(executable->whole), cost_ns,
+                             executable->topology.records_events);
 }
 
-static void give_up_twins_if_due(struct kt_executable *executable)
+static void review_timing(struct kt_executable *executable, bool recording)
 {
-    if (executable->whole_note || !executable->context)
+    if (!executable->context)
         return;
-    if (kt_graphs_distrusted)
-        kt_executable_time_whole(executable, "cuda-graph-new-driver",
+    if (kt_graphs_distrusted && (executable->clone || !executable->whole_note))
+        kt_twin_cache_time_whole(executable, "cuda-graph-new-driver",
                                  "The driver can change graphs in a way that this ktrace does not "
                                  "know, so each graph is timed whole, in a row of its own.");
-    else if (!executable->clone && executable->launches_since_update > MOST_LAUNCHES_WITHOUT_CLONE)
-        kt_executable_twin_failed(executable);
+    if (!executable->whole_note && !executable->clone &&
+        executable->launches_since_update > MOST_LAUNCHES_WITHOUT_CLONE)
+        kt_twin_cache_failed(executable);
+    if (recording && executable->whole_note && executable->clone &&
+        executable->launches_since_update % WHOLE_LAUNCHES_PER_TRY_FOR_A_TWIN == 0) {
+        uint64_t started_ns = kt_now_ns();
+        provide_twin(executable);
+        kt_budget_charge((double)(kt_now_ns() - started_ns), 0);
+    }
 }
 
 static CUresult replay_known(struct replay *replay, bool recording)
@@ -265,9 +259,10 @@ static CUresult replay_known(struct replay *replay, bool recording)
     struct kt_executable *executable = replay->executable;
 
     executable->launches_since_update++;
-    give_up_twins_if_due(executable);
-    if (!recording || !kt_executable_summarize(executable, replay->target.context))
-        return launch_original(replay);
+    executable->cached.used_ns = kt_now_ns();
+    review_timing(executable, recording);
+    if (!recording || !kt_executable_summarize(executable, replay->stream->context))
+        return launch_uncounted(replay);
 
     replay->site = kt_site_take(&replay->work);
     if (executable->whole_note)
@@ -279,20 +274,40 @@ static CUresult replay_known(struct replay *replay, bool recording)
 CUresult kt_replay(const struct kt_replay_request *request)
 {
     struct replay replay = {.request = request, .driver_errno = errno};
-    bool recording = kt_recording();
+    bool recording = kt_recording(), unreadable;
     CUresult result;
 
-    if (kt_target_find(&replay.target, kt_stream_or(request->stream, request->meaning_of_0)) &&
-        (replay.executable = kt_executable_lock(request->executable))) {
+    replay.stream =
+        kt_stream_get(kt_stream_or(request->stream, request->meaning_of_0), &unreadable);
+    if (replay.stream && (replay.executable = kt_executable_lock(request->executable))) {
         result = replay_known(&replay, recording);
         pthread_mutex_unlock(&replay.executable->lock);
     } else {
+        if (replay.stream)
+            kt_ordering_before_command(replay.stream, true);
         result = call_driver(&replay, request->executable);
-        kt_target_missed(&replay.target, result);
-        if (result == CUDA_SUCCESS && replay.target.context && recording)
+        kt_stream_missed(unreadable, result);
+        if (result == CUDA_SUCCESS && replay.stream && recording)
             kt_note_count("cuda-graph-unknown", 1,
                           "Replays not counted because ktrace has no record of their graph");
     }
     errno = replay.driver_errno;
     return result;
+}
+
+void kt_replay_before_upload(CUgraphExec handle, CUstream stream_handle)
+{
+    KT_KEEP_ERRNO;
+    bool unreadable;
+    struct kt_stream *stream = kt_stream_get(stream_handle, &unreadable);
+    if (!stream)
+        return;
+
+    kt_ordering_before_command(stream, false);
+    struct kt_executable *executable = kt_executable_lock(handle);
+    if (!executable)
+        return;
+    if (executable->last_was_twin)
+        follow_last_launch(executable, stream);
+    pthread_mutex_unlock(&executable->lock);
 }

@@ -7,8 +7,10 @@ bool kt_topology_set_kernel(struct kt_topology_node *node, const CUDA_KERNEL_NOD
     CUcontext handle = params->ctx;
 
     /* An update cannot move a node to another context. */
-    if (!node->context && (handle || KT_CALL(cuCtxGetCurrent, &handle)))
+    if (!node->context && (handle || KT_CALL(cuCtxGetCurrent, &handle))) {
+        node->owner = handle;
         node->context = kt_cuda_context_get(handle);
+    }
     if (!node->context)
         return false;
 
@@ -18,15 +20,6 @@ bool kt_topology_set_kernel(struct kt_topology_node *node, const CUDA_KERNEL_NOD
     node->dims = KT_DIMS_OF(params);
     node->shape = kt_function_shape(node->context, function, &node->dims);
     return true;
-}
-
-void kt_topology_copy_kernels(struct kt_topology_node *to, const struct kt_topology *from)
-{
-    for (uint32_t i = 0; i < from->node_count; i++) {
-        to[i].kernel = from->nodes[i].kernel;
-        to[i].dims = from->nodes[i].dims;
-        to[i].shape = from->nodes[i].shape;
-    }
 }
 
 static bool read_node(struct kt_topology_node *node)
@@ -63,8 +56,8 @@ static bool append_nodes(struct kt_topology *topology, CUgraph graph)
     CUgraphNode *handles = calloc(count, sizeof(CUgraphNode));
     bool read = handles && KT_CALL(cuGraphGetNodes, graph, handles, &count);
     for (size_t i = 0; read && i < count; i++) {
-        nodes[topology->node_count] =
-            (struct kt_topology_node){.handle = handles[i], .graph = graph};
+        nodes[topology->node_count] = (struct kt_topology_node){
+            .handle = handles[i], .graph = graph, .clone_index = topology->node_count};
         read = read_node(&nodes[topology->node_count++]);
     }
     free(handles);
@@ -149,8 +142,9 @@ static bool append_edges(struct kt_topology *topology, CUgraph graph)
         struct kt_topology_node *to = kt_topology_find(topology, ends[count + i]);
         read = from && to;
         if (read)
-            edges[topology->edge_count++] = (struct kt_topology_edge){
-                (uint32_t)(from - topology->nodes), (uint32_t)(to - topology->nodes), data[i]};
+            edges[topology->edge_count++] =
+                (struct kt_topology_edge){(uint32_t)(from - topology->nodes),
+                                          (uint32_t)(to - topology->nodes), (uint32_t)i, data[i]};
     }
     free(ends);
     free(data);
@@ -162,7 +156,23 @@ static int compare_edges(const void *left, const void *right)
     const struct kt_topology_edge *a = left, *b = right;
     if (a->to != b->to)
         return a->to < b->to ? -1 : 1;
-    return (a->from > b->from) - (a->from < b->from);
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static void sum_up(struct kt_topology *topology)
+{
+    if (topology->edge_count)
+        qsort(topology->edges, topology->edge_count, sizeof *topology->edges, compare_edges);
+    for (uint32_t i = 0; i < topology->edge_count; i++) {
+        struct kt_topology_node *to = &topology->nodes[topology->edges[i].to];
+        if (to->inputs++ == 0)
+            to->first_input = i;
+        topology->nodes[topology->edges[i].from].outputs++;
+    }
+    for (uint32_t i = 0; i < topology->node_count; i++) {
+        topology->kernel_count += topology->nodes[i].kernel != NULL;
+        topology->records_events |= topology->nodes[i].type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
+    }
 }
 
 bool kt_topology_read(struct kt_topology *topology, CUgraph graph)
@@ -173,10 +183,10 @@ bool kt_topology_read(struct kt_topology *topology, CUgraph graph)
     for (uint32_t i = 0; read && i < topology->node_count; i++)
         if (i == 0 || topology->nodes[i].graph != topology->nodes[i - 1].graph)
             read = append_edges(topology, topology->nodes[i].graph);
-    if (!read)
+    if (read)
+        sum_up(topology);
+    else
         kt_topology_free(topology);
-    else if (topology->edge_count)
-        qsort(topology->edges, topology->edge_count, sizeof *topology->edges, compare_edges);
     return read;
 }
 
@@ -186,39 +196,4 @@ void kt_topology_free(struct kt_topology *topology)
     free(topology->edges);
     free(topology->by_handle);
     *topology = (struct kt_topology){0};
-}
-
-/* Compares the nodes from `first` to `end` with all of the other topology's. */
-static bool range_pairs_up(const struct kt_topology *topology, uint32_t first, uint32_t end,
-                           const struct kt_topology *other)
-{
-    uint32_t matched = 0;
-
-    if (end - first != other->node_count)
-        return false;
-    for (uint32_t i = 0; i < other->node_count; i++)
-        if (topology->nodes[first + i].type != other->nodes[i].type)
-            return false;
-    for (uint32_t i = 0; i < topology->edge_count; i++) {
-        const struct kt_topology_edge *edge = &topology->edges[i];
-        if (edge->to < first || edge->to >= end)
-            continue;
-        if (matched == other->edge_count || edge->from - first != other->edges[matched].from ||
-            edge->to - first != other->edges[matched].to)
-            return false;
-        matched++;
-    }
-    return matched == other->edge_count;
-}
-
-bool kt_topologies_pair_up(const struct kt_topology *a, const struct kt_topology *b)
-{
-    return range_pairs_up(a, 0, a->node_count, b);
-}
-
-bool kt_topology_child_pairs_up(const struct kt_topology *topology,
-                                const struct kt_topology_node *child,
-                                const struct kt_topology *replacement)
-{
-    return range_pairs_up(topology, child->first_child, child->end_of_children, replacement);
 }

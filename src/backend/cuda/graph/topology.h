@@ -8,9 +8,12 @@ struct kt_topology_node {
     CUgraph graph; /* The graph, or child graph, that holds it. */
     int type;
     bool disabled;
+    uint32_t clone_index;                  /* Of its copy, in a clone of what it last ran. */
+    uint32_t first_input, inputs, outputs; /* Edges. */
     /* For a child graph's node: where its own nodes are. */
     uint32_t first_child, end_of_children;
     /* For a kernel. */
+    CUcontext owner; /* The handle of its context, which may be a green one. */
     struct kt_cuda_context *context;
     struct kt_kernel *kernel;
     struct kt_dims dims;
@@ -19,6 +22,7 @@ struct kt_topology_node {
 
 struct kt_topology_edge {
     uint32_t from, to;
+    uint32_t order; /* Among the edges as the driver gave them. */
     CUgraphEdgeData data;
 };
 
@@ -27,12 +31,14 @@ struct kt_topology_index {
     uint32_t node;
 };
 
-/* Nodes are in the order in which they were added, which a clone keeps. */
+/* Nodes are in the order in which they were added, which a clone keeps. Edges are sorted by the
+ * node that they lead to, and then by their order. */
 struct kt_topology {
     struct kt_topology_node *nodes;
     struct kt_topology_edge *edges;
     struct kt_topology_index *by_handle;
-    uint32_t node_count, edge_count;
+    uint32_t node_count, edge_count, kernel_count;
+    bool records_events; /* The program may be timing its parts. */
 };
 
 /* Under a context guard. After false the topology is empty. */
@@ -42,19 +48,8 @@ void kt_topology_free(struct kt_topology *topology);
 /* NULL when the topology has no such node. */
 struct kt_topology_node *kt_topology_find(const struct kt_topology *topology, CUgraphNode handle);
 
-/* Whether the nodes at each index have the same type and the same edges. */
-bool kt_topologies_pair_up(const struct kt_topology *a, const struct kt_topology *b);
-
-/* Whether a child graph's nodes pair up with those of the topology of a replacement for it. */
-bool kt_topology_child_pairs_up(const struct kt_topology *topology,
-                                const struct kt_topology_node *child,
-                                const struct kt_topology *replacement);
-
 /* Makes the node a launch of this kernel. False when its context is unknown. */
 bool kt_topology_set_kernel(struct kt_topology_node *node, const CUDA_KERNEL_NODE_PARAMS *params);
-
-/* Copies what the nodes launch, but not their handles or whether they are disabled. */
-void kt_topology_copy_kernels(struct kt_topology_node *to, const struct kt_topology *from);
 
 static inline bool kt_topology_node_runs_kernel(const struct kt_topology_node *node)
 {

@@ -1,319 +1,313 @@
 #include "backend/cuda/graph/twin.h"
 
-#include "backend/cuda/timing_notes.h"
+#include "backend/cuda/graph/pairing.h"
+#include "backend/cuda/graph/stamping.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* What event nodes add differs by up to 1 us between graphs, and with how warm the GPU's caches
- * are. So the twin measures it as it runs, with an empty kernel after every so many real ones. */
-enum { KERNELS_PER_CONTROL = 16, CONTROLS_TO_AVERAGE = 32 };
+enum { CONTROLS_TO_AVERAGE = 32 };
 
-struct probe {
-    CUevent before, after;
-    CUevent after_control; /* NULL when no empty kernel follows. */
-    struct kt_shape *shape;
-    uint32_t branch; /* Kernels of one branch cannot overlap. */
-    struct kt_ticket ticket;
-};
+/* Stamps are saved before the next launch overwrites them, and recorded while that one runs. */
+enum phase { IDLE, RUNNING, SAVED };
 
 struct kt_twin {
-    atomic_int references; /* The graph's, and one for a launch that awaits its readings. */
-    struct kt_cuda_context *context;
-    uint32_t context_life;
+    struct kt_twin *next; /* In the order of their stamps' addresses. */
     CUgraphExec executable;
+    uint32_t context_life, stamp_room;
+    struct kt_stamping stamping;
+    _Atomic double offset_ns;
+    double controls_read;
+    bool discarded;
+
+    _Atomic enum phase phase;
+    struct kt_reading launch; /* Its start is when the host made the call. */
     struct kt_sampler *sampler;
-    CUevent *events;
-    struct probe *probes;
-    uint32_t event_count, probe_count;
-    uint32_t first_control; /* The probe that it follows. */
-    double offset_ns, controls_read;
+    uint64_t saved[];
 };
 
-/* How one node is joined to the others in the twin. */
-struct joint {
-    CUgraphNode in, out; /* Its event nodes, or else the node itself. */
-    uint32_t inputs, outputs;
-    uint32_t last_input;
-    uint32_t branch;
-    struct probe *probe;
-};
+/* Guards the list and each twin's last launch. Never held across a call into the driver. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kt_twin *twins;
 
-static bool context_lives(const struct kt_twin *twin)
+static void save_if_finished(struct kt_twin *twin)
 {
-    return twin->context->life == twin->context_life;
+    if (twin->phase != RUNNING)
+        return;
+    for (uint32_t i = twin->stamping.stamp_count; i-- > 0;)
+        if (!(twin->saved[i] = twin->stamping.stamps[i]))
+            return;
+    twin->phase = SAVED;
 }
 
-static void release(struct kt_twin *twin)
+static void measure_offset(struct kt_twin *twin)
 {
-    if (--twin->references > 0)
+    for (uint32_t i = 0; i < twin->stamping.probe_count; i++) {
+        const struct kt_probe *probe = &twin->stamping.probes[i];
+        if (!probe->has_control)
+            continue;
+        /* A control that had to wait for room on the GPU says nothing about stamps. */
+        double step_ns = (double)(twin->saved[probe->after + 1] - twin->saved[probe->after]);
+        if (step_ns > 4 * KT_USUAL_GRAPH_STAMP_NS)
+            continue;
+        twin->controls_read += twin->controls_read < CONTROLS_TO_AVERAGE;
+        twin->offset_ns = twin->offset_ns + (step_ns - twin->offset_ns) / twin->controls_read;
+    }
+}
+
+static void record_if_saved(struct kt_twin *twin)
+{
+    const struct kt_stamping *stamping = &twin->stamping;
+    struct kt_reading reading = twin->launch;
+    const uint64_t *saved = twin->saved;
+    double sum_ns = 0;
+
+    if (twin->phase != SAVED)
         return;
-    for (uint32_t i = 0; context_lives(twin) && i < twin->event_count; i++)
-        kt_driver.cuEventDestroy_v2(twin->events[i]);
-    free(twin->events);
-    free(twin->probes);
+    measure_offset(twin);
+    uint64_t host_minus_gpu_ns =
+        kt_stamps_host_ns(&stamping->context->timers.stamps, saved[0],
+                          saved[stamping->stamp_count - 1], twin->launch.start_ns) -
+        saved[0];
+    reading.launch_ns /= stamping->probe_count;
+    for (uint32_t i = 0; i < stamping->probe_count; i++) {
+        const struct kt_probe *probe = &stamping->probes[i];
+        reading.duration_ns =
+            (double)(int64_t)(saved[probe->after] - saved[probe->before]) - twin->offset_ns;
+        reading.start_ns = saved[probe->before] + host_minus_gpu_ns;
+        reading.lane = twin->launch.lane + probe->branch;
+        kt_record_reading(probe->ticket, &reading);
+        sum_ns += reading.duration_ns;
+    }
+    kt_sampler_observe(twin->sampler, fmax(sum_ns, 0));
+    twin->phase = IDLE;
+}
+
+static void free_twin(struct kt_twin *twin)
+{
+    free(twin->stamping.probes);
     free(twin);
+}
+
+/* A discarded twin keeps its stamps until the GPU has written them. */
+static void sweep(void)
+{
+    for (struct kt_twin **link = &twins, *twin; (twin = *link);) {
+        if (twin->discarded) {
+            save_if_finished(twin);
+            record_if_saved(twin);
+        }
+        if (twin->discarded && twin->phase == IDLE) {
+            *link = twin->next;
+            free_twin(twin);
+        } else {
+            link = &twin->next;
+        }
+    }
+}
+
+static bool reserve_stamps(struct kt_twin *twin)
+{
+    _Atomic uint64_t *first = twin->stamping.context->timers.stamps.memory->for_graphs;
+    uintptr_t end = (uintptr_t)(first + KT_GRAPH_STAMPS), bytes = twin->stamp_room * sizeof *first;
+    struct kt_twin **link = &twins;
+
+    pthread_mutex_lock(&lock);
+    sweep();
+    for (; *link && (uintptr_t)(*link)->stamping.stamps < (uintptr_t)first + bytes;
+         link = &(*link)->next)
+        if ((*link)->stamping.context == twin->stamping.context)
+            first = (*link)->stamping.stamps + (*link)->stamp_room;
+    bool fits = (uintptr_t)first + bytes <= end;
+    if (fits) {
+        twin->stamping.stamps = first;
+        twin->next = *link;
+        *link = twin;
+    }
+    pthread_mutex_unlock(&lock);
+    return fits;
 }
 
 void kt_twin_discard(struct kt_twin *twin)
 {
     if (!twin)
         return;
-    if (twin->executable && context_lives(twin))
+    if (twin->executable && twin->stamping.context->life == twin->context_life)
         kt_driver.cuGraphExecDestroy(twin->executable);
-    release(twin);
+    pthread_mutex_lock(&lock);
+    twin->discarded = true;
+    sweep();
+    pthread_mutex_unlock(&lock);
 }
 
-static bool add_event_node(struct kt_twin *twin, CUgraph graph, CUgraphNode *node, CUevent *event)
+static struct kt_twin *new_twin(const struct kt_twin_recipe *recipe)
 {
-    if (!KT_CALL(cuEventCreate, event, CU_EVENT_DEFAULT))
-        return false;
-    twin->events[twin->event_count++] = *event;
-    return KT_CALL(cuGraphAddEventRecordNode, node, graph, NULL, 0, *event);
+    uint32_t kernels = recipe->topology->kernel_count;
+    uint32_t stamps = kt_stamping_most_stamps(kernels);
+    struct kt_twin *twin = calloc(1, sizeof *twin + stamps * sizeof *twin->saved);
+    if (!twin)
+        return NULL;
+
+    twin->context_life = recipe->context->life;
+    twin->stamp_room = stamps;
+    twin->offset_ns = recipe->outdated ? recipe->outdated->offset_ns : KT_USUAL_GRAPH_STAMP_NS;
+    twin->stamping.context = recipe->context;
+    twin->stamping.probes = calloc(kernels, sizeof *twin->stamping.probes);
+    if (twin->stamping.probes && reserve_stamps(twin))
+        return twin;
+    free_twin(twin);
+    return NULL;
 }
 
-static bool join(CUgraph graph, CUgraphNode from, CUgraphNode to)
+static bool take_over(struct kt_twin *twin, struct kt_twin *outdated, CUgraph graph)
 {
-    return KT_CALL(cuGraphAddDependencies, graph, &from, &to, 1);
+    struct {
+        int result;
+        CUgraphNode nodes[2];
+    } outcome;
+
+    twin->executable = outdated->executable;
+    outdated->executable = NULL;
+    if (kt_driver.cuGraphExecUpdate_v2)
+        return KT_CALL(cuGraphExecUpdate_v2, twin->executable, graph, &outcome);
+    return KT_CALL(cuGraphExecUpdate, twin->executable, graph, outcome.nodes, &outcome.result);
 }
 
-static bool part(const struct kt_topology *topology, const struct kt_topology_edge *edge)
-{
-    static const CUgraphEdgeData ordinary;
-    const struct kt_topology_node *from = &topology->nodes[edge->from],
-                                  *to = &topology->nodes[edge->to];
-
-    if (memcmp(&edge->data, &ordinary, sizeof ordinary) == 0)
-        return KT_CALL(cuGraphRemoveDependencies, from->graph, &from->handle, &to->handle, 1);
-    kt_note_dependent_launch();
-    return KT_CALL(cuGraphRemoveDependencies_v2, from->graph, &from->handle, &to->handle,
-                   &edge->data, 1);
-}
-
-static void count_edges(struct joint *joints, const struct kt_topology *topology)
-{
-    for (uint32_t i = 0; i < topology->edge_count; i++) {
-        const struct kt_topology_edge *edge = &topology->edges[i];
-        joints[edge->from].outputs++;
-        joints[edge->to].inputs++;
-        joints[edge->to].last_input = edge->from;
-    }
-}
-
-/* The node before it, when the two are neighbours in a plain chain. */
-static const struct joint *chained_to(const struct joint *joints, uint32_t node)
-{
-    const struct joint *previous = &joints[joints[node].last_input];
-    bool chained =
-        joints[node].inputs == 1 && previous->outputs == 1 && joints[node].last_input < node;
-    return chained ? previous : NULL;
-}
-
-static bool add_control(struct kt_twin *twin, struct joint *joint, CUgraph graph)
-{
-    const CUDA_KERNEL_NODE_PARAMS params = {twin->context->timers.empty_kernel, 1, 1, 1, 1, 1, 1};
-    CUgraphNode control;
-
-    if (!params.func || (twin->probe_count - 1) % KERNELS_PER_CONTROL != twin->first_control)
-        return true;
-    return KT_CALL(cuGraphAddKernelNode, &control, graph, &joint->out, 1, &params) &&
-           add_event_node(twin, graph, &joint->out, &joint->probe->after_control) &&
-           join(graph, control, joint->out);
-}
-
-static CUevent last_event(const struct probe *probe)
-{
-    return probe->after_control ? probe->after_control : probe->after;
-}
-
-static bool add_probe(struct kt_twin *twin, struct joint *joint, const struct joint *previous,
-                      const struct kt_topology_node *node)
-{
-    struct probe *probe = joint->probe = &twin->probes[twin->probe_count++];
-
-    *probe = (struct probe){.shape = node->shape, .branch = joint->branch};
-    /* In a chain, one event ends a kernel and starts the next. */
-    if (previous && previous->probe)
-        probe->before = last_event(previous->probe);
-    else if (!add_event_node(twin, node->graph, &joint->in, &probe->before) ||
-             !join(node->graph, joint->in, node->handle))
-        return false;
-    return add_event_node(twin, node->graph, &joint->out, &probe->after) &&
-           join(node->graph, node->handle, joint->out) && add_control(twin, joint, node->graph);
-}
-
-/* Events go in line: on side branches they would fire out of order. */
-static bool insert_events(struct kt_twin *twin, const struct kt_topology *topology,
-                          struct joint *joints)
-{
-    uint32_t branches = 0, kernels = 0;
-
-    for (uint32_t i = 0; i < topology->node_count && kernels < KERNELS_PER_CONTROL; i++)
-        kernels += kt_topology_node_runs_kernel(&topology->nodes[i]);
-    twin->first_control = kernels / 2;
-    count_edges(joints, topology);
-    for (uint32_t i = 0; i < topology->node_count; i++) {
-        const struct kt_topology_node *node = &topology->nodes[i];
-        const struct joint *previous = chained_to(joints, i);
-        joints[i].in = joints[i].out = node->handle;
-        joints[i].branch = previous ? previous->branch : branches++;
-        if (kt_topology_node_runs_kernel(node) && !add_probe(twin, &joints[i], previous, node))
-            return false;
-    }
-    for (uint32_t i = 0; i < topology->edge_count; i++) {
-        const struct kt_topology_edge *edge = &topology->edges[i];
-        const struct joint *from = &joints[edge->from], *to = &joints[edge->to];
-        /* A programmatic edge and an ordinary one may join the same two nodes. */
-        bool repeated = i > 0 && edge[-1].from == edge->from && edge[-1].to == edge->to;
-        if ((from->probe || to->probe) &&
-            !(part(topology, edge) &&
-              (repeated || join(topology->nodes[edge->to].graph, from->out, to->in))))
-            return false;
-    }
-    return true;
-}
-
-/* Only a copy that runs the very same kernels may stand in for the program's graph. */
-static bool match_topology(struct kt_topology *copy, const struct kt_topology *topology)
-{
-    if (!kt_topologies_pair_up(copy, topology))
-        return false;
-    for (uint32_t i = 0; i < topology->node_count; i++) {
-        if (copy->nodes[i].shape != topology->nodes[i].shape)
-            return false;
-        copy->nodes[i].disabled = topology->nodes[i].disabled;
-    }
-    return true;
-}
-
-static bool instantiate(struct kt_twin *twin, CUgraph graph, const struct kt_topology *topology,
+static bool instantiate(struct kt_twin *twin, CUgraph graph, const struct kt_topology *copy,
                         unsigned long long flags)
 {
     CUgraphExec executable;
     if (!KT_CALL(cuGraphInstantiateWithFlags, &executable, graph, flags))
         return false;
     twin->executable = executable;
-    for (uint32_t i = 0; i < topology->node_count; i++)
-        if (topology->nodes[i].disabled &&
-            !KT_CALL(cuGraphNodeSetEnabled, executable, topology->nodes[i].handle, 0))
+    for (uint32_t i = 0; i < copy->node_count; i++)
+        if (copy->nodes[i].disabled &&
+            !KT_CALL(cuGraphNodeSetEnabled, executable, copy->nodes[i].handle, 0))
             return false;
-    return true;
+    /* Left to its first launch, the upload could wait behind that stream's work. */
+    return KT_CALL(cuGraphUpload, executable, CU_STREAM_LEGACY);
 }
 
-struct kt_twin *kt_twin_build(struct kt_cuda_context *context, CUgraph source,
-                              const struct kt_topology *topology, unsigned long long flags)
+static bool build_from(struct kt_twin *twin, const struct kt_twin_recipe *recipe, CUgraph graph)
 {
-    struct kt_twin *twin = calloc(1, sizeof *twin);
-    if (!twin)
-        return NULL;
-    twin->references = 1;
-    twin->context = context;
-    twin->context_life = context->life;
-    twin->offset_ns = context->timers.offset_ns[KT_TIMER_NODE];
-    twin->controls_read = 1;
-    twin->events = calloc(3 * (size_t)topology->node_count, sizeof(CUevent));
-    twin->probes = calloc(topology->node_count, sizeof *twin->probes);
+    const struct kt_topology *topology = recipe->topology;
+    struct kt_topology copy;
 
-    struct joint *joints = calloc(topology->node_count, sizeof *joints);
+    /* Only a copy that runs the very same kernels may stand in for the program's graph. */
+    bool built = kt_topology_read(&copy, graph) && kt_pairing_matches_clone(topology, &copy);
+    for (uint32_t i = 0; built && i < topology->node_count; i++)
+        copy.nodes[topology->nodes[i].clone_index].disabled = topology->nodes[i].disabled;
+    built = built && kt_stamping_insert(&twin->stamping, &copy) && twin->stamping.probe_count &&
+            (recipe->outdated ? take_over(twin, recipe->outdated, graph)
+                              : instantiate(twin, graph, &copy, recipe->flags));
+    kt_topology_free(&copy);
+    return built;
+}
+
+struct kt_twin *kt_twin_build(const struct kt_twin_recipe *recipe)
+{
+    struct kt_twin *twin = new_twin(recipe);
     bool built = false;
     CUgraph graph;
-    if (twin->events && twin->probes && joints && KT_CALL(cuGraphClone, &graph, source)) {
-        struct kt_topology copy;
-        built = kt_topology_read(&copy, graph) && match_topology(&copy, topology) &&
-                insert_events(twin, &copy, joints) && instantiate(twin, graph, &copy, flags);
-        kt_topology_free(&copy);
+
+    if (twin && KT_CALL(cuGraphClone, &graph, recipe->clone)) {
+        built = build_from(twin, recipe, graph);
         kt_driver.cuGraphDestroy(graph);
     }
-    free(joints);
     if (built)
         return twin;
     kt_twin_discard(twin);
     return NULL;
 }
 
-bool kt_twin_is_busy(const struct kt_twin *twin)
+CUgraphExec kt_twin_prepare(struct kt_twin *twin)
 {
-    return twin->references > 1;
+    pthread_mutex_lock(&lock);
+    save_if_finished(twin);
+    bool running = twin->phase == RUNNING;
+    for (uint32_t i = 0; !running && i < twin->stamping.stamp_count; i++)
+        atomic_store_explicit(&twin->stamping.stamps[i], 0, memory_order_relaxed);
+    pthread_mutex_unlock(&lock);
+    return running ? NULL : twin->executable;
 }
 
-bool kt_twin_has_finished(const struct kt_twin *twin)
+static void read_twin(struct kt_twin *twin)
 {
-    return kt_driver.cuEventQuery(twin->probes[twin->probe_count - 1].after) == CUDA_SUCCESS;
+    pthread_mutex_lock(&lock);
+    save_if_finished(twin);
+    record_if_saved(twin);
+    pthread_mutex_unlock(&lock);
 }
 
-CUgraphExec kt_twin_executable(const struct kt_twin *twin)
+void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, struct kt_site site,
+                      struct kt_sampler *sampler)
 {
-    return twin->executable;
+    read_twin(twin);
+    for (uint32_t i = 0; i < twin->stamping.probe_count; i++) {
+        struct kt_probe *probe = &twin->stamping.probes[i];
+        probe->ticket = kt_record_calls(kt_cell_get(probe->shape, site), 1);
+    }
+    twin->launch = *launch;
+    twin->sampler = sampler;
+    twin->phase = RUNNING;
+}
+
+void kt_twin_read(struct kt_twin *twin)
+{
+    if (twin->phase == IDLE)
+        return;
+    uint64_t began_ns = kt_now_ns();
+    read_twin(twin);
+    kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
 }
 
 double kt_twin_gpu_cost_ns(const struct kt_twin *twin)
 {
-    return twin->event_count * twin->context->timers.gpu_cost_ns[KT_TIMER_NODE];
+    return twin->stamping.stamp_count * twin->offset_ns;
 }
 
-void kt_twin_launched(struct kt_twin *twin, struct kt_site site, struct kt_sampler *sampler)
+/* Returns how many readings are still to come. */
+static uint64_t read_all(const struct kt_cuda_context *context, bool abandon)
 {
-    twin->references++;
-    twin->sampler = sampler;
-    for (struct probe *probe = twin->probes; probe < twin->probes + twin->probe_count; probe++)
-        probe->ticket = kt_record_calls(kt_cell_get(probe->shape, site), 1);
-}
+    uint64_t outstanding = 0;
 
-static double measure_offset(struct kt_twin *twin)
-{
-    const struct kt_calibration *timers = &twin->context->timers;
-
-    for (struct probe *probe = twin->probes; probe < twin->probes + twin->probe_count; probe++) {
-        double read_ns;
-        /* A control that had to wait for room on the GPU says nothing about the timer. */
-        if (!probe->after_control ||
-            kt_elapsed_ns(&read_ns, probe->after, probe->after_control) != CUDA_SUCCESS ||
-            read_ns - timers->empty_ns > 2 * timers->offset_ns[KT_TIMER_NODE])
+    for (struct kt_twin *twin = twins; twin; twin = twin->next) {
+        if (twin->stamping.context != context)
             continue;
-        twin->controls_read += twin->controls_read < CONTROLS_TO_AVERAGE;
-        twin->offset_ns += (read_ns - timers->empty_ns - twin->offset_ns) / twin->controls_read;
-    }
-    return twin->offset_ns;
-}
-
-void kt_twin_read(struct kt_twin *twin, const struct kt_reading *whole)
-{
-    double offset_ns = measure_offset(twin);
-    uint64_t previous_end_ns = 0;
-    CUevent previous_end = NULL;
-    double sum_ns = 0;
-
-    for (struct probe *probe = twin->probes; probe < twin->probes + twin->probe_count; probe++) {
-        double read_ns;
-        if (kt_elapsed_ns(&read_ns, probe->before, probe->after) != CUDA_SUCCESS) {
-            kt_record_lost(probe->ticket);
-            kt_note_driver_error(1);
+        save_if_finished(twin);
+        record_if_saved(twin);
+        if (twin->phase != RUNNING)
             continue;
-        }
-        struct kt_reading reading = {
-            .duration_ns = read_ns - offset_ns,
-            .weight = whole->weight,
-            .launch_ns = whole->launch_ns / twin->probe_count,
-            .start_ns = probe->before == previous_end && previous_end_ns
-                            ? previous_end_ns
-                            : kt_event_host_ns(twin->context, probe->before),
-            .lane = whole->lane + probe->branch,
-        };
-        kt_record_reading(probe->ticket, &reading);
-        previous_end = probe->after;
-        previous_end_ns =
-            reading.start_ns && read_ns > 0 ? reading.start_ns + (uint64_t)read_ns : 0;
-        sum_ns += reading.duration_ns;
+        outstanding += twin->stamping.probe_count;
+        for (uint32_t i = 0; abandon && i < twin->stamping.probe_count; i++)
+            kt_record_lost(twin->stamping.probes[i].ticket);
+        if (abandon)
+            twin->phase = IDLE;
     }
-    kt_sampler_observe(twin->sampler, sum_ns > 0 ? sum_ns : 0);
-    release(twin);
+    sweep();
+    return outstanding;
 }
 
-uint64_t kt_twin_lose_readings(struct kt_twin *twin)
+bool kt_twins_read(const struct kt_cuda_context *context)
 {
-    uint32_t lost = twin->probe_count;
-    for (uint32_t i = 0; i < lost; i++)
-        kt_record_lost(twin->probes[i].ticket);
-    release(twin);
+    /* The holder may be a thread that a signal has stopped for this very report. */
+    if (pthread_mutex_trylock(&lock) != 0)
+        return true;
+    bool running = read_all(context, false);
+    pthread_mutex_unlock(&lock);
+    return running;
+}
+
+uint64_t kt_twins_abandon(const struct kt_cuda_context *context)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t lost = read_all(context, true);
+    pthread_mutex_unlock(&lock);
     return lost;
+}
+
+void kt_twins_forget(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    twins = NULL;
 }

@@ -1,34 +1,50 @@
-/* A graph's twin does the same work, with event nodes in line before and after each kernel. It is
- * launched in place of the program's executable, which stays as it is. */
+/* A graph's twin does the same work, with a stamp before and after each kernel. It is launched in
+ * place of the program's executable, which stays as it is. */
 #pragma once
 
 #include "backend/cuda/graph/topology.h"
-#include "core/live/record.h"
 
 struct kt_twin;
 
-/* Under a context guard. `source` is left as it is; `topology` pairs up with it, and says which
- * nodes are disabled. NULL when it cannot be built. */
-struct kt_twin *kt_twin_build(struct kt_cuda_context *context, CUgraph source,
-                              const struct kt_topology *topology, unsigned long long flags);
+struct kt_twin_recipe {
+    struct kt_cuda_context *context;
+    CUgraph clone;                      /* Left as it is. */
+    const struct kt_topology *topology; /* Of the program's executable. */
+    unsigned long long flags;
+    /* A twin of the graph as it was, whose executable is taken over and updated; or NULL. */
+    struct kt_twin *outdated;
+};
 
-/* Destroys the executable now, since it holds the program's user objects. The events stay until
- * their readings are in. Accepts NULL. */
+/* Under a context guard, and with the context kept idle unless there is an outdated twin.
+ * NULL when it cannot be built. */
+struct kt_twin *kt_twin_build(const struct kt_twin_recipe *recipe);
+
+/* Destroys the executable now, since it holds the program's user objects. Accepts NULL. */
 void kt_twin_discard(struct kt_twin *twin);
 
-/* Whether the last launch's readings are still to come. It must not be launched until they are. */
-bool kt_twin_is_busy(const struct kt_twin *twin);
+/* The next four need the lock of the twin's executable. */
 
-/* True once the GPU has run the twin's last kernel. */
-bool kt_twin_has_finished(const struct kt_twin *twin);
+/* Makes it ready to be launched, and returns its executable. NULL while its last launch runs. */
+CUgraphExec kt_twin_prepare(struct kt_twin *twin);
 
-CUgraphExec kt_twin_executable(const struct kt_twin *twin);
+/* After that launch: counts its kernels. `launch` has what their readings share. */
+void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, struct kt_site site,
+                      struct kt_sampler *sampler);
+
+/* Records the readings of its last launch, if they are in. */
+void kt_twin_read(struct kt_twin *twin);
+
+/* How much longer it runs than the program's executable. */
 double kt_twin_gpu_cost_ns(const struct kt_twin *twin);
 
-/* After a launch: counts its kernels. kt_twin_read() or kt_twin_lose_readings() follows. */
-void kt_twin_launched(struct kt_twin *twin, struct kt_site site, struct kt_sampler *sampler);
+/* What one stamp adds to a graph, until a twin has measured it. */
+#define KT_USUAL_GRAPH_STAMP_NS 800.0
 
-/* With the context's lock held. `whole` is the reading of the launch as a whole. */
-void kt_twin_read(struct kt_twin *twin, const struct kt_reading *whole);
-/* Returns how many readings were lost. */
-uint64_t kt_twin_lose_readings(struct kt_twin *twin);
+/* Any thread. Reads all of the context's twins, and returns whether any is still running. */
+bool kt_twins_read(const struct kt_cuda_context *context);
+
+/* Once the GPU will write no more stamps. Returns how many readings that lost. */
+uint64_t kt_twins_abandon(const struct kt_cuda_context *context);
+
+/* For a forked child. */
+void kt_twins_forget(void);

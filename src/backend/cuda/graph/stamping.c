@@ -1,0 +1,128 @@
+#include "backend/cuda/graph/stamping.h"
+
+#include "backend/cuda/timing_notes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { KERNELS_PER_CONTROL = 64 };
+
+/* How one node is joined to the others once the stamps are in. */
+struct joint {
+    CUgraphNode in, out; /* Its stamps, or else the node itself. */
+    uint32_t branch;
+    struct kt_probe *probe;
+};
+
+uint32_t kt_stamping_most_stamps(uint32_t kernels)
+{
+    return 2 * kernels + kernels / KERNELS_PER_CONTROL + 1;
+}
+
+/* A node takes the context that is current, and must not leave the kernel's green context. */
+static bool add_stamp(struct kt_stamping *stamping, const struct kt_topology_node *beside,
+                      CUgraphNode *stamp, CUgraphNode after)
+{
+    const struct kt_stamps *stamps = &stamping->context->timers.stamps;
+    CUdeviceptr address = kt_stamps_address(stamps, &stamping->stamps[stamping->stamp_count++]);
+    void *arguments[] = {&address};
+    const CUDA_KERNEL_NODE_PARAMS params = {stamps->stamp, 1, 1, 1, 1, 1, 1, 0, arguments};
+    struct kt_context_guard guard;
+
+    if (!kt_context_guard_begin(&guard, beside->owner))
+        return false;
+    bool added = KT_CALL(cuGraphAddKernelNode, stamp, beside->graph, after ? &after : NULL,
+                         after != NULL, &params);
+    kt_context_guard_end(&guard);
+    return added;
+}
+
+static bool join(CUgraph graph, CUgraphNode from, CUgraphNode to)
+{
+    return KT_CALL(cuGraphAddDependencies, graph, &from, &to, 1);
+}
+
+static bool part(const struct kt_topology *topology, const struct kt_topology_edge *edge)
+{
+    static const CUgraphEdgeData ordinary;
+    const struct kt_topology_node *from = &topology->nodes[edge->from];
+    const struct kt_topology_node *to = &topology->nodes[edge->to];
+
+    if (memcmp(&edge->data, &ordinary, sizeof ordinary) == 0)
+        return KT_CALL(cuGraphRemoveDependencies, from->graph, &from->handle, &to->handle, 1);
+    kt_note_dependent_launch();
+    return KT_CALL(cuGraphRemoveDependencies_v2, from->graph, &from->handle, &to->handle,
+                   &edge->data, 1);
+}
+
+/* The joint of the node before it, when the two are neighbours in a plain chain. */
+static const struct joint *chained_to(const struct kt_topology *topology,
+                                      const struct joint *joints, uint32_t index)
+{
+    const struct kt_topology_node *node = &topology->nodes[index];
+    if (node->inputs != 1)
+        return NULL;
+    uint32_t previous = topology->edges[node->first_input].from;
+    return topology->nodes[previous].outputs == 1 && previous < index ? &joints[previous] : NULL;
+}
+
+static bool add_probe(struct kt_stamping *stamping, struct joint *joint,
+                      const struct joint *previous, const struct kt_topology_node *node)
+{
+    struct kt_probe *probe = joint->probe = &stamping->probes[stamping->probe_count];
+
+    *probe = (struct kt_probe){.before = stamping->stamp_count,
+                               .branch = joint->branch,
+                               .has_control = stamping->probe_count++ % KERNELS_PER_CONTROL == 0,
+                               .shape = node->shape};
+    /* In a chain, one stamp ends a kernel and starts the next. */
+    if (previous && previous->probe)
+        probe->before = previous->probe->after + previous->probe->has_control;
+    else if (!add_stamp(stamping, node, &joint->in, NULL) ||
+             !join(node->graph, joint->in, node->handle))
+        return false;
+    probe->after = stamping->stamp_count;
+    return add_stamp(stamping, node, &joint->out, node->handle) &&
+           (!probe->has_control || add_stamp(stamping, node, &joint->out, joint->out));
+}
+
+/* A programmatic edge and an ordinary one may join the same two nodes. */
+static bool repeats_an_edge(const struct kt_topology *topology, const struct kt_topology_edge *edge)
+{
+    const struct kt_topology_edge *other = &topology->edges[topology->nodes[edge->to].first_input];
+    while (other->from != edge->from)
+        other++;
+    return other != edge;
+}
+
+static bool insert(struct kt_stamping *stamping, const struct kt_topology *topology,
+                   struct joint *joints)
+{
+    uint32_t branches = 0;
+
+    for (uint32_t i = 0; i < topology->node_count; i++) {
+        const struct kt_topology_node *node = &topology->nodes[i];
+        const struct joint *previous = chained_to(topology, joints, i);
+        joints[i].in = joints[i].out = node->handle;
+        joints[i].branch = previous ? previous->branch : branches++;
+        if (kt_topology_node_runs_kernel(node) && !add_probe(stamping, &joints[i], previous, node))
+            return false;
+    }
+    for (uint32_t i = 0; i < topology->edge_count; i++) {
+        const struct kt_topology_edge *edge = &topology->edges[i];
+        const struct joint *from = &joints[edge->from], *to = &joints[edge->to];
+        if ((from->probe || to->probe) &&
+            !(part(topology, edge) && (repeats_an_edge(topology, edge) ||
+                                       join(topology->nodes[edge->to].graph, from->out, to->in))))
+            return false;
+    }
+    return true;
+}
+
+bool kt_stamping_insert(struct kt_stamping *stamping, const struct kt_topology *topology)
+{
+    struct joint *joints = calloc(topology->node_count, sizeof *joints);
+    bool inserted = joints && insert(stamping, topology, joints);
+    free(joints);
+    return inserted;
+}

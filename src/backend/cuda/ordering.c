@@ -1,0 +1,195 @@
+#include "backend/cuda/ordering.h"
+
+#include "backend/cuda/timer/stopwatch.h"
+#include "backend/cuda/timing_notes.h"
+
+/* Open captures, and calls that may open one. Asking a capturing stream would break its capture. */
+static atomic_int captures;
+
+void kt_ordering_stop_timer(const struct kt_stream *stream, struct kt_timer *timer)
+{
+    struct kt_context_guard guard;
+
+    if (!kt_context_guard_begin(&guard, stream->owner)) {
+        kt_note_driver_error(1);
+        return;
+    }
+    kt_timer_stop(&stream->context->timers, timer, stream->handle);
+    kt_context_guard_end(&guard);
+}
+
+void kt_ordering_defer(struct kt_stream *stream, struct kt_timer *timer)
+{
+    stream->context->obstacles++;
+    stream->deferred = timer;
+}
+
+static void settle(struct kt_stream *stream, bool stop)
+{
+    struct kt_cuda_context *context = stream->context;
+    struct kt_timer *timer = stream->deferred ? atomic_exchange(&stream->deferred, NULL) : NULL;
+    if (!timer)
+        return;
+
+    uint64_t began_ns = kt_now_ns();
+    context->obstacles--;
+    if (stop && kt_stream_is_reachable(stream))
+        kt_ordering_stop_timer(stream, timer);
+    else
+        kt_note_shared_queue();
+    uint64_t now_ns = timer->stopped_ns = kt_now_ns();
+    kt_timer_submit(&context->timers, timer);
+    kt_budget_charge((double)(now_ns - began_ns), 0);
+}
+
+/* With one stream in use, a stamp that holds the queue holds up nothing else. */
+static bool is_only_stream(const struct kt_stream *stream)
+{
+    return stream->context->streams_seen == 1;
+}
+
+KT_APART void kt_ordering_clear_obstacles(struct kt_stream *stream, bool holds_queue)
+{
+    struct kt_cuda_context *context = stream->context;
+
+    if (context->kept_idle) {
+        pthread_mutex_lock(&context->idle_lock);
+        pthread_mutex_unlock(&context->idle_lock);
+    }
+    settle(stream, holds_queue || is_only_stream(stream));
+    /* The legacy stream and others wait for each other, so a later stamp would time this too. */
+    for (struct kt_stream *other = context->streams; other && context->obstacles;
+         other = other->next)
+        if (stream->handle == CU_STREAM_LEGACY || other->handle == CU_STREAM_LEGACY)
+            settle(other, false);
+}
+
+void kt_ordering_before_command_in(CUstream handle, bool holds_queue)
+{
+    KT_KEEP_ERRNO;
+    bool unreadable;
+    struct kt_stream *stream = kt_stream_get(handle, &unreadable);
+    if (stream)
+        kt_ordering_before_command(stream, holds_queue);
+}
+
+/* An event with no timing neither takes time nor holds the queue. */
+void kt_ordering_before_record(CUevent event, CUstream handle)
+{
+    if (!kt_stopwatch_is_timing_event(event))
+        return;
+    KT_KEEP_ERRNO;
+    bool unreadable;
+    struct kt_stream *stream = kt_stream_get(handle, &unreadable);
+    if (stream) {
+        kt_ordering_before_command(stream, true);
+        kt_stopwatch_event_recorded(event);
+    }
+}
+
+/* While the only thread that launches is waiting, no launch can be held up. */
+void kt_ordering_before_wait(struct kt_cuda_context *context, struct kt_stream *awaited)
+{
+    for (struct kt_stream *stream = context->streams; stream && context->obstacles;
+         stream = stream->next)
+        if (!awaited || stream == awaited)
+            settle(stream, kt_only_this_thread_has_launched() || is_only_stream(stream));
+}
+
+void kt_ordering_after_wait(struct kt_cuda_context *context, struct kt_stream *awaited)
+{
+    if (awaited) {
+        awaited->unsynchronized = false;
+        return;
+    }
+    for (struct kt_stream *stream = context->streams; stream; stream = stream->next)
+        stream->unsynchronized = false;
+    context->has_orphaned_work = false;
+}
+
+void kt_ordering_drop_deferred(struct kt_cuda_context *context)
+{
+    for (struct kt_stream *stream = context->streams; stream && context->obstacles;
+         stream = stream->next)
+        settle(stream, false);
+}
+
+static bool has_finished(const struct kt_stream *stream)
+{
+    struct kt_context_guard guard;
+
+    if (!kt_stream_is_reachable(stream))
+        return !stream->unsynchronized;
+    if (!kt_context_guard_begin(&guard, stream->owner))
+        return false;
+    bool finished = KT_CALL(cuStreamQuery, stream->handle);
+    kt_context_guard_end(&guard);
+    return finished;
+}
+
+static bool is_capturing(CUstream handle)
+{
+    int status;
+    return KT_CALL(cuStreamIsCapturing, handle, &status) && status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void kt_ordering_stream_ending(CUstream handle)
+{
+    KT_KEEP_ERRNO;
+    bool is_special = handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+    struct kt_stream *stream = is_special ? NULL : kt_stream_find(handle);
+    if (!stream)
+        return;
+
+    struct kt_cuda_context *context = stream->context;
+    settle(stream, is_only_stream(stream));
+    /* With the lock, no other thread is about to ask the driver about this stream. */
+    pthread_mutex_lock(&context->idle_lock);
+    if (stream->unsynchronized && (is_capturing(handle) || !has_finished(stream)))
+        context->has_orphaned_work = true;
+    kt_stream_retire(stream);
+    pthread_mutex_unlock(&context->idle_lock);
+}
+
+bool kt_ordering_before_capture_call(CUstream handle)
+{
+    KT_KEEP_ERRNO;
+    captures++;
+    kt_ordering_before_command_in(handle, false);
+    return is_capturing(handle);
+}
+
+void kt_ordering_after_capture_call(CUstream handle, bool was_capturing)
+{
+    KT_KEEP_ERRNO;
+    captures += is_capturing(handle) - was_capturing - 1;
+}
+
+static bool is_idle(const struct kt_cuda_context *context)
+{
+    if (captures || context->has_orphaned_work || kt_exclusion_others_are_launching())
+        return false;
+    for (const struct kt_stream *stream = context->streams; stream; stream = stream->next)
+        if (stream->key && (stream->exclusion.holder || !has_finished(stream)))
+            return false;
+    return true;
+}
+
+bool kt_context_keep_idle(struct kt_cuda_context *context)
+{
+    if (pthread_mutex_trylock(&context->idle_lock) != 0)
+        return false;
+    context->kept_idle = true;
+    context->obstacles++;
+    if (is_idle(context))
+        return true;
+    kt_context_release_idle(context);
+    return false;
+}
+
+void kt_context_release_idle(struct kt_cuda_context *context)
+{
+    context->obstacles--;
+    context->kept_idle = false;
+    pthread_mutex_unlock(&context->idle_lock);
+}

@@ -1,0 +1,55 @@
+/* Fits ktrace's own work in among the program's commands, so that it adds no order to them.
+ *
+ * Some end stamps would hold up their hardware queue, and other streams with it: all of them before
+ * compute capability 9.0, and any after a graph. Such a stamp is deferred until the program's next
+ * command in that stream holds the queue anyway.
+ *
+ * Loading a module or instantiating a graph can wait for the device, and blocks every other
+ * thread's calls meanwhile. ktrace does those only while it keeps the context idle. Any thread. */
+#pragma once
+
+#include "backend/cuda/stream.h"
+
+void kt_ordering_clear_obstacles(struct kt_stream *stream, bool holds_queue);
+
+/* Before each command of the program's. `holds_queue`: the command is known to hold up its
+ * hardware queue until the work before it has ended. */
+static inline void kt_ordering_before_command(struct kt_stream *stream, bool holds_queue)
+{
+    if (!stream->unsynchronized)
+        stream->unsynchronized = true;
+    if (stream->context->obstacles)
+        kt_ordering_clear_obstacles(stream, holds_queue);
+}
+
+/* The same for a handle. Keeps errno. */
+void kt_ordering_before_command_in(CUstream handle, bool holds_queue);
+
+/* Before the program records an event. Keeps errno. */
+void kt_ordering_before_record(CUevent event, CUstream handle);
+
+/* After the launch that the timer was started for: queues its end stamp at once. */
+void kt_ordering_stop_timer(const struct kt_stream *stream, struct kt_timer *timer);
+
+/* In place of that: takes the timer, to stop it later. */
+void kt_ordering_defer(struct kt_stream *stream, struct kt_timer *timer);
+
+/* Before the program waits for this stream, or for all of the context's if that is NULL. */
+void kt_ordering_before_wait(struct kt_cuda_context *context, struct kt_stream *stream);
+void kt_ordering_after_wait(struct kt_cuda_context *context, struct kt_stream *stream);
+
+/* Gives up the readings of the context's deferred timers. */
+void kt_ordering_drop_deferred(struct kt_cuda_context *context);
+
+/* Before the stream is destroyed. Keeps errno. */
+void kt_ordering_stream_ending(CUstream handle);
+
+/* Around the program's calls that begin and end a capture. The first returns what to give the
+ * second, which is called whether the driver's call succeeded or not. These keep errno. */
+bool kt_ordering_before_capture_call(CUstream handle);
+void kt_ordering_after_capture_call(CUstream handle, bool was_capturing);
+
+/* True if nothing is in flight in the context. Other threads' commands then wait for the release,
+ * so what lies between must be brief. Under a context guard. */
+bool kt_context_keep_idle(struct kt_cuda_context *context);
+void kt_context_release_idle(struct kt_cuda_context *context);

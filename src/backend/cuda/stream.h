@@ -1,0 +1,46 @@
+/* What ktrace keeps for each stream that the program has put a command in. Any thread. */
+#pragma once
+
+#include "backend/cuda/context.h"
+#include "backend/cuda/exclusion.h"
+
+/* Never freed: when its stream is destroyed, it is reused for another of the context's. */
+struct kt_stream {
+    _Alignas(64) struct kt_exclusion exclusion;
+    _Atomic uint64_t key;     /* Tells it from the other live streams; 0 while it is unused. */
+    _Atomic(CUcontext) owner; /* The handle of its context, which may be a green one. */
+    struct kt_cuda_context *context;
+    _Atomic(CUstream) handle;   /* Never 0, whose meaning depends on the entry point. */
+    atomic_bool unsynchronized; /* It has had a command since the program last waited for it. */
+    _Atomic(struct kt_timer *) deferred; /* The last launch's timer, if it has yet to be stopped. */
+    _Atomic uint64_t serial;
+    struct kt_stream *next;
+};
+
+/* Stream 0 is the legacy stream to some entry points, and the per-thread one to others. */
+static inline CUstream kt_stream_or(CUstream stream, CUstream meaning_of_0)
+{
+    return stream ? stream : meaning_of_0;
+}
+
+/* NULL when a command would run nothing, since the stream is being captured or is not valid, or
+ * when ktrace cannot follow it: *unreadable tells which. Takes no lock after the first sight. */
+struct kt_stream *kt_stream_get(CUstream handle, bool *unreadable);
+
+/* NULL unless kt_stream_get() has seen it. */
+struct kt_stream *kt_stream_find(CUstream handle);
+
+/* After a launch that was not counted: raises a note if it ran all the same. */
+void kt_stream_missed(bool unreadable, CUresult result);
+
+/* Whether this thread can name the stream: not if it is another thread's per-thread stream. */
+bool kt_stream_is_reachable(const struct kt_stream *stream);
+
+/* Unlike the key, it is never given to a later stream. For a stream that this thread can reach. */
+uint64_t kt_stream_identity(const struct kt_stream *stream);
+
+/* Once the stream is destroyed, or about to be. */
+void kt_stream_retire(struct kt_stream *stream);
+
+/* For a forked child. */
+void kt_streams_forget(void);

@@ -1,0 +1,6 @@
+preload_sources += files(
+  'calibrate.c',
+  'stamps.c',
+  'stopwatch.c',
+  'timer.c',
+)

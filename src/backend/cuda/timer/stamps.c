@@ -1,0 +1,151 @@
+#include "backend/cuda/timer/stamps.h"
+
+#include <sys/mman.h>
+
+#define STRINGIFY(number) #number
+#define TEXT_OF(number) STRINGIFY(number)
+
+/* clang-format off */
+#define KERNELS(target, start_next, await_earlier)                      \
+    target                                                              \
+    ".address_size 64\n"                                                \
+    ".visible .entry ktrace_stamp(.param .u64 place)\n"                 \
+    "{\n"                                                               \
+    "    .reg .u64 to, now;\n"                                          \
+    "    ld.param.u64 to, [place];\n"                                   \
+         start_next await_earlier                                       \
+    "    mov.u64 now, %globaltimer;\n"                                  \
+    "    st.volatile.global.u64 [to], now;\n"                           \
+    "    ret;\n"                                                        \
+    "}\n"                                                               \
+    ".visible .entry ktrace_gate(.param .u64 place)\n"                  \
+    "{\n"                                                               \
+    "    .reg .u64 pair, began, now, waited, patience, seen;\n"         \
+    "    .reg .u32 state;\n"                                            \
+    "    .reg .pred done, shut;\n"                                      \
+    "    ld.param.u64 pair, [place];\n"                                 \
+    "    ld.volatile.global.u32 state, [pair + 16];\n"                  \
+         await_earlier                                                  \
+    "    setp.eq.u32 done, state, 2;\n"                                 \
+    "    @done bra STAMP;\n"                                            \
+    "    mov.u64 began, %globaltimer;\n"                                \
+    "POLL:\n"                                                           \
+    "    ld.volatile.global.u32 state, [pair + 16];\n"                  \
+    "    setp.eq.u32 shut, state, 0;\n"                                 \
+    "    selp.u64 patience, " TEXT_OF(KT_GATE_SHUT_NS) ", "             \
+                              TEXT_OF(KT_GATE_AJAR_NS) ", shut;\n"      \
+    "    mov.u64 now, %globaltimer;\n"                                  \
+    "    sub.u64 waited, now, began;\n"                                 \
+    "    setp.eq.u32 done, state, 2;\n"                                 \
+    "    setp.gt.or.u64 done, waited, patience, done;\n"                \
+    "    @!done bra POLL;\n"                                            \
+    "STAMP:\n"                                                          \
+    "    mov.u64 now, %globaltimer;\n"                                  \
+    "    cvt.u64.u32 seen, state;\n"                                    \
+    "    and.b64 now, now, -4;\n"                                       \
+    "    or.b64 now, now, seen;\n"                                      \
+    "    st.volatile.global.u64 [pair], now;\n"                         \
+    "    ret;\n"                                                        \
+    "}\n"
+
+/* A stamp lets the next kernel start at once, so that the program's own dependent launch still
+ * overlaps the kernel before the stamp. */
+static const char programmatic_kernels[] = KERNELS(".version 7.8\n.target sm_90\n",
+                                                   "    griddepcontrol.launch_dependents;\n",
+                                                   "    griddepcontrol.wait;\n");
+static const char plain_kernels[] = KERNELS(".version 6.0\n.target sm_35\n", "", "");
+/* clang-format on */
+
+_Static_assert(offsetof(struct kt_stamp_pair, gate_state) == 16 && KT_GATE_OPEN == 2,
+               "the gate's code has these as numbers");
+
+static bool map_memory(struct kt_stamps *stamps)
+{
+    size_t bytes = sizeof *stamps->memory;
+
+    if (!stamps->memory) {
+        void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (pages == MAP_FAILED)
+            return false;
+        /* After a fork, a write could otherwise move the parent to a copy that the GPU lacks. */
+        madvise(pages, bytes, MADV_DONTFORK);
+        stamps->memory = pages;
+    }
+    CUresult result =
+        kt_driver.cuMemHostRegister_v2(stamps->memory, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
+    return (result == CUDA_SUCCESS || result == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED) &&
+           KT_CALL(cuMemHostGetDevicePointer_v2, &stamps->device_memory, stamps->memory, 0);
+}
+
+bool kt_stamps_load(struct kt_stamps *stamps, CUdevice device)
+{
+    int major, least_priority;
+    CUmodule module;
+
+    if (!KT_CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                 device) ||
+        !KT_CALL(cuCtxGetStreamPriorityRange, &least_priority, &stamps->priority))
+        return false;
+    stamps->programmatic = major >= 9 && kt_driver.cuLaunchKernelEx;
+    stamps->host_minus_gpu_ns = 0;
+    /* The module stays until the context goes: unloading it would wait for the device. */
+    return map_memory(stamps) &&
+           KT_CALL(cuModuleLoadData, &module,
+                   stamps->programmatic ? programmatic_kernels : plain_kernels) &&
+           KT_CALL(cuModuleGetFunction, &stamps->gate, module, "ktrace_gate") &&
+           KT_CALL(cuModuleGetFunction, &stamps->stamp, module, "ktrace_stamp");
+}
+
+CUdeviceptr kt_stamps_address(const struct kt_stamps *stamps, const volatile void *place)
+{
+    return stamps->device_memory + ((uintptr_t)place - (uintptr_t)stamps->memory);
+}
+
+static bool queue(const struct kt_stamps *stamps, CUfunction kernel, CUstream stream,
+                  const volatile void *place, bool programmatic)
+{
+    CUdeviceptr address = kt_stamps_address(stamps, place);
+    void *arguments[] = {&address};
+
+    if (!programmatic)
+        return KT_CALL(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
+
+    /* With the priority, it does not queue for room behind the blocks of another stream. */
+    CUlaunchAttribute attributes[] = {
+        {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+         {.programmaticStreamSerializationAllowed = 1}},
+        {CU_LAUNCH_ATTRIBUTE_PRIORITY, {.priority = stamps->priority}},
+    };
+    CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, stream, attributes, KT_LENGTH(attributes)};
+    return KT_CALL(cuLaunchKernelEx, &config, kernel, arguments, NULL);
+}
+
+bool kt_stamps_queue_gate(const struct kt_stamps *stamps, CUstream stream,
+                          struct kt_stamp_pair *pair, enum kt_gate_state state)
+{
+    atomic_store_explicit(&pair->start, 0, memory_order_relaxed);
+    atomic_store_explicit(&pair->end, 0, memory_order_relaxed);
+    pair->gate_state = state;
+    return queue(stamps, stamps->gate, stream, pair, stamps->programmatic);
+}
+
+bool kt_stamps_queue_end(const struct kt_stamps *stamps, CUstream stream,
+                         struct kt_stamp_pair *pair, bool programmatic)
+{
+    return queue(stamps, stamps->stamp, stream, &pair->end, programmatic);
+}
+
+/* The two clocks drift, so their difference follows the bounds that the host knows. */
+uint64_t kt_stamps_host_ns(struct kt_stamps *stamps, uint64_t start, uint64_t end,
+                           uint64_t not_before_ns)
+{
+    int64_t least_ns = (int64_t)(not_before_ns - start), most_ns = (int64_t)(kt_now_ns() - end);
+    int64_t before_ns = stamps->host_minus_gpu_ns;
+    int64_t difference_ns = before_ns < most_ns ? before_ns : most_ns;
+
+    if (!before_ns || difference_ns < least_ns)
+        difference_ns = least_ns;
+    if (difference_ns != before_ns)
+        stamps->host_minus_gpu_ns = difference_ns;
+    return start + (uint64_t)difference_ns;
+}

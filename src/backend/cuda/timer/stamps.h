@@ -1,0 +1,57 @@
+/* The two kernels that ktrace times with, and the host memory that they write the GPU's clock to.
+ *
+ * Streams share hardware queues, and a timing event or a plain kernel holds up its queue until the
+ * kernel before it has ended. A programmatic dependent launch does not, so stamps are launched as
+ * such where the GPU has them. Reading a stamp takes no call into the driver. */
+#pragma once
+
+#include "backend/cuda/driver.h"
+
+#include <stdatomic.h>
+
+/* On an idle stream, a start stamp would also measure the host's launch call. So it is a gate: it
+ * polls its state before it reads the clock. Some launches wait for the device, so it gives up
+ * after KT_GATE_SHUT_NS while shut, and after KT_GATE_AJAR_NS once the launch is queued. */
+enum kt_gate_state { KT_GATE_SHUT, KT_GATE_AJAR, KT_GATE_OPEN, KT_GATE_STATE_BITS = 3 };
+#define KT_GATE_SHUT_NS 1000000
+#define KT_GATE_AJAR_NS 50000
+
+/* The GPU writes the two stamps, which are 0 until then. */
+struct kt_stamp_pair {
+    _Alignas(32) _Atomic uint64_t start; /* Its low bits are the last state that the gate read. */
+    _Atomic uint64_t end;
+    _Atomic uint32_t gate_state;
+};
+
+/* A hardware queue takes 1,021 commands before the host blocks, and a pair is two of them. */
+enum { KT_STAMP_PAIRS = 150, KT_GRAPH_STAMPS = 16384 };
+
+struct kt_stamp_memory {
+    struct kt_stamp_pair pairs[KT_STAMP_PAIRS];
+    _Atomic uint64_t for_graphs[KT_GRAPH_STAMPS];
+};
+
+struct kt_stamps {
+    struct kt_stamp_memory *memory; /* ktrace's own, so it can be read after its context ends. */
+    CUdeviceptr device_memory;
+    CUfunction gate, stamp;
+    bool programmatic; /* The GPU has programmatic dependent launches. */
+    int priority;
+    _Atomic int64_t host_minus_gpu_ns;
+};
+
+/* With the context current and idle, since this waits for the device. False when it failed. */
+bool kt_stamps_load(struct kt_stamps *stamps, CUdevice device);
+
+/* The device's address of a place in `memory`. */
+CUdeviceptr kt_stamps_address(const struct kt_stamps *stamps, const volatile void *place);
+
+/* These queue one kernel, and return false if the driver refused. The gate clears the pair. */
+bool kt_stamps_queue_gate(const struct kt_stamps *stamps, CUstream stream,
+                          struct kt_stamp_pair *pair, enum kt_gate_state state);
+bool kt_stamps_queue_end(const struct kt_stamps *stamps, CUstream stream,
+                         struct kt_stamp_pair *pair, bool programmatic);
+
+/* A start stamp on the host's clock. The work began after not_before_ns, and has ended by now. */
+uint64_t kt_stamps_host_ns(struct kt_stamps *stamps, uint64_t start, uint64_t end,
+                           uint64_t not_before_ns);

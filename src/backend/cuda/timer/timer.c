@@ -1,0 +1,197 @@
+#include "backend/cuda/timer/timer.h"
+
+#include "backend/cuda/timing_notes.h"
+
+#include <math.h>
+
+/* Past this many in flight, each further so many halve the chance of a timer. A hard limit would
+ * always leave out the same launches, at the end of a long backlog. */
+enum { TIMERS_WITHOUT_THINNING = 80, TIMERS_PER_HALVING = 10 };
+/* A stamp that is queued this long before a kernel ends is waiting when it does. */
+#define STAMP_DELIVERY_NS (15 * KT_MICROSECOND)
+
+void kt_timers_set_up(struct kt_timers *timers, CUdevice device)
+{
+    if (!kt_stamps_load(&timers->stamps, device) ||
+        !kt_calibrate(&timers->calibration, &timers->stamps)) {
+        kt_note_lasting("cuda-no-timer",
+                        "ktrace could not load or run its timing kernels, which "
+                        "need the driver's PTX compiler. Launches are only counted.");
+        return;
+    }
+    pthread_mutex_lock(&timers->lock);
+    timers->oldest = timers->spare = NULL;
+    timers->newest_link = NULL;
+    timers->taken = 0;
+    for (size_t i = KT_STAMP_PAIRS; i-- > 0;) {
+        timers->pool[i] = (struct kt_timer){timers->spare, &timers->stamps.memory->pairs[i]};
+        timers->spare = &timers->pool[i];
+    }
+    pthread_mutex_unlock(&timers->lock);
+    timers->cost_ns = (float)(timers->calibration.host_cost_ns + timers->calibration.gpu_cost_ns);
+    timers->ready = true;
+}
+
+/* False when the stamps do not bound the launch alone. A note then says why. */
+static bool judge(const struct kt_timer *timer, enum kt_gate_state seen, uint64_t read_ns)
+{
+    if (!timer->has_end || timer->spoilt)
+        return false;
+    if (seen == KT_GATE_SHUT) {
+        kt_note_count("cuda-stall", 1,
+                      "Readings dropped because the launch call took over 1 ms, as when it waits "
+                      "for the device");
+        return false;
+    }
+    if (seen == KT_GATE_OPEN ||
+        read_ns > timer->stopped_ns - timer->launched_ns + STAMP_DELIVERY_NS)
+        return true;
+    kt_note_shared_queue();
+    return false;
+}
+
+/* A gate that waited for the host on an idle stream has delayed the kernel by as much. */
+static void charge_wait(const struct kt_timer *timer, enum kt_gate_state seen)
+{
+    if (seen == KT_GATE_SHUT)
+        kt_budget_charge(0, KT_GATE_SHUT_NS);
+    else if (seen == KT_GATE_AJAR)
+        kt_budget_charge(0, KT_GATE_AJAR_NS);
+    else if (timer->reading.start_ns &&
+             timer->reading.start_ns < timer->stopped_ns + STAMP_DELIVERY_NS)
+        kt_budget_charge(0,
+                         fmin((double)(timer->stopped_ns - timer->launched_ns), KT_GATE_AJAR_NS));
+}
+
+/* False while a stamp is still to come. */
+static bool read_timer(struct kt_timers *timers, struct kt_timer *timer)
+{
+    uint64_t end = timer->stamps->end, start = timer->stamps->start;
+    if (!start || (timer->has_end && !end))
+        return false;
+
+    enum kt_gate_state seen = start & KT_GATE_STATE_BITS;
+    start -= seen;
+    if (timer->ticket.cell && judge(timer, seen, end - start)) {
+        timer->reading.start_ns =
+            kt_stamps_host_ns(&timers->stamps, start, end, timer->launched_ns);
+        timer->reading.duration_ns = (double)(int64_t)(end - start) - timer->offset_ns;
+        kt_record_reading(timer->ticket, &timer->reading);
+    } else if (timer->ticket.cell) {
+        kt_record_lost(timer->ticket);
+    }
+    charge_wait(timer, seen);
+    return true;
+}
+
+static void keep_spare(struct kt_timers *timers, struct kt_timer *timer)
+{
+    *timer = (struct kt_timer){timers->spare, timer->stamps};
+    timers->spare = timer;
+    timers->taken--;
+}
+
+static void read_finished(struct kt_timers *timers)
+{
+    struct kt_timer *unfinished = NULL, **link = &unfinished;
+
+    for (struct kt_timer *timer = timers->oldest, *next; timer; timer = next) {
+        next = timer->next;
+        if (read_timer(timers, timer)) {
+            keep_spare(timers, timer);
+        } else {
+            *link = timer;
+            link = &timer->next;
+        }
+    }
+    *link = NULL;
+    timers->newest_link = unfinished ? link : NULL;
+    timers->oldest = unfinished;
+}
+
+void kt_timers_read(struct kt_timers *timers)
+{
+    if (!timers->oldest || pthread_mutex_trylock(&timers->lock) != 0)
+        return;
+    uint64_t began_ns = kt_now_ns();
+    read_finished(timers);
+    pthread_mutex_unlock(&timers->lock);
+    kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
+}
+
+static struct kt_timer *take(struct kt_timers *timers, double *weight)
+{
+    read_finished(timers);
+    if (timers->taken > TIMERS_WITHOUT_THINNING) {
+        double halvings = (double)(timers->taken - TIMERS_WITHOUT_THINNING) / TIMERS_PER_HALVING;
+        *weight = kt_budget_thin(*weight, exp2(-halvings));
+    }
+    struct kt_timer *timer = *weight > 0 ? timers->spare : NULL;
+    if (!timer) {
+        kt_note_count("cuda-pool-full", 1,
+                      "Launches not timed so as to leave room in the GPU's queues for the program");
+        return NULL;
+    }
+    timers->spare = timer->next;
+    timers->taken++;
+    return timer;
+}
+
+struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, double *weight)
+{
+    pthread_mutex_lock(&timers->lock);
+    struct kt_timer *timer = take(timers, weight);
+    pthread_mutex_unlock(&timers->lock);
+
+    if (!timer ||
+        kt_stamps_queue_gate(&timers->stamps, stream, timer->stamps,
+                             timers->calibration.launches_block ? KT_GATE_OPEN : KT_GATE_SHUT))
+        return timer;
+    kt_note_driver_error(1);
+    pthread_mutex_lock(&timers->lock);
+    keep_spare(timers, timer);
+    pthread_mutex_unlock(&timers->lock);
+    return NULL;
+}
+
+void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream stream)
+{
+    timer->has_end =
+        kt_stamps_queue_end(&timers->stamps, stream, timer->stamps, timers->stamps.programmatic);
+    timer->stamps->gate_state = KT_GATE_OPEN;
+    if (!timer->has_end)
+        kt_note_driver_error(1);
+}
+
+void kt_timer_submit(struct kt_timers *timers, struct kt_timer *timer)
+{
+    if (!timer->has_end)
+        timer->stamps->gate_state = KT_GATE_OPEN;
+    timer->next = NULL;
+    pthread_mutex_lock(&timers->lock);
+    if (timers->newest_link)
+        *timers->newest_link = timer;
+    else
+        timers->oldest = timer;
+    timers->newest_link = &timer->next;
+    pthread_mutex_unlock(&timers->lock);
+}
+
+uint64_t kt_timers_abandon(struct kt_timers *timers)
+{
+    uint64_t lost = 0;
+
+    timers->ready = false;
+    pthread_mutex_lock(&timers->lock);
+    read_finished(timers);
+    for (struct kt_timer *timer = timers->oldest; timer; timer = timer->next) {
+        if (timer->ticket.cell) {
+            kt_record_lost(timer->ticket);
+            lost++;
+        }
+    }
+    timers->oldest = NULL;
+    timers->newest_link = NULL;
+    pthread_mutex_unlock(&timers->lock);
+    return lost;
+}

@@ -1,0 +1,57 @@
+/* A timer is the pair of stamps around one launch, from a context's pool to its reading:
+ *
+ *     gate | the program's launch | end stamp | the host opens the gate
+ *
+ * Any thread. No function here waits for the GPU, but for kt_timers_set_up(). */
+#pragma once
+
+#include "backend/cuda/timer/calibrate.h"
+#include "core/live/record.h"
+
+#include <pthread.h>
+
+struct kt_timer {
+    struct kt_timer *next;
+    struct kt_stamp_pair *stamps;
+    struct kt_ticket ticket; /* Has no cell when the gate serves something else than a reading. */
+    struct kt_reading reading;
+    double offset_ns;
+    uint64_t launched_ns; /* When the program's launch call returned. */
+    uint64_t stopped_ns;  /* When a deferred end stamp was queued; otherwise 0. */
+    bool has_end;
+    bool spoilt; /* Other work may lie between its stamps. */
+};
+
+/* One context's timers. */
+struct kt_timers {
+    atomic_bool ready;
+    _Atomic float cost_ns; /* What timing a launch has lately cost, host and GPU. */
+    struct kt_stamps stamps;
+    struct kt_calibration calibration;
+
+    pthread_mutex_t lock; /* Guards the rest. Never held across a call into the driver. */
+    _Atomic uint32_t taken;
+    struct kt_timer *spare, **newest_link;
+    _Atomic(struct kt_timer *) oldest; /* Of those that await their stamps. */
+    struct kt_timer pool[KT_STAMP_PAIRS];
+};
+
+/* With the context current and idle. If they are not `ready` afterwards, a note says so. */
+void kt_timers_set_up(struct kt_timers *timers, CUdevice device);
+
+/* Takes a timer for a launch that was drawn with *weight, and queues its gate. When many are in
+ * flight it draws again, which changes the weight. NULL when the launch is not to be timed: the
+ * weight is then 0, unless its reading counts as lost. */
+struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, double *weight);
+
+/* Queues the end stamp and opens the gate. */
+void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream stream);
+
+/* Gives the timer back, opening its gate. One that was not stopped counts as a lost reading. */
+void kt_timer_submit(struct kt_timers *timers, struct kt_timer *timer);
+
+/* Records the readings that are in. Does nothing while another thread holds the lock. */
+void kt_timers_read(struct kt_timers *timers);
+
+/* Once the GPU will write no more stamps. Returns how many readings that lost. */
+uint64_t kt_timers_abandon(struct kt_timers *timers);

@@ -1,0 +1,21 @@
+/* The calls in which a program waits for the GPU, and so has time to spare. These keep errno. */
+#pragma once
+
+#include "backend/cuda/stream.h"
+
+/* On the hook's stack. */
+struct kt_wait {
+    struct kt_cuda_context *context; /* NULL when ktrace knows nothing of it. */
+    struct kt_stream *stream;
+    bool drains; /* Once it has returned, that stream, or else the context, is idle. */
+    uint64_t since_ns;
+};
+
+/* One of these comes before the driver's call, and kt_wait_end() after it. */
+struct kt_wait kt_wait_for_context(CUcontext handle); /* NULL is the current one. */
+struct kt_wait kt_wait_for_stream(CUstream handle);
+struct kt_wait kt_wait_for_event(void);
+/* A copy to the host, which waits unless it is asynchronous and the memory is pinned. */
+struct kt_wait kt_wait_for_copy(CUstream handle, bool is_certain);
+
+void kt_wait_end(const struct kt_wait *wait, CUresult result);
