@@ -20,4 +20,8 @@ struct job {
     CUdeviceptr operand; /* Adds this 32-bit word to the value. */
     uint64_t value;
     CUdeviceptr tally;
+    /* With a limit, the wait gives up after it and sets the 32-bit word `gave_up` to 1. The fake
+     * driver reaches the limit as soon as the host waits and nothing else can run. */
+    uint64_t limit_ns;
+    CUdeviceptr gave_up;
 };

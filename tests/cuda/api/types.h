@@ -10,7 +10,13 @@ typedef unsigned long long CUdeviceptr;
 typedef uint32_t cuuint32_t;
 typedef uint64_t cuuint64_t;
 typedef cuuint64_t CUgraphConditionalHandle;
+typedef unsigned long long CUmemGenericAllocationHandle;
 typedef struct CUctx_st *CUcontext;
+typedef struct CUgreenCtx_st *CUgreenCtx;
+typedef struct CUdevResourceDesc_st *CUdevResourceDesc;
+typedef struct CUmemPoolHandle_st *CUmemoryPool;
+typedef struct CUarray_st *CUarray;
+typedef struct CUmipmappedArray_st *CUmipmappedArray;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUlib_st *CUlibrary;
 typedef struct CUfunc_st *CUfunction;
@@ -35,6 +41,7 @@ typedef enum {
     CUDA_ERROR_INVALID_DEVICE = 101,
     CUDA_ERROR_INVALID_CONTEXT = 201,
     CUDA_ERROR_INVALID_PTX = 218,
+    CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
     CUDA_ERROR_INVALID_HANDLE = 400,
     CUDA_ERROR_ILLEGAL_STATE = 401,
     CUDA_ERROR_LOSSY_QUERY = 402,
@@ -83,7 +90,14 @@ enum {
     CU_MEMORYTYPE_DEVICE = 2,
     CU_MEM_ALLOCATION_TYPE_PINNED = 1,
     CU_MEM_LOCATION_TYPE_DEVICE = 1,
+    CU_MEM_ATTACH_GLOBAL = 1,
+    CU_GREEN_CTX_DEFAULT_STREAM = 1,
+    CU_AD_FORMAT_FLOAT = 0x20,
 };
+
+typedef enum {
+    CU_DEV_RESOURCE_TYPE_SM = 1,
+} CUdevResourceType;
 
 typedef enum {
     CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
@@ -134,6 +148,7 @@ typedef enum {
 typedef enum {
     CU_LAUNCH_ATTRIBUTE_COOPERATIVE = 2,
     CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+    CU_LAUNCH_ATTRIBUTE_PRIORITY = 8,
     CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE = 13,
 } CUlaunchAttributeID;
 
@@ -170,9 +185,51 @@ typedef struct {
     char bytes[16];
 } CUuuid;
 
+typedef struct {
+    unsigned type, param;
+} CUexecAffinityParam;
+
+typedef struct {
+    CUexecAffinityParam *execAffinityParams;
+    int numExecAffinityParams;
+    void *cigParams;
+} CUctxCreateParams;
+
+typedef struct {
+    CUdevResourceType type;
+    unsigned char _internal_padding[92];
+    union {
+        struct {
+            unsigned smCount;
+        } sm;
+        unsigned char _oversize[48];
+    };
+} CUdevResource;
+
+typedef struct {
+    unsigned type, requestedHandleTypes;
+    struct {
+        unsigned type;
+        int id;
+    } location;
+    void *win32HandleMetaData;
+    unsigned char rest[8];
+} CUmemAllocationProp;
+
+typedef struct {
+    size_t Width, Height;
+    unsigned Format, NumChannels;
+} CUDA_ARRAY_DESCRIPTOR;
+
+typedef struct {
+    size_t Width, Height, Depth;
+    unsigned Format, NumChannels, Flags;
+} CUDA_ARRAY3D_DESCRIPTOR;
+
 typedef union {
     char pad[64];
     int cooperative;
+    int priority;
     int programmaticStreamSerializationAllowed;
     struct {
         int deviceUpdatable;

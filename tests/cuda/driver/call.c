@@ -1,4 +1,5 @@
 /* The driver's life and its lock, and what happens around every call. */
+#include "api/controls.h"
 #include "driver/engine.h"
 
 #include <errno.h>
@@ -49,7 +50,16 @@ static uint64_t number_setting(const char *variable, uint64_t fallback)
 __attribute__((constructor)) static void read_settings(void)
 {
     uint64_t devices = number_setting("FAKE_CUDA_DEVICES", 1);
+    uint64_t queues = number_setting("CUDA_DEVICE_MAX_CONNECTIONS", 8);
+    const char *capability = getenv("FAKE_CUDA_CAPABILITY");
+    char *minor;
+    if (!capability)
+        capability = driver_version < 11080 ? "8.0" : "9.0";
+    unsigned long major = strtoul(capability, &minor, 10);
     settings = (struct settings){
+        .capability = (unsigned)(10 * major + strtoul(minor + (*minor == '.'), NULL, 10)),
+        .queues = queues && queues <= MAX_QUEUES ? (unsigned)queues : 8,
+        .error_log = getenv("CUDA_LOG_FILE"),
         .devices = devices < MAX_DEVICES ? (int)devices : MAX_DEVICES,
         .launch_blocking = number_setting("CUDA_LAUNCH_BLOCKING", 0),
         .no_memory_operations = number_setting("FAKE_CUDA_NO_MEMORY_OPERATIONS", 0),
@@ -133,10 +143,58 @@ static CUresult watch_profiler(const char *function, const void *caller)
     return fails ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
-struct call call_enter(const char *function, const void *caller, bool may_be_profilers)
+CUresult log_error(const char *function, CUresult error)
+{
+    if (!settings.error_log || error == CUDA_ERROR_NOT_READY)
+        return error;
+    int saved_errno = errno;
+    bool own_file = strcmp(settings.error_log, "stderr") != 0;
+    FILE *log = own_file ? fopen(settings.error_log, "a") : stderr;
+    if (!log)
+        misuse("cannot write %s", settings.error_log);
+    fprintf(log, "[CUDA][E] Returning %d from %s\n", error, function);
+    if (own_file)
+        fclose(log);
+    errno = saved_errno;
+    return error;
+}
+
+static void announce(const char *function)
+{
+    thread.announced = function;
+}
+
+bool is_announced(const char *function)
+{
+    size_t length = thread.announced ? strlen(thread.announced) : 0;
+    if (!length || strncmp(function, thread.announced, length) != 0 ||
+        (function[length] && function[length] != '_'))
+        return false;
+    thread.announced = NULL;
+    return true;
+}
+
+static void pass_time(uint64_t ns)
+{
+    driver_lock();
+    if (driver.state == RUNNING) {
+        engine_advance();
+        engine_spend(ns);
+    }
+    driver_unlock();
+}
+
+const struct fake_cuda_controls fake_cuda_controls = {announce, engine_now_ns, pass_time};
+
+struct call call_enter(const char *function, bool may_be_profilers)
 {
     struct call call = {.saved_errno = errno};
+    const void *caller = thread.caller;
+    if (!thread.obstacle)
+        thread.obstacle = zeroed(sizeof *thread.obstacle);
+    thread.obstacle->at_lock = true;
     driver_lock();
+    thread.obstacle->at_lock = false;
     if (!thread.id)
         thread.id = ++driver.threads;
     thread.function = function;
@@ -148,7 +206,7 @@ struct call call_enter(const char *function, const void *caller, bool may_be_pro
             driver.state == ENDED ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_NOT_INITIALIZED;
         return call;
     }
-    engine_advance();
+    engine_catch_up();
     if (thread.profiler && settings.watching)
         call.refusal = watch_profiler(function, caller);
     else if (!thread.profiler)
@@ -188,6 +246,8 @@ static void write_log(void)
                 (unsigned long long)driver.counts.items[i].calls);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         fprintf(log, "live-%s %zu\n", kind_names[kind], live_objects(kind, true));
+    fprintf(log, "peak-device-bytes %zu\npeak-host-bytes %zu\n", footprint_peak().device_bytes,
+            footprint_peak().host_bytes);
     fclose(log);
 }
 
@@ -214,6 +274,16 @@ static void shut_down(void)
     driver_unlock();
 }
 
+static void check_before_fork(void)
+{
+    driver_lock();
+    thread.function = "fork";
+    if (driver.state == RUNNING)
+        memory_check_fork();
+    thread.function = NULL;
+    driver_unlock();
+}
+
 /* A child cannot use the driver that its parent started. */
 static void abandon_in_child(void)
 {
@@ -229,7 +299,7 @@ CUresult cuInit(unsigned flags)
     driver_lock();
     if (driver.state == NEW) {
         dl_iterate_phdr(find_profiler, NULL);
-        pthread_atfork(NULL, NULL, abandon_in_child);
+        pthread_atfork(check_before_fork, NULL, abandon_in_child);
         atexit(shut_down);
         engine_start();
         driver.state = RUNNING;

@@ -26,7 +26,7 @@ CUgraphNodeParams kernel_v1_parameters(const CUDA_KERNEL_NODE_PARAMS_v1 *launch)
 CUresult content_of_kernel(struct content *content, const CUDA_KERNEL_NODE_PARAMS_v2 *launch,
                            CUcontext context)
 {
-    *content = (struct content){CU_GRAPH_NODE_TYPE_KERNEL, {STEP_KERNEL}, *launch};
+    *content = (struct content){CU_GRAPH_NODE_TYPE_KERNEL, {STEP_JOB}, *launch};
     CUDA_KERNEL_NODE_PARAMS_v2 *kernel = &content->kernel;
     if (!kernel->func)
         kernel->func = (CUfunction)kernel->kern;
@@ -36,12 +36,13 @@ CUresult content_of_kernel(struct content *content, const CUDA_KERNEL_NODE_PARAM
         context = own ? own : kernel->ctx;
     if (!context)
         TRY(context_current(&context));
+    TRY(object_check(context, CONTEXT));
 
     kernel->kern = own ? NULL : (CUkernel)kernel->func;
     kernel->ctx = context;
-    TRY(function_resolve(&kernel->func, context));
+    TRY(function_resolve(&kernel->func, context_home(context)));
     content->serial = kernel->func->object.serial;
-    return launch_read(kernel, &content->work.job);
+    return launch_read(kernel, &content->work);
 }
 
 static CUresult transfer(struct content *content, struct work work)

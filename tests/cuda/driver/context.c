@@ -8,11 +8,19 @@ static CUcontext top(void)
     return thread.depth ? thread.contexts[thread.depth - 1] : NULL;
 }
 
+CUcontext context_green(void)
+{
+    return top() && top()->object.context ? top() : NULL;
+}
+
 CUresult context_peek(CUcontext *context)
 {
     *context = top();
     if (!*context)
         return CUDA_ERROR_INVALID_CONTEXT;
+    if (!(*context)->object.alive)
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    *context = context_home(*context);
     return (*context)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
@@ -42,6 +50,7 @@ static void deactivate(CUcontext context)
     context_wait_locked(context);
     context->active = false;
     streams_end(context);
+    queues_end(context);
     events_end(context);
     modules_end(context);
     memory_end(context);
@@ -54,9 +63,8 @@ static CUcontext context_new(CUdevice device)
     return context;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+CUresult primary_retain(CUcontext *context, CUdevice device)
 {
-    ENTER_FORWARDED();
     TRY(device_check(device));
     if (!primaries[device]) {
         primaries[device] = context_new(device);
@@ -69,7 +77,13 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
     return CUDA_SUCCESS;
 }
 
-static CUresult release_primary(CUdevice device)
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    ENTER_FORWARDED();
+    return primary_retain(context, device);
+}
+
+CUresult primary_release(CUdevice device)
 {
     TRY(device_check(device));
     CUcontext context = primaries[device];
@@ -83,13 +97,13 @@ static CUresult release_primary(CUdevice device)
 CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 {
     ENTER_FORWARDED();
-    return release_primary(device);
+    return primary_release(device);
 }
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
     ENTER_FORWARDED();
-    return release_primary(device);
+    return primary_release(device);
 }
 
 /* The handle and its retains outlive a reset. */
@@ -132,24 +146,50 @@ static CUresult push(CUcontext context)
     return CUDA_SUCCESS;
 }
 
-CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+static CUresult create(CUcontext *context, CUdevice device)
 {
-    ENTER_FORWARDED();
-    (void)flags;
     TRY(device_check(device));
     *context = context_new(device);
     activate(*context);
     return push(*context);
 }
 
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+{
+    ENTER_FORWARDED();
+    (void)flags;
+    return create(context, device);
+}
+
+CUresult cuCtxCreate_v3(CUcontext *context, CUexecAffinityParam *affinities, int count,
+                        unsigned flags, CUdevice device)
+{
+    ENTER_FORWARDED();
+    (void)affinities, (void)flags;
+    return count ? CUDA_ERROR_NOT_SUPPORTED : create(context, device);
+}
+
+CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsigned flags,
+                        CUdevice device)
+{
+    ENTER_FORWARDED();
+    (void)parameters, (void)flags;
+    return create(context, device);
+}
+
+void context_free(CUcontext context)
+{
+    thread.depth -= top() == context;
+    object_free(context);
+}
+
 CUresult cuCtxDestroy_v2(CUcontext context)
 {
     ENTER_FORWARDED();
-    if (object_check(context, CONTEXT) || context->primary)
+    if (object_check(context, CONTEXT) || context_home(context)->primary)
         return CUDA_ERROR_INVALID_CONTEXT;
     deactivate(context);
-    thread.depth -= top() == context;
-    object_free(context);
+    context_free(context);
     return CUDA_SUCCESS;
 }
 
@@ -195,12 +235,25 @@ CUresult cuCtxGetDevice(CUdevice *device)
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest)
+{
+    ENTER();
+    CUcontext context;
+    TRY(context_current(&context));
+    if (least)
+        *least = 0;
+    if (greatest)
+        *greatest = -5;
+    return CUDA_SUCCESS;
+}
+
 static CUresult synchronize(CUcontext context)
 {
     if (context)
         TRY(object_check(context, CONTEXT));
     else
         TRY(context_current(&context));
+    context = context_home(context);
     TRY(capture_forbid_in(context));
     context_wait(context);
     return context_fault(context);

@@ -50,7 +50,7 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
-    static const int values[] = {
+    const int values[] = {
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MAX_BLOCK_THREADS,
         [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = WARP_THREADS,
         [CU_DEVICE_ATTRIBUTE_CLOCK_RATE] = 1980000,
@@ -60,7 +60,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
         [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 5120,
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = MULTIPROCESSOR_THREADS,
         [CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = 1,
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = (int)settings.capability / 10,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = (int)settings.capability % 10,
         [CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED] = 1,
     };
 

@@ -9,31 +9,45 @@
 /* The timing model, in nanoseconds. README.md says what readings follow from it. */
 enum {
     HOST_LAUNCH_NS = 3700,
-    HOST_RECORD_NS = 850,
-    HOST_GATE_NS = 1200,
-    HOST_QUERY_NS = 150,
+    HOST_PROGRAMMATIC_LAUNCH_NS = 3300,
+    HOST_RECORD_NS = 852,
+    HOST_QUERY_NS = 152,
     HOST_LOAD_NS = 200000,
-    EMPTY_KERNEL_NS = 850,
-    EVENT_NS = 1250,
-    GATE_NS = 2200,
+    HOST_NODE_NS = 1200,
+    HOST_INSTANTIATE_NODE_NS = 4400,
+    EVENT_NS = 1252,
     COPY_NS = 1500,
-    START_WHEN_IDLE_NS = 1000,
-    START_BEHIND_KERNEL_NS = 1350,
-    START_IN_GRAPH_NS = 1650,
+    /* A job's length includes this much after its last instruction. */
+    EMPTY_KERNEL_NS = 800,
+    /* From the end of the work before a kernel to its first instruction. */
+    START_PLAIN_NS = 2000,
+    START_PROGRAMMATIC_NS = EMPTY_KERNEL_NS,
+    START_IN_GRAPH_NS = EMPTY_KERNEL_NS,
 };
 
-enum step { STEP_NOTHING, STEP_KERNEL, STEP_EVENT, STEP_GATE, STEP_SET, STEP_COPY, STEP_HOST };
+enum step {
+    STEP_NOTHING,
+    STEP_JOB,
+    STEP_STAMP, /* The profiler's two kernels. */
+    STEP_GATE,
+    STEP_EVENT,
+    STEP_WAIT_VALUE,
+    STEP_SET,
+    STEP_COPY,
+    STEP_HOST,
+};
 
 struct work {
     enum step step;
-    bool in_graph;
+    uint64_t latency_ns;
     union {
         struct job job;
+        CUdeviceptr stamp;
         struct {
             CUdeviceptr word;
             uint32_t value;
             bool exact;
-        } gate;
+        } wait;
         struct {
             CUdeviceptr to, from;
             uint32_t value; /* Of each 32-bit word that is set. */
@@ -55,6 +69,9 @@ void operation_keep(struct operation **slot, struct operation *operation);
 void operation_release(struct operation *operation);
 uint64_t operation_start_ns(const struct operation *operation);
 
+/* Whether the host can see that it is complete. */
+bool operation_is_over(const struct operation *operation);
+/* The same, at the cost of a query. */
 bool operation_poll(const struct operation *operation);
 /* Lets other threads into the driver meanwhile. */
 void operation_wait(struct operation *operation);
@@ -65,7 +82,10 @@ void context_wait_locked(CUcontext context);
 void engine_start(void);
 /* Runs whatever a word in memory has set free. */
 void engine_advance(void);
+/* The same, after following the real clock if the settings ask for that. */
+void engine_catch_up(void);
 void engine_spend(uint64_t host_ns);
+/* Needs no lock. */
 uint64_t engine_now_ns(void);
 /* Returns when real time has reached this virtual time. Call it without the lock. */
 void engine_keep_pace(uint64_t virtual_ns);

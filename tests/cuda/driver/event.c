@@ -1,4 +1,4 @@
-#include "driver/stream.h"
+#include "driver/graph.h"
 
 static void event_free(CUevent event)
 {
@@ -41,16 +41,24 @@ static CUresult check_context(CUevent event, CUcontext context)
     return CUDA_ERROR_INVALID_HANDLE;
 }
 
-static CUresult record(CUevent event, CUstream stream)
+static CUresult record(CUevent event, CUstream stream, unsigned flags)
 {
     TRY(object_check(event, EVENT));
     TRY(stream_open(&stream));
     TRY(check_context(event, stream->object.context));
+    if (flags > (stream->capture ? CU_EVENT_RECORD_EXTERNAL : 0))
+        return CUDA_ERROR_INVALID_VALUE;
+    if (flags) {
+        struct content content;
+        TRY(content_of(&content, PARAMETERS(EVENT_RECORD, eventRecord.event, event)));
+        return capture_add(stream, &content, false);
+    }
     if (stream->capture)
         return capture_record(stream, event);
 
-    engine_spend(HOST_RECORD_NS);
-    stream_enqueue(stream, &(struct work){event->timed ? STEP_EVENT : STEP_NOTHING}, NULL);
+    stream_prepare(stream, HOST_RECORD_NS);
+    stream_enqueue(stream, &(struct work){event->timed ? STEP_EVENT : STEP_NOTHING},
+                   event->timed ? HOLD_TO_START : HOLD_NEVER, NULL);
     operation_keep(&event->record, stream->tail);
     event->captured = false;
     event->capture = NULL;
@@ -59,7 +67,12 @@ static CUresult record(CUevent event, CUstream stream)
 
 WITH_TWIN(cuEventRecord, _ptsz, (CUevent event, CUstream stream), {
     ENTER_ON(event);
-    return record(event, stream);
+    return record(event, stream, 0);
+})
+
+WITH_TWIN(cuEventRecordWithFlags, _ptsz, (CUevent event, CUstream stream, unsigned flags), {
+    ENTER_ON(event);
+    return record(event, stream, flags);
 })
 
 static CUresult wait_in_stream(CUstream stream, CUevent event)
@@ -68,8 +81,8 @@ static CUresult wait_in_stream(CUstream stream, CUevent event)
     TRY(stream_open(&stream));
     if (stream->capture || event->capture)
         return capture_wait(stream, event);
-    engine_spend(HOST_RECORD_NS);
-    stream_enqueue(stream, &(struct work){STEP_NOTHING}, event->record);
+    stream_prepare(stream, HOST_RECORD_NS);
+    stream_enqueue(stream, &(struct work){STEP_NOTHING}, HOLD_FOR_EARLIER, event->record);
     return CUDA_SUCCESS;
 }
 

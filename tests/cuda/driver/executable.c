@@ -1,5 +1,8 @@
-/* Making, launching and destroying executable graphs. */
+/* Making and destroying executable graphs. */
 #include "driver/graph.h"
+
+/* A context's store of nodes grows by this many at a time, and only while nothing runs. */
+enum { NODES_PER_CHUNK = 4096 };
 
 static bool needs_the_host(const struct content *content)
 {
@@ -43,7 +46,16 @@ static CUresult instantiate(CUgraphExec *executable, CUgraph graph, uint64_t fla
     if ((updatable || graph_has(graph, content_is_unique)) && has_executable(graph))
         return CUDA_ERROR_NOT_SUPPORTED;
 
+    size_t nodes = graph_count_nodes(graph);
+    TRY(footprint_take_executable(context->device, nodes, thread.profiler));
+    if (context->instantiated_nodes % NODES_PER_CHUNK + nodes >= NODES_PER_CHUNK)
+        context_wait_locked(context);
+    context->instantiated_nodes += nodes;
+    engine_spend(HOST_INSTANTIATE_NODE_NS * nodes);
+
     *executable = object_new(EXECUTABLE, sizeof **executable, context);
+    (*executable)->device = context->device;
+    (*executable)->nodes = nodes;
     (*executable)->graph = graph_copy(graph);
     (*executable)->source = graph->object.serial;
     return CUDA_SUCCESS;
@@ -113,98 +125,9 @@ CUresult cuGraphExecDestroy(CUgraphExec executable)
     TRY(object_check(executable, EXECUTABLE));
     graph_free(executable->graph);
     operation_keep(&executable->last_launch, NULL);
+    operation_keep(&executable->last_upload, NULL);
+    footprint_return_executable(executable->device, executable->nodes,
+                                executable->object.profilers);
     object_free(executable);
     return CUDA_SUCCESS;
 }
-
-static void check_still_there(const void *handle, uint64_t serial)
-{
-    const struct object *object = handle;
-    if (object && (!object->alive || object->serial != serial))
-        misuse("a node's %s was destroyed", kind_names[object->kind]);
-}
-
-static struct operation *submit_graph(CUgraph graph, CUcontext context, struct operation *start);
-
-/* Submits the node's operation, and returns the one with which the node ends in its place. */
-static struct operation *submit_node(CUgraphNode node, CUcontext context,
-                                     struct operation *operation)
-{
-    const struct content *content = &node->content;
-    check_still_there(content->kernel.func, content->serial);
-    check_still_there(content->event, content->serial);
-    if (content->type == CU_GRAPH_NODE_TYPE_WAIT_EVENT)
-        operation_follow(operation, content->event->record);
-    if (content->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD) {
-        if (content->event->object.context != context)
-            misuse("a node's event belongs to another context");
-        operation_keep(&content->event->record, operation);
-    }
-    operation_submit(operation);
-    if (content->type != CU_GRAPH_NODE_TYPE_GRAPH && !content->condition)
-        return operation;
-    struct operation *end = submit_graph(content->child, context, operation);
-    operation_release(operation);
-    return end;
-}
-
-/* Returns the operation that follows all of the graph's. Branches run side by side. */
-static struct operation *submit_graph(CUgraph graph, CUcontext context, struct operation *start)
-{
-    size_t *order = graph_order(graph);
-    struct operation **ends = zeroed(graph->nodes.count * sizeof(struct operation *));
-    struct operation *end = operation_new(context, &(struct work){STEP_NOTHING});
-    operation_follow(end, start);
-
-    for (size_t place = 0; place < graph->nodes.count; place++) {
-        CUgraphNode node = graph->nodes.items[order[place]];
-        struct work work = node->disabled ? (struct work){STEP_NOTHING} : node->content.work;
-        work.in_graph = true;
-        struct operation *operation = operation_new(context, &work);
-        operation_follow(operation, start);
-        for (size_t i = 0; i < graph->edges.count; i++)
-            if (graph->edges.items[i].to == node)
-                operation_follow(operation, ends[graph->edges.items[i].from->index]);
-        ends[node->index] = submit_node(node, context, operation);
-        operation_follow(end, ends[node->index]);
-    }
-    operation_submit(end);
-    for (size_t i = 0; i < graph->nodes.count; i++)
-        operation_release(ends[i]);
-    free(ends);
-    free(order);
-    return end;
-}
-
-static CUresult open_for(CUgraphExec executable, CUstream *stream)
-{
-    TRY(object_check(executable, EXECUTABLE));
-    TRY(stream_open(stream));
-    return capture_forbid((*stream)->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-}
-
-/* A launch follows the last one of the same executable, in whichever stream that was. */
-static CUresult launch(CUgraphExec executable, CUstream stream)
-{
-    TRY(open_for(executable, &stream));
-    engine_spend(HOST_LAUNCH_NS);
-    stream_enqueue(stream, &(struct work){STEP_NOTHING}, executable->last_launch);
-    struct operation *end =
-        submit_graph(executable->graph, executable->object.context, stream->tail);
-    operation_keep(&executable->last_launch, end);
-    operation_keep(&stream->tail, end);
-    if (settings.launch_blocking)
-        operation_wait(end);
-    operation_release(end);
-    return CUDA_SUCCESS;
-}
-
-WITH_TWIN(cuGraphLaunch, _ptsz, (CUgraphExec executable, CUstream stream), {
-    ENTER_ON(executable);
-    return launch(executable, stream);
-})
-
-WITH_TWIN(cuGraphUpload, _ptsz, (CUgraphExec executable, CUstream stream), {
-    ENTER_ON(executable);
-    return open_for(executable, &stream);
-})

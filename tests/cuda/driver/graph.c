@@ -22,6 +22,7 @@ CUgraphNode node_new(CUgraph graph, const struct content *content)
         node->content.child->embedded = true;
     }
     APPEND(graph->nodes, node);
+    footprint_count_node(1, node->object.profilers);
     return node;
 }
 
@@ -69,6 +70,7 @@ void graph_free(CUgraph graph)
         CUgraphNode node = graph->nodes.items[i];
         if (node->content.child)
             graph_free(node->content.child);
+        footprint_count_node(-1, node->object.profilers);
         object_free(node);
     }
     release_user_objects(graph);
@@ -110,22 +112,49 @@ CUgraphNode graph_find_copy(CUgraph graph, CUgraphNode original, bool deep)
     return NULL;
 }
 
+size_t graph_count_nodes(CUgraph graph)
+{
+    size_t count = graph->nodes.count;
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (graph->nodes.items[i]->content.child)
+            count += graph_count_nodes(graph->nodes.items[i]->content.child);
+    return count;
+}
+
+struct links graph_links(CUgraph graph, bool incoming)
+{
+    size_t *indices = zeroed((graph->nodes.count + graph->edges.count) * sizeof *indices);
+    struct links links = {indices, indices + graph->nodes.count};
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        links.first[i] = NO_INDEX;
+    for (size_t i = graph->edges.count; i-- > 0;) {
+        const struct edge *edge = &graph->edges.items[i];
+        size_t *first = &links.first[(incoming ? edge->to : edge->from)->index];
+        links.next[i] = *first;
+        *first = i;
+    }
+    return links;
+}
+
 size_t *graph_order(CUgraph graph)
 {
-    size_t count = graph->nodes.count, placed = 0;
+    size_t count = graph->nodes.count, placed = 0, stacked = 0;
     size_t *order = zeroed(count * sizeof *order), *awaited = zeroed(count * sizeof *awaited);
+    size_t *stack = zeroed(count * sizeof *stack);
+    struct links out = graph_links(graph, false);
     for (size_t i = 0; i < graph->edges.count; i++)
         awaited[graph->edges.items[i].to->index]++;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = count; i-- > 0;)
         if (!awaited[i])
-            order[placed++] = i;
-    for (size_t next = 0; next < placed; next++) {
-        for (size_t i = 0; i < graph->edges.count; i++) {
-            const struct edge *edge = &graph->edges.items[i];
-            if (edge->from->index == order[next] && --awaited[edge->to->index] == 0)
-                order[placed++] = edge->to->index;
-        }
+            stack[stacked++] = i;
+    while (stacked) {
+        size_t node = order[placed++] = stack[--stacked];
+        for (size_t i = out.first[node]; i != NO_INDEX; i = out.next[i])
+            if (--awaited[graph->edges.items[i].to->index] == 0)
+                stack[stacked++] = graph->edges.items[i].to->index;
     }
+    free(out.first);
+    free(stack);
     free(awaited);
     if (placed == count)
         return order;
@@ -276,6 +305,7 @@ CUresult cuGraphClone(CUgraph *clone, CUgraph graph)
     TRY(object_check(graph, GRAPH));
     if (graph_has(graph, content_is_unique))
         return CUDA_ERROR_NOT_SUPPORTED;
+    engine_spend(HOST_NODE_NS * graph_count_nodes(graph));
     *clone = graph_copy(graph);
     return CUDA_SUCCESS;
 }

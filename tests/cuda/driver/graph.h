@@ -47,7 +47,9 @@ struct CUgraphExec_st {
     struct object object;
     CUgraph graph;   /* Its own copy. */
     uint64_t source; /* The serial of the graph that it was made from. */
-    struct operation *last_launch;
+    CUdevice device;
+    size_t nodes; /* With those of its children. */
+    struct operation *last_launch, *last_upload;
 };
 
 CUgraph graph_new(void);
@@ -62,7 +64,18 @@ CUresult graph_connect(CUgraph graph, struct edge edge);
 bool graph_has(CUgraph graph, bool (*test)(const struct content *content));
 /* The copy of a node, in the graph or, if `deep`, its children. NULL when there is none. */
 CUgraphNode graph_find_copy(CUgraph graph, CUgraphNode original, bool deep);
-/* Node indices, each after those that it depends on; NULL for a cycle. The caller frees it. */
+/* With those of its children. */
+size_t graph_count_nodes(CUgraph graph);
+
+/* Each node's edges, in the order in which they were made, as linked lists of edge indices. */
+#define NO_INDEX SIZE_MAX
+struct links {
+    size_t *first; /* By node. The caller frees this. */
+    size_t *next;  /* By edge. */
+};
+struct links graph_links(CUgraph graph, bool incoming);
+/* Node indices, branch by branch, each after those that it depends on; NULL for a cycle. The
+ * caller frees it. */
 size_t *graph_order(CUgraph graph);
 
 /* Copies the content's child graph. */

@@ -26,6 +26,7 @@ struct CUfunc_st {
     CUmodule module;
     size_t index;
     char *name;
+    enum step step;
     bool takes_job;
     unsigned shared_bytes, local_bytes;
     atomic_bool loaded;
@@ -35,4 +36,4 @@ struct CUfunc_st {
 CUresult function_resolve(CUfunction *function, CUcontext context);
 int function_blocks_per_multiprocessor(CUfunction function, unsigned threads, size_t shared_bytes);
 /* Checks a launch's dimensions and reads its arguments. Needs no lock. */
-CUresult launch_read(const CUDA_KERNEL_NODE_PARAMS_v2 *launch, struct job *job);
+CUresult launch_read(const CUDA_KERNEL_NODE_PARAMS_v2 *launch, struct work *work);

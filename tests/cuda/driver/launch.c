@@ -28,21 +28,24 @@ static uint64_t grid_blocks(const CUDA_KERNEL_NODE_PARAMS_v2 *launch)
     return (uint64_t)launch->gridDimX * launch->gridDimY * launch->gridDimZ;
 }
 
-CUresult launch_read(const CUDA_KERNEL_NODE_PARAMS_v2 *launch, struct job *job)
+CUresult launch_read(const CUDA_KERNEL_NODE_PARAMS_v2 *launch, struct work *work)
 {
     if (!grid_blocks(launch) || !block_threads(launch) ||
         block_threads(launch) > MAX_BLOCK_THREADS ||
         launch->sharedMemBytes > MAX_DYNAMIC_SHARED_BYTES ||
         (launch->kernelParams && launch->extra))
         return CUDA_ERROR_INVALID_VALUE;
-    *job = (struct job){0};
-    if (!launch->func->takes_job)
+    *work = (struct work){launch->func->step, START_IN_GRAPH_NS, .job = {0}};
+    if (work->step == STEP_JOB && !launch->func->takes_job)
         return CUDA_SUCCESS;
     const void *given =
         launch->kernelParams ? launch->kernelParams[0] : packed_arguments(launch->extra);
     if (!given)
         return CUDA_ERROR_INVALID_VALUE;
-    memcpy(job, given, sizeof *job);
+    if (work->step == STEP_JOB)
+        memcpy(&work->job, given, sizeof work->job);
+    else
+        memcpy(&work->stamp, given, sizeof work->stamp);
     return CUDA_SUCCESS;
 }
 
@@ -51,14 +54,14 @@ static bool launch_without_lock(const struct launch *launch)
 {
     CUfunction function = launch->kernel.func;
     CUstreamCaptureStatus status;
-    struct job job;
+    struct work work;
     if (!settings.lock_free || object_check(function, KERNEL) || !function->loaded ||
         stream_capture_status(launch->stream, &status) || status != CU_STREAM_CAPTURE_STATUS_NONE ||
-        launch_read(&launch->kernel, &job))
+        launch_read(&launch->kernel, &work) || work.step != STEP_JOB)
         return false;
-    if (job.tally)
-        job_count(&job, host_address(job.tally), 0);
-    thread.unqueued_ns = job_length_ns(&job);
+    if (work.job.tally)
+        job_count(&work.job, host_address(work.job.tally), 0);
+    thread.unqueued_ns = job_length_ns(&work.job);
     return true;
 }
 
@@ -80,8 +83,11 @@ static CUresult launch_with_lock(const struct launch *launch)
         return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
     content.cooperative = launch->cooperative;
     content.device_updatable = launch->device_updatable;
-    if (stream->capture)
-        return capture_add(stream, &content, launch->programmatic);
+    bool programmatic = launch->programmatic && settings.capability >= 90;
+    if (stream->capture) {
+        content.kernel.ctx = stream->green ? stream->green : context;
+        return capture_add(stream, &content, programmatic);
+    }
     if (launch->device_updatable)
         return CUDA_ERROR_INVALID_VALUE;
 
@@ -90,8 +96,11 @@ static CUresult launch_with_lock(const struct launch *launch)
         context_wait_locked(context);
         context->local_bytes = content.kernel.func->local_bytes;
     }
-    engine_spend(HOST_LAUNCH_NS);
-    stream_enqueue(stream, &content.work, NULL);
+    stream_prepare(stream, programmatic ? HOST_PROGRAMMATIC_LAUNCH_NS : HOST_LAUNCH_NS);
+    programmatic &= stream->after_kernel;
+    content.work.latency_ns = programmatic ? START_PROGRAMMATIC_NS : START_PLAIN_NS;
+    stream_enqueue(stream, &content.work, programmatic ? HOLD_NEVER : HOLD_TO_START, NULL);
+    stream->after_kernel = true;
     if (!settings.launch_blocking)
         return CUDA_SUCCESS;
     operation_wait(stream->tail);

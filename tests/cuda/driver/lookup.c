@@ -3,15 +3,24 @@
 
 #include <string.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations. */
+#define FUNCTION(name, revision, version, parameters) \
+    CUresult exported_##name##revision parameters __asm__(#name #revision);
+#define STREAMED(name, revision, version, suffix, parameters) \
+    FUNCTION(name, revision, version, parameters)             \
+    FUNCTION(name, revision##suffix, version, parameters)
+/* NOLINTEND(bugprone-macro-parentheses) */
+#include "api/functions.inc"
+
 static const struct entry {
     const char *name;
     int version;
     void *function, *per_thread_function;
 } entries[] = {
 #define FUNCTION(name, revision, version, parameters) \
-    {#name, version, name##revision, name##revision},
+    {#name, version, exported_##name##revision, exported_##name##revision},
 #define STREAMED(name, revision, version, suffix, parameters) \
-    {#name, version, name##revision, name##revision##suffix},
+    {#name, version, exported_##name##revision, exported_##name##revision##suffix},
 #include "api/functions.inc"
 };
 

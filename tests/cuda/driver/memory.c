@@ -1,8 +1,11 @@
 /* Device and page-locked memory. All of it is host memory, at the same address on both sides. */
-#include "driver/graph.h"
+#include "driver/stream.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+
+enum { MOST_SCRIBBLED_BYTES = 1 << 20 };
 
 enum origin { ON_DEVICE, ALLOCATED, REGISTERED };
 
@@ -11,6 +14,7 @@ struct range {
     size_t bytes;
     enum origin origin;
     CUcontext context;
+    bool profilers;
 };
 
 static LIST(struct range) ranges;
@@ -34,26 +38,55 @@ void *memory_at(CUdeviceptr address, size_t bytes)
 /* Pages of its own, so that touching it after its context ended crashes, as it really does. */
 static void *map(CUcontext context, size_t bytes, enum origin origin)
 {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         misuse("cannot map %zu bytes", bytes);
-    memset(memory, 0x5a, bytes);
+    memset(memory, 0x5a, bytes < MOST_SCRIBBLED_BYTES ? bytes : MOST_SCRIBBLED_BYTES);
     APPEND(ranges, ((struct range){(uintptr_t)memory, bytes, origin, context}));
     return memory;
 }
 
-CUdeviceptr memory_allocate(CUcontext context, size_t bytes)
+CUresult memory_allocate(CUdeviceptr *address, CUcontext context, size_t bytes)
 {
-    return (uintptr_t)map(context, bytes, ON_DEVICE);
+    if (!bytes)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(footprint_take(context->device, bytes));
+    *address = (uintptr_t)map(context, bytes, ON_DEVICE);
+    return CUDA_SUCCESS;
 }
 
 static void forget(struct range *range)
 {
-    if (range->origin == ALLOCATED)
+    if (range->origin == ALLOCATED) {
         mprotect(host_address(range->start), range->bytes, PROT_NONE);
-    else if (range->origin == ON_DEVICE)
+    } else if (range->origin == ON_DEVICE) {
         munmap(host_address(range->start), range->bytes);
+        footprint_return(range->context->device, range->bytes);
+    }
     *range = ranges.items[--ranges.count];
+}
+
+/* The device keeps the physical page. If a fork shares that page, the parent's next write may move
+ * the parent to a copy. */
+void memory_check_fork(void)
+{
+    FILE *maps = fopen("/proc/self/smaps", "r");
+    char line[512];
+    bool profilers = false;
+    while (maps && fgets(line, sizeof line, maps)) {
+        char *rest;
+        uintptr_t start = strtoul(line, &rest, 16);
+        if (*rest == '-') {
+            const struct range *range = overlapping(start, strtoul(rest + 1, NULL, 16) - start);
+            profilers = range && range->profilers;
+        } else if (profilers && strstr(line, "VmFlags:") && !strstr(line, " dc") &&
+                   !strstr(line, " sh")) {
+            misuse("a child would share memory that the profiler registered");
+        }
+    }
+    if (maps)
+        fclose(maps);
 }
 
 void memory_end(CUcontext context)
@@ -80,15 +113,6 @@ static CUresult release(uintptr_t start, enum origin origin)
     context_wait_locked(range->context);
     TRY(context_fault(range->context));
     forget(range);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes)
-{
-    ENTER();
-    CUcontext context;
-    TRY(prepare(&context, bytes));
-    *address = memory_allocate(context, bytes);
     return CUDA_SUCCESS;
 }
 
@@ -122,7 +146,9 @@ CUresult cuMemHostRegister_v2(void *memory, size_t bytes, unsigned flags)
     TRY(prepare(&context, bytes));
     if (overlapping((uintptr_t)memory, bytes))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-    APPEND(ranges, ((struct range){(uintptr_t)memory, bytes, REGISTERED, context}));
+    context_wait_locked(context);
+    APPEND(ranges,
+           ((struct range){(uintptr_t)memory, bytes, REGISTERED, context, thread.profiler}));
     return CUDA_SUCCESS;
 }
 
@@ -143,47 +169,3 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *memory, unsign
     *address = (uintptr_t)memory;
     return CUDA_SUCCESS;
 }
-
-static CUresult copy_to_host(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
-{
-    TRY(stream_synchronize(stream));
-    const void *memory = memory_at(from, bytes);
-    if (!memory)
-        return CUDA_ERROR_INVALID_VALUE;
-    memcpy(to, memory, bytes);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
-{
-    ENTER_FORWARDED();
-    return copy_to_host(to, from, bytes, CU_STREAM_LEGACY);
-}
-
-CUresult cuMemcpyDtoH_v2_ptds(void *to, CUdeviceptr from, size_t bytes)
-{
-    ENTER_FORWARDED();
-    return copy_to_host(to, from, bytes, CU_STREAM_PER_THREAD);
-}
-
-static CUresult set_words(CUdeviceptr to, unsigned value, size_t count, CUstream stream)
-{
-    TRY(stream_open(&stream));
-    struct content content = {
-        .type = CU_GRAPH_NODE_TYPE_MEMSET,
-        .work = {STEP_SET, .memory = {to, 0, value, count * sizeof(uint32_t)}},
-    };
-    if (!memory_at(to, content.work.memory.bytes))
-        return CUDA_ERROR_INVALID_VALUE;
-    if (stream->capture)
-        return capture_add(stream, &content, false);
-    engine_spend(HOST_LAUNCH_NS);
-    stream_enqueue(stream, &content.work, NULL);
-    return CUDA_SUCCESS;
-}
-
-WITH_TWIN(cuMemsetD32Async, _ptsz, (CUdeviceptr to, unsigned value, size_t count, CUstream stream),
-          {
-              ENTER();
-              return set_words(to, value, count, stream);
-          })

@@ -1,9 +1,14 @@
+print_entries = executable('print_entries', 'print_entries.c',
+  include_directories: cuda_test_includes,
+)
 fake_cuda_code = static_library('fake_cuda',
   files(
-    'call.c', 'capture.c', 'content.c', 'context.c', 'device.c', 'engine.c', 'event.c',
-    'executable.c', 'graph.c', 'launch.c', 'lookup.c', 'memory.c', 'module.c', 'node.c',
-    'objects.c', 'stream.c', 'update.c',
+    'allocate.c', 'call.c', 'capture.c', 'clock.c', 'command.c', 'content.c', 'context.c',
+    'device.c', 'effect.c', 'engine.c', 'event.c', 'executable.c', 'footprint.c', 'graph.c',
+    'green.c', 'launch.c', 'lookup.c', 'memory.c', 'module.c', 'node.c', 'objects.c', 'queue.c',
+    'replay.c', 'stamp.c', 'stream.c', 'update.c',
   ),
+  custom_target('fake-cuda-entries', output: 'entries.c', command: print_entries, capture: true),
   include_directories: cuda_test_includes,
   c_args: '-fno-semantic-interposition',
   pic: true,

@@ -13,6 +13,9 @@ static CUfunction function_new(CUmodule module, const char *name, size_t name_by
     function->module = module;
     function->index = module->functions.count;
     function->name = memcpy(zeroed(name_bytes + 1), name, name_bytes);
+    function->step = strcmp(function->name, "ktrace_stamp") == 0  ? STEP_STAMP
+                     : strcmp(function->name, "ktrace_gate") == 0 ? STEP_GATE
+                                                                  : STEP_JOB;
     APPEND(module->functions, function);
     return function;
 }
@@ -30,13 +33,39 @@ static unsigned array_bytes(const char *start, const char *end, const char *dire
     return at ? (unsigned)strtoul(at + 1, NULL, 10) : 0;
 }
 
+/* CUDA 11.4 reads PTX 7.4, and 13.0 reads 9.0. */
+static CUresult check_header(const char *ptx)
+{
+    static const char version_word[] = ".version ", target_word[] = ".target sm_";
+
+    const char *version = strstr(ptx, version_word), *target = strstr(ptx, target_word);
+    if (!version || !target)
+        return CUDA_ERROR_INVALID_PTX;
+    char *minor;
+    long major = strtol(version + strlen(version_word), &minor, 10);
+    if ((major + 4) * 1000 + strtol(minor + 1, NULL, 10) * 10 > driver_version)
+        return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    unsigned long capability = strtoul(target + strlen(target_word), NULL, 10);
+    bool fits =
+        capability <= settings.capability && (capability >= 90 || !strstr(ptx, "griddepcontrol"));
+    return fits ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
+}
+
+/* Loading a module waits for the device. */
+static void load_module(CUcontext context)
+{
+    context_wait_locked(context);
+    engine_spend(HOST_LOAD_NS);
+}
+
 static CUresult parse(CUmodule *module, const char *ptx, CUcontext context)
 {
     static const char entry[] = ".entry ";
 
     const char *end = ptx + strlen(ptx);
-    if (!find(ptx, end, ".version ") || !find(ptx, end, ".target "))
-        return CUDA_ERROR_INVALID_PTX;
+    TRY(check_header(ptx));
+    if (context)
+        load_module(context);
     *module = object_new(MODULE, sizeof **module, context);
     for (const char *at = find(ptx, end, entry); at;) {
         const char *name = at + strlen(entry);
@@ -75,6 +104,7 @@ static CUmodule library_module(CUmodule library, CUcontext context)
         if (module->library == library && module->object.context == context)
             return module;
 
+    load_module(context);
     CUmodule module = object_new(MODULE, sizeof *module, context);
     module->object.profilers = library->object.profilers;
     module->library = library;
@@ -88,12 +118,10 @@ static CUmodule library_module(CUmodule library, CUcontext context)
     return module;
 }
 
-/* Loading code waits for the device. */
 static void load(CUfunction function)
 {
     if (function->loaded)
         return;
-    context_wait_locked(function->object.context);
     engine_spend(HOST_LOAD_NS);
     function->loaded = true;
 }
@@ -264,19 +292,34 @@ CUresult cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction function)
     return CUDA_SUCCESS;
 }
 
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
+static int attribute_of(CUfunction function, CUfunction_attribute attribute)
 {
-    ENTER();
-    TRY(check_handle(function, KERNEL, true));
-    if (!function->loaded && attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
-        return CUDA_ERROR_FUNCTION_NOT_LOADED;
     const int values[] = {
         [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MAX_BLOCK_THREADS,
         [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)function->shared_bytes,
         [CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)function->local_bytes,
         [CU_FUNC_ATTRIBUTE_NUM_REGS] = REGISTERS,
     };
-    *value = attribute < sizeof values / sizeof *values ? values[attribute] : 0;
+    return attribute < sizeof values / sizeof *values ? values[attribute] : 0;
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
+{
+    ENTER();
+    TRY(check_handle(function, KERNEL, true));
+    if (!function->loaded && attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+        return CUDA_ERROR_FUNCTION_NOT_LOADED;
+    *value = attribute_of(function, attribute);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel kernel,
+                              CUdevice device)
+{
+    ENTER();
+    TRY(check_handle(kernel, KERNEL, false));
+    TRY(device_check(device));
+    *value = attribute_of((CUfunction)kernel, attribute);
     return CUDA_SUCCESS;
 }
 

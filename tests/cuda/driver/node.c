@@ -20,9 +20,10 @@ static CUresult add(PLACE_PARAMETERS, CUgraphNodeParams *parameters)
             return CUDA_ERROR_INVALID_VALUE;
     }
 
-    *node = node_new(graph, &content);
     if (content.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
-        parameters->alloc.dptr = memory_allocate(context, parameters->alloc.bytesize);
+        TRY(memory_allocate(&parameters->alloc.dptr, context, parameters->alloc.bytesize));
+    engine_spend(HOST_NODE_NS);
+    *node = node_new(graph, &content);
     if (content.type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
         (*node)->content.child = graph_new();
         (*node)->content.child->embedded = true;

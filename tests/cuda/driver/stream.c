@@ -9,10 +9,11 @@ CUstream stream_new(CUcontext context, bool blocking)
 {
     CUstream stream = object_new(STREAM, sizeof *stream, context);
     stream->blocking = blocking;
+    stream->number = context->streams_made++;
     return stream;
 }
 
-static void stream_free(CUstream stream)
+void stream_free(CUstream stream)
 {
     operation_keep(&stream->tail, NULL);
     free(stream->captured_tail.items);
@@ -66,8 +67,8 @@ CUresult stream_open(CUstream *stream)
 
     /* A launch that took no lock left only its length, for the events around it to read. */
     if (thread.unqueued_ns) {
-        stream_enqueue(*stream, &(struct work){STEP_KERNEL, .job.spin_ns = thread.unqueued_ns},
-                       NULL);
+        struct work work = {STEP_JOB, START_PLAIN_NS, .job.spin_ns = thread.unqueued_ns};
+        stream_enqueue(*stream, &work, HOLD_TO_START, NULL);
         thread.unqueued_ns = 0;
     }
     return CUDA_SUCCESS;
@@ -102,10 +103,38 @@ static struct operation *next_in(CUstream stream, const struct work *work)
     return operation;
 }
 
-void stream_enqueue(CUstream stream, const struct work *work, struct operation *earlier)
+void stream_prepare(CUstream stream, uint64_t host_ns)
 {
+    engine_spend(host_ns);
+    queue_wait_for_room(queue_of(stream->object.context, stream->number));
+}
+
+static void hold_until_start(CUstream stream, enum hold hold, struct operation *earlier)
+{
+    CUcontext context = stream->object.context;
+    const struct work nothing = {STEP_NOTHING};
+    struct operation *issue =
+        hold == HOLD_TO_START ? next_in(stream, &nothing) : operation_new(context, &nothing);
+    operation_follow(issue, earlier);
+    queue_hold(queue_of(context, stream->number), issue);
+    operation_submit(issue);
+    operation_release(issue);
+}
+
+void stream_enqueue(CUstream stream, const struct work *work, enum hold hold,
+                    struct operation *earlier)
+{
+    struct queue *queue = queue_of(stream->object.context, stream->number);
+    if (hold == HOLD_FOR_EARLIER || hold == HOLD_TO_START)
+        hold_until_start(stream, hold, earlier);
     struct operation *operation = next_in(stream, work);
     operation_follow(operation, earlier);
+    operation_follow(operation, queue->barrier);
+    if (hold == HOLD_TO_END)
+        queue_hold(queue, operation);
+    queue_add(queue, operation);
+    if (hold >= HOLD_TO_START)
+        stream->after_kernel = false;
     operation_keep(&stream->tail, operation);
     operation_submit(operation);
     operation_release(operation);
@@ -146,26 +175,13 @@ static CUresult query(CUstream stream)
     return complete ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
-static CUresult wait_value(CUstream stream, CUdeviceptr word, uint32_t value, unsigned flags)
-{
-    TRY(stream_open(&stream));
-    if (settings.no_memory_operations || flags > CU_STREAM_WAIT_VALUE_EQ)
-        return CUDA_ERROR_NOT_SUPPORTED;
-    if (word % sizeof value || !memory_at(word, sizeof value))
-        misuse("the device cannot read the word");
-    TRY(capture_forbid(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED));
-    engine_spend(HOST_GATE_NS);
-    struct work work = {STEP_GATE, .gate = {word, value, flags == CU_STREAM_WAIT_VALUE_EQ}};
-    stream_enqueue(stream, &work, NULL);
-    return CUDA_SUCCESS;
-}
-
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
     ENTER();
     CUcontext context;
     TRY(context_current(&context));
     *stream = stream_new(context, !(flags & CU_STREAM_NON_BLOCKING));
+    (*stream)->green = context_green();
     return CUDA_SUCCESS;
 }
 
@@ -185,7 +201,10 @@ WITH_TWIN(cuStreamGetCtx, _ptsz, (CUstream stream, CUcontext *context), {
     if (!shortcuts_allowed) {
         ENTER();
     }
-    return stream_context(stream, context);
+    TRY(stream_context(stream, context));
+    CUcontext green = is_special(stream) ? context_green() : stream->green;
+    *context = green ? green : *context;
+    return CUDA_SUCCESS;
 })
 
 WITH_TWIN(cuStreamIsCapturing, _ptsz, (CUstream stream, CUstreamCaptureStatus *status), {
@@ -204,17 +223,3 @@ WITH_TWIN(cuStreamSynchronize, _ptsz, (CUstream stream), {
     ENTER_ON(stream);
     return stream_synchronize(stream);
 })
-
-WITH_TWIN(cuStreamWaitValue32_v2, _ptsz,
-          (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags), {
-              ENTER();
-              return wait_value(stream, word, value, flags);
-          })
-
-/* The first revision needs a kernel module option that is off by default. */
-WITH_TWIN(cuStreamWaitValue32, _ptsz,
-          (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags), {
-              ENTER();
-              (void)word, (void)value, (void)flags;
-              return CUDA_ERROR_NOT_SUPPORTED;
-          })

@@ -12,11 +12,14 @@ struct content;
 struct CUstream_st {
     struct object object;
     bool blocking;
-    uint64_t owner; /* The thread whose per-thread stream this is, or 0. */
+    CUcontext green; /* Its object's context is then the primary one. */
+    unsigned number; /* Chooses its queue. */
+    uint64_t owner;  /* The thread whose per-thread stream this is, or 0. */
     _Atomic CUstreamCaptureStatus capture_status;
     struct capture *capture;
     _Alignas(64) node_list captured_tail;
     struct operation *tail;
+    bool after_kernel; /* Only then does a programmatic launch not hold its queue. */
 };
 
 struct CUevent_st {
@@ -27,8 +30,24 @@ struct CUevent_st {
     node_list captured_tail;
 };
 
+struct queue *queue_of(CUcontext context, size_t number);
+/* Later commands follow this operation, which is not submitted yet. */
+void queue_hold(struct queue *queue, struct operation *until);
+/* The command takes a place until it is over. */
+void queue_add(struct queue *queue, struct operation *command);
+void queue_wait_for_room(struct queue *queue);
+
+/* For how long a command holds up its queue. */
+enum hold {
+    HOLD_NEVER,
+    HOLD_FOR_EARLIER, /* Until the operation that it names has ended. */
+    HOLD_TO_START,    /* Until that and its stream's work have. */
+    HOLD_TO_END,
+};
+
 CUstream stream_new(CUcontext context, bool blocking);
-/* The context of a stream, or of a special handle. Needs no lock. */
+void stream_free(CUstream stream);
+/* The home context of a stream, or of a special handle. Needs no lock. */
 CUresult stream_context(CUstream stream, CUcontext *context);
 /* Replaces a special handle by the stream that it stands for. */
 CUresult stream_resolve(CUstream *stream);
@@ -36,8 +55,11 @@ CUresult stream_resolve(CUstream *stream);
 CUresult stream_open(CUstream *stream);
 /* Needs no lock. */
 CUresult stream_capture_status(CUstream stream, CUstreamCaptureStatus *status);
+/* Spends the host's time on a command, and waits until its queue has room for it. */
+void stream_prepare(CUstream stream, uint64_t host_ns);
 /* The new operation, which also follows `earlier`, becomes the stream's tail. */
-void stream_enqueue(CUstream stream, const struct work *work, struct operation *earlier);
+void stream_enqueue(CUstream stream, const struct work *work, enum hold hold,
+                    struct operation *earlier);
 CUresult stream_synchronize(CUstream stream);
 
 /* For a call that the capture modes may forbid: breaks the captures that do. */

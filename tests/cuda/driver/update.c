@@ -3,51 +3,125 @@
 
 #include <string.h>
 
-static bool same_edges(CUgraph a, CUgraph b)
+struct pairing {
+    size_t *partners; /* For each node, its index in the next graph. */
+    bool *taken;      /* By the next graph's nodes. */
+    size_t *queue, queued;
+};
+
+static bool join(struct pairing *pairing, size_t ours, size_t theirs)
 {
-    if (a->edges.count != b->edges.count)
-        return false;
-    for (size_t i = 0; i < a->edges.count; i++) {
-        const struct edge *ours = &a->edges.items[i], *theirs = &b->edges.items[i];
-        if (ours->from->index != theirs->from->index || ours->to->index != theirs->to->index ||
-            memcmp(&ours->data, &theirs->data, sizeof ours->data) != 0)
-            return false;
-    }
+    if (pairing->partners[ours] != NO_INDEX || pairing->taken[theirs])
+        return pairing->partners[ours] == theirs;
+    pairing->partners[ours] = theirs;
+    pairing->taken[theirs] = true;
+    pairing->queue[pairing->queued++] = ours;
     return true;
 }
 
-/* Nodes pair up in the order in which they were added. */
+static bool join_exits(struct pairing *pairing, CUgraph graph, CUgraph next)
+{
+    struct links our_edges = graph_links(graph, false), their_edges = graph_links(next, false);
+    size_t count = graph->nodes.count, ours = 0, theirs = 0;
+    for (;; ours++, theirs++) {
+        while (ours < count && our_edges.first[ours] != NO_INDEX)
+            ours++;
+        while (theirs < count && their_edges.first[theirs] != NO_INDEX)
+            theirs++;
+        if (ours == count || theirs == count)
+            break;
+        join(pairing, ours, theirs);
+    }
+    free(our_edges.first);
+    free(their_edges.first);
+    return ours == theirs;
+}
+
+static bool join_dependencies(struct pairing *pairing, CUgraph graph, CUgraph next)
+{
+    struct links our_edges = graph_links(graph, true), their_edges = graph_links(next, true);
+    bool alike = true;
+    for (size_t place = 0; alike && place < pairing->queued; place++) {
+        size_t node = pairing->queue[place];
+        size_t i = our_edges.first[node], j = their_edges.first[pairing->partners[node]];
+        for (; alike && i != NO_INDEX && j != NO_INDEX;
+             i = our_edges.next[i], j = their_edges.next[j]) {
+            const struct edge *ours = &graph->edges.items[i], *theirs = &next->edges.items[j];
+            alike = memcmp(&ours->data, &theirs->data, sizeof ours->data) == 0 &&
+                    join(pairing, ours->from->index, theirs->from->index);
+        }
+        alike &= i == j;
+    }
+    free(our_edges.first);
+    free(their_edges.first);
+    return alike;
+}
+
+/* Exit nodes pair up in order, and then dependencies in the order of their edges. Returns each
+ * node's index in the next graph, which the caller frees, or NULL if the shapes differ. */
+static size_t *pair_nodes(CUgraph graph, CUgraph next)
+{
+    size_t count = graph->nodes.count;
+    if (count != next->nodes.count)
+        return NULL;
+    struct pairing pairing = {zeroed(count * sizeof(size_t)), zeroed(count),
+                              zeroed(count * sizeof(size_t))};
+    for (size_t i = 0; i < count; i++)
+        pairing.partners[i] = NO_INDEX;
+    bool alike = join_exits(&pairing, graph, next) && join_dependencies(&pairing, graph, next) &&
+                 pairing.queued == count;
+    free(pairing.taken);
+    free(pairing.queue);
+    if (alike)
+        return pairing.partners;
+    free(pairing.partners);
+    return NULL;
+}
+
+static bool same_context(const struct content *ours, const struct content *theirs)
+{
+    return ours->type != CU_GRAPH_NODE_TYPE_KERNEL ||
+           context_home(ours->kernel.ctx) == context_home(theirs->kernel.ctx);
+}
+
+static CUgraphExecUpdateResult compare(CUgraph graph, CUgraph next);
+
+static CUgraphExecUpdateResult compare_nodes(const struct content *ours,
+                                             const struct content *theirs)
+{
+    if (ours->type != theirs->type)
+        return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+    if (ours->device_updatable || theirs->device_updatable || !same_context(ours, theirs))
+        return CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED;
+    if (ours->cooperative != theirs->cooperative)
+        return CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
+    return ours->child ? compare(ours->child, theirs->child) : CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
 static CUgraphExecUpdateResult compare(CUgraph graph, CUgraph next)
 {
-    if (graph->nodes.count != next->nodes.count || !same_edges(graph, next))
-        return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct content *ours = &graph->nodes.items[i]->content;
-        const struct content *theirs = &next->nodes.items[i]->content;
-        if (ours->type != theirs->type)
-            return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
-        if (ours->device_updatable || theirs->device_updatable ||
-            ours->kernel.ctx != theirs->kernel.ctx)
-            return CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED;
-        if (ours->cooperative != theirs->cooperative)
-            return CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
-        CUgraphExecUpdateResult inner = ours->child ? compare(ours->child, theirs->child) : 0;
-        if (inner)
-            return inner;
-    }
-    return CU_GRAPH_EXEC_UPDATE_SUCCESS;
+    size_t *partners = pair_nodes(graph, next);
+    CUgraphExecUpdateResult result =
+        partners ? CU_GRAPH_EXEC_UPDATE_SUCCESS : CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+    for (size_t i = 0; !result && i < graph->nodes.count; i++)
+        result = compare_nodes(&graph->nodes.items[i]->content,
+                               &next->nodes.items[partners[i]]->content);
+    free(partners);
+    return result;
 }
 
 /* A disabled node stays disabled, and setters go on naming the first graph's nodes. */
 static void take_parameters(CUgraph graph, CUgraph next)
 {
-    for (size_t i = 0; i < graph->nodes.count; i++) {
+    size_t *partners = pair_nodes(graph, next);
+    for (size_t i = 0; partners && i < graph->nodes.count; i++) {
         struct content *ours = &graph->nodes.items[i]->content;
-        const struct content *theirs = &next->nodes.items[i]->content;
+        const struct content *theirs = &next->nodes.items[partners[i]]->content;
         content_replace(ours, theirs);
         if (ours->child)
             take_parameters(ours->child, theirs->child);
     }
+    free(partners);
     graph_take_user_objects(graph, next);
 }
 
@@ -106,8 +180,7 @@ static CUresult change(CUgraphExec executable, CUgraphNode node,
     TRY(find_copy(executable, &node));
     TRY(content_of(&next, parameters));
     struct content *content = &node->content;
-    if (next.type != content->type || content_is_unique(&next) ||
-        next.kernel.ctx != content->kernel.ctx ||
+    if (next.type != content->type || content_is_unique(&next) || !same_context(content, &next) ||
         (next.child && compare(content->child, next.child)))
         return CUDA_ERROR_INVALID_VALUE;
     content_replace(content, &next);

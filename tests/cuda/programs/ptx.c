@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-_Static_assert(sizeof(struct job) == 56 && CHAIN_FACTOR == 31, "the PTX spells these out");
+_Static_assert(sizeof(struct job) == 72 && CHAIN_FACTOR == 31, "the PTX spells these out");
 
 static const char first_thread_only[] = "    mov.u32 %r0, %tid.x;\n"
                                         "    mov.u32 %r1, %tid.y;    or.b32 %r0, %r0, %r1;\n"
@@ -19,9 +19,11 @@ static const char first_thread_only[] = "    mov.u32 %r0, %tid.x;\n"
                                         "    ld.param.u64 %traps, [job+24];\n"
                                         "    ld.param.u64 %operand, [job+32];\n"
                                         "    ld.param.u64 %value, [job+40];\n"
-                                        "    ld.param.u64 %tally, [job+48];\n";
+                                        "    ld.param.u64 %tally, [job+48];\n"
+                                        "    ld.param.u64 %limit, [job+56];\n"
+                                        "    ld.param.u64 %gave_up, [job+64];\n";
 
-/* A wait gives up after 10 s, so that no mistake can keep a real GPU busy. */
+/* A wait with no limit ends the kernel after 10 s, so that no mistake can keep a real GPU busy. */
 static const char steps[] = "    setp.ne.u64 %p, %signal, 0;\n"
                             "    @%p st.volatile.global.u32 [%signal], 1;\n"
                             "    @%p membar.sys;\n"
@@ -33,6 +35,11 @@ static const char steps[] = "    setp.ne.u64 %p, %signal, 0;\n"
                             "    sub.u64 %x, %x, %start;\n"
                             "    setp.gt.u64 %p, %x, 10000000000;\n"
                             "    @%p ret;\n"
+                            "    setp.ne.u64 %p, %limit, 0;\n"
+                            "    setp.gt.and.u64 %p, %x, %limit, %p;\n"
+                            "    @%p st.volatile.global.u32 [%gave_up], 1;\n"
+                            "    @%p membar.sys;\n"
+                            "    @%p bra SPIN;\n"
                             "    ld.volatile.global.u32 %r0, [%await];\n"
                             "    setp.eq.u32 %p, %r0, 0;\n"
                             "    @%p bra AWAIT;\n"
@@ -75,12 +82,13 @@ char *ptx_of(const struct source *source)
     size_t bytes;
     FILE *ptx = open_memstream(&text, &bytes);
     CHECK(ptx);
-    fprintf(ptx, ".version 7.8\n.target %s\n.address_size 64\n",
+    fprintf(ptx, ".version %s\n.target %s\n.address_size 64\n", source->dependent ? "7.8" : "7.0",
             source->dependent ? "sm_90" : "sm_75");
-    fprintf(ptx, ".visible .entry %s(.param .align 8 .b8 job[56])\n{\n", source->name);
+    fprintf(ptx, ".visible .entry %s(.param .align 8 .b8 job[72])\n{\n", source->name);
     fputs("    .reg .pred %p;\n"
           "    .reg .b32 %r<2>;\n"
-          "    .reg .b64 %signal, %await, %spin, %traps, %operand, %value, %tally, %start, %x;\n",
+          "    .reg .b64 %signal, %await, %spin, %traps, %operand, %value, %tally, %start, %x;\n"
+          "    .reg .b64 %limit, %gave_up;\n",
           ptx);
     if (source->dependent)
         fputs("    griddepcontrol.wait;\n    griddepcontrol.launch_dependents;\n", ptx);

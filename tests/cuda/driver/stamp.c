@@ -1,0 +1,62 @@
+/* The profiler's kernels. ktrace_stamp(p) stores the device's clock at p. ktrace_gate(p) first
+ * polls the state at p + 16, and puts the last one that it read in the lowest two bits. */
+#include "driver/operation.h"
+
+#include <string.h>
+
+enum { STATE_OFFSET = 16 };
+
+/* A real device counts from 1970. */
+static const uint64_t epoch_ns = 1798367529000000000;
+
+struct store {
+    uint64_t when_ns, value;
+    uint64_t *word;
+};
+
+/* In the order of time. */
+static LIST(struct store) stores;
+static size_t published;
+
+bool gate_is_held(struct operation *gate)
+{
+    const uint32_t *word = effect_reach(gate, gate->work.stamp + STATE_OFFSET, sizeof *word);
+    uint32_t state = word ? __atomic_load_n(word, __ATOMIC_ACQUIRE) : GATE_OPEN;
+    if (state > GATE_OPEN)
+        misuse("a gate's state is %u", state);
+    if (state != gate->state)
+        gate->state_ns = later(gate->start_ns, engine_now_ns());
+    gate->state = state;
+    return state != GATE_OPEN;
+}
+
+void stamp_store(const struct operation *operation)
+{
+    struct store store = {operation->start_ns, epoch_ns + operation->start_ns + operation->state,
+                          effect_reach(operation, operation->work.stamp, sizeof(uint64_t))};
+    if (!store.word || operation->work.stamp % sizeof(uint64_t))
+        misuse("the device cannot write a stamp at %#llx", operation->work.stamp);
+    APPEND(stores, store);
+    size_t place = stores.count - 1;
+    for (; place > published && stores.items[place - 1].when_ns > store.when_ns; place--)
+        stores.items[place] = stores.items[place - 1];
+    stores.items[place] = store;
+    clock_wake_device();
+}
+
+void stamps_publish(uint64_t until_ns)
+{
+    for (; published < stores.count && stores.items[published].when_ns <= until_ns; published++)
+        __atomic_store_n(stores.items[published].word, stores.items[published].value,
+                         __ATOMIC_RELEASE);
+    if (published && 2 * published >= stores.count) {
+        stores.count -= published;
+        memmove(stores.items, stores.items + published, stores.count * sizeof *stores.items);
+        published = 0;
+    }
+}
+
+bool stamps_are_pending(void)
+{
+    return published < stores.count;
+}
