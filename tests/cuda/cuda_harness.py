@@ -13,14 +13,19 @@ REAL = os.environ.get("TEST_REAL_GPU") == "1"
 BUILT = harness.BUILD / "tests" / "cuda"
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 US = 1000
-# The notes that show a busy machine. A sanitizer is always too slow for the whole calibration.
-DISTURBED = {"cuda-stall", "cuda-ungated"} | (set() if harness.RUNTIME else {"cuda-rough-offset"})
+MIB = 1 << 20
+BUDGETS = {"default": None, "1%": "1%", "all": "all"}
+ONE_QUEUE = {"CUDA_DEVICE_MAX_CONNECTIONS": 1}
 
 needs_fake = pytest.mark.skipif(REAL, reason="needs the fake driver")
 
 
 def sized(fake, real):
     return real if REAL else fake
+
+
+# Below compute capability 9.0, ktrace times launches in another way.
+on_each_capability = pytest.mark.parametrize("capability", sized(["9.0", "8.0"], ["own"]))
 
 
 def driver_environment(version=""):
@@ -91,7 +96,12 @@ def gpu_turn(alone):
         yield
 
 
-def run_once(scenario, folder, *, route="proc", version="", alone=False, **options):
+def run_once(scenario, folder, *, route="proc", version="", capability=None, alone=False, **options):
+    if not REAL:
+        libraries = harness.preload(*[harness.LIBRARY] * options.get("profiled", True))
+        # Before a sanitizer's runtime, which would hide the driver's lock inside a sleep.
+        preload = f"{BUILT / 'clock' / 'libvirtual_clock.so'}:{libraries}"
+        options = {"LD_PRELOAD": preload, "FAKE_CUDA_CAPABILITY": capability} | options
     options = driver_environment(version) | options
     with gpu_turn(alone):
         done = Run(**vars(harness.run(command(scenario, route), folder, **options)))
@@ -99,23 +109,40 @@ def run_once(scenario, folder, *, route="proc", version="", alone=False, **optio
     return done
 
 
-def run(scenario, folder, *, counts=True, calm=False, compare=True, **options):
+def run_bare(scenario, folder, **options):
+    return run_once(scenario, folder / "bare", **options | dict(profiled=False))
+
+
+def run(scenario, folder, *, counts=True, compare=True, **options):
     """Runs the scenario bare and under ktrace, which must not change what it prints.
 
     counts: ktrace's counts must equal the kernels' own.
-    calm: try again if the machine was so busy that the watchdog fired.
     """
+    done = run_once(scenario, folder / "profiled", **options)
     if compare:
-        bare = run_once(scenario, folder / "bare", **options | dict(profiled=False, alone=False))
-    for attempt in range(sized(20, 3)):
-        done = run_once(scenario, folder / f"attempt-{attempt}", **options)
-        if not calm or not DISTURBED & set(done.notes):
-            break
-    if compare:
+        bare = run_bare(scenario, folder, **options | dict(alone=False))
         assert done.repeatable_output == bare.repeatable_output
     if counts:
         assert done.counted == done.runs
     return done
+
+
+def run_at_each_budget(scenario, folder, *, counts=True, **options):
+    """Checks what run() does. Returns the bare run, and the others by budget."""
+    bare = run_bare(scenario, folder, **options)
+    runs = {
+        name: run_once(scenario, folder / name.strip("%"), KTRACE_BUDGET=budget, **options)
+        for name, budget in BUDGETS.items()
+    }
+    outputs = {name: done.repeatable_output for name, done in runs.items()}
+    assert outputs == dict.fromkeys(runs, bare.repeatable_output)
+    for done in runs.values():
+        assert not counts or done.counted == done.runs
+    return bare, runs
+
+
+def figure(runs, name):
+    return {budget: done.figures[name] for budget, done in runs.items()}
 
 
 def assert_lasts(row, expected_ns):
@@ -123,7 +150,7 @@ def assert_lasts(row, expected_ns):
     if REAL:
         assert 0.97 * expected_ns - 1 * US <= row["min_ns"] <= 1.03 * expected_ns + 4 * US
     else:
-        expected = pytest.approx(expected_ns, abs=1 * US if harness.RUNTIME else 1)
+        expected = pytest.approx(expected_ns, abs=1)
         assert row["min_ns"] == expected and row["max_ns"] == expected
 
 

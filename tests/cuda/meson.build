@@ -1,5 +1,7 @@
 cuda_test_includes = include_directories('.')
 
+subdir('clock')
+subdir('cupti')
 subdir('driver')
 
 # link_with would add a run path, and the fake would then stand in for a real driver.

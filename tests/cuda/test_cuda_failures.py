@@ -19,7 +19,7 @@ COUNTS_IN_DOUBT = {
 
 @pytest.mark.parametrize("route", ["link", "dlsym", "proc", "proc-ptsz"])
 def test_a_driver_that_cannot_name_kernels_still_gives_names_and_times(route, tmp_path):
-    run = cuda.run("basic", tmp_path, version="12.2", route=route, calm=True)
+    run = cuda.run("basic", tmp_path, version="12.2", route=route)
     for row in run.kernels.values():
         assert_lasts(row, 20 * US)
 
@@ -52,7 +52,7 @@ def test_an_offset_that_could_not_be_measured_gets_a_note(tmp_path):
 
 
 def calls_in_medley(folder):
-    cuda.run("medley", folder, calm=True, KTRACE_BUDGET="all", FAKE_CUDA_LOG=folder / "log")
+    cuda.run("medley", folder, KTRACE_BUDGET="all", FAKE_CUDA_LOG=folder / "log")
     return cuda.read_log(folder / "log")
 
 

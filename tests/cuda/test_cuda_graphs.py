@@ -6,7 +6,7 @@ from cuda_harness import US, assert_lasts, needs_fake
 
 
 def run_fully_timed(scenario, folder, lengths_us, **options):
-    run = cuda.run(scenario, folder, calm=True, KTRACE_BUDGET="all", **options)
+    run = cuda.run(scenario, folder, KTRACE_BUDGET="all", **options)
     assert run.untimed == {}
     assert run.kernels.keys() == lengths_us.keys()
     for name, length_us in lengths_us.items():
@@ -43,13 +43,20 @@ def test_kernels_stay_timed_after_a_change(scenario, lengths_us, route, tmp_path
     run_fully_timed(scenario, tmp_path, lengths_us, route=route)
 
 
+def test_an_update_pairs_nodes_by_their_edges(tmp_path):
+    _, runs = cuda.run_at_each_budget("reordered_update", tmp_path)
+    assert runs["all"].untimed == {}
+    for name, length_us in {"left": 20, "right": 40, "join": 60, "replacement": 80}.items():
+        assert_lasts(runs["all"].kernels[name], length_us * US)
+
+
 def test_a_setter_changes_the_shape_that_is_counted(tmp_path):
     (shape,) = cuda.run("kernel_setters", tmp_path, compare=False).kernels["second"]["shapes"]
     assert shape["grid"] == [8, 1, 1]
 
 
 def test_a_graph_updated_all_the_time_is_still_sampled_within_a_budget(tmp_path):
-    settings = {"KTRACE_BUDGET": "20%", "FAKE_CUDA_REAL_TIME": 1}
+    settings = {"KTRACE_BUDGET": "20%"}
     run = cuda.run("updated_whole 4000", tmp_path, compare=False, alone=True, **settings)
     assert run.kernels.keys() == {"even", "odd"}
     assert all(0 < row["timed"] < row["calls"] for row in run.kernels.values())

@@ -77,7 +77,7 @@ def test_launches_that_break_a_capture_are_not_counted(tmp_path):
 
 
 def test_a_trap_reaches_the_program_and_earlier_readings_are_kept(tmp_path):
-    run = cuda.run("trap", tmp_path, counts=False, calm=True)
+    run = cuda.run("trap", tmp_path, counts=False)
     assert run.facts["wait"] == run.facts["next_launch"] != 0
     assert run.calls == {"before": 10, "doomed": 1}
     assert run.untimed == {"doomed": 1}
@@ -85,21 +85,25 @@ def test_a_trap_reaches_the_program_and_earlier_readings_are_kept(tmp_path):
 
 
 def test_exit_with_an_endless_kernel_still_gives_a_report(tmp_path):
-    run = cuda.run("endless_kernel", tmp_path, counts=False, calm=True)
+    run = cuda.run("endless_kernel", tmp_path, counts=False)
     assert run.calls == {"before": 10, "endless": 1}
     assert run.untimed == {"endless": 1}
     assert "cuda-unfinished" in run.notes and run.report["process"]["finished"]
 
 
 def test_readings_are_collected_when_the_program_exits_without_waiting(tmp_path):
-    run = cuda.run("exit_without_waiting", tmp_path, counts=False, calm=True)
+    run = cuda.run("exit_without_waiting", tmp_path, counts=False)
     assert run.calls == {"abandoned": 10}
     assert run.untimed == {}
     assert_lasts(run.kernels["abandoned"], 200 * US)
 
 
-def test_a_child_forked_with_work_in_flight_reports_nothing(tmp_path):
-    assert cuda.run("fork_in_flight", tmp_path).calls == {"parent": 20}
+def test_after_a_fork_the_parent_keeps_its_timers_and_the_child_reports_nothing(tmp_path):
+    """The fake driver aborts at a fork that shares memory which ktrace registered."""
+    _, runs = cuda.run_at_each_budget("fork_in_flight", tmp_path)
+    assert runs["all"].calls == {"parent": 20}
+    assert runs["all"].untimed == {}
+    assert_lasts(runs["all"].kernels["parent"], 200 * US)
 
 
 @pytest.mark.parametrize("seed", range(sized(24, 4)))

@@ -10,7 +10,7 @@ ROUTES = [way + flag for way in ("link", "dlsym", "proc", "proc4") for flag in (
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_every_launch_function_is_timed_on_every_route(route, tmp_path):
-    run = cuda.run("basic", tmp_path, route=route, calm=True)
+    run = cuda.run("basic", tmp_path, route=route)
     assert run.calls == dict.fromkeys(["plain", "extended", "cooperative", "packed", "replayed"], 5)
     assert run.untimed == {}
     assert {row["api"] for row in run.kernels.values()} == {"cuda"}
@@ -22,7 +22,7 @@ def test_each_caller_of_get_proc_address_gets_the_abi_it_asked_for(route, tmp_pa
 
 
 def test_readings_on_an_idle_stream_are_the_kernels_own_length(tmp_path):
-    run = cuda.run("durations 20", tmp_path, calm=True, alone=True)
+    run = cuda.run("durations 20", tmp_path, alone=True)
     for name, length_ns in {"empty": 850, "short": 20 * US, "long": 200 * US}.items():
         assert_lasts(run.kernels[name], length_ns)
     assert run.untimed == {}
@@ -33,7 +33,7 @@ def test_readings_on_an_idle_stream_are_the_kernels_own_length(tmp_path):
 
 
 def test_readings_in_a_backlog_are_the_kernels_own_length(tmp_path):
-    run = cuda.run("backlog 100", tmp_path, calm=True, alone=True)
+    run = cuda.run("backlog 100", tmp_path, alone=True)
     assert_lasts(run.kernels["queued"], 200 * US)
 
 
@@ -41,15 +41,22 @@ def test_readings_in_a_backlog_are_the_kernels_own_length(tmp_path):
 def test_most_launches_into_a_backlog_get_no_gate(tmp_path):
     def gates(launches):
         log = tmp_path / "log"
-        cuda.run(f"backlog {launches}", tmp_path / str(launches), calm=True, FAKE_CUDA_LOG=log)
+        cuda.run(f"backlog {launches}", tmp_path / str(launches), FAKE_CUDA_LOG=log)
         return cuda.read_log(log)["cuStreamWaitValue32_v2"]
 
     assert gates(1010) - gates(10) < 500
 
 
-def test_the_programs_own_events_still_work(tmp_path):
-    run = cuda.run("own_events", tmp_path)
-    assert run.figures["read_ns"] >= 199 * US
+@pytest.mark.parametrize(
+    "scenario, version",
+    [(name, "") for name in ("basic", "resources library", "uncopyable allocation", "medley")]
+    + cuda.sized([("captured", "12.2"), ("reload library", "12.2"), ("basic", "11.4")], []),
+)
+def test_the_driver_logs_no_errors(scenario, version, tmp_path):
+    options = dict(route="dlsym", version=version, CUDA_LOG_FILE="stderr")
+    _, runs = cuda.run_at_each_budget(scenario, tmp_path, **options)
+    logged = [line for run in runs.values() for line in run.stderr.splitlines() if "[CUDA]" in line]
+    assert logged == []
 
 
 def test_names_are_demangled_and_symbols_kept(tmp_path):
@@ -66,7 +73,7 @@ def test_names_are_demangled_and_symbols_kept(tmp_path):
 
 
 def test_each_launch_shape_has_its_own_statistics(tmp_path):
-    row = cuda.run("shapes", tmp_path, calm=True).kernels["shaped"]
+    row = cuda.run("shapes", tmp_path).kernels["shaped"]
     shapes = {(*each["grid"], *each["block"], each["shared_bytes"]): each for each in row["shapes"]}
     expected = {
         (4, 3, 2, 8, 4, 2, 0): (20, 20 * US),
@@ -103,26 +110,27 @@ def test_resources_and_occupancy_are_the_drivers_own(kind, tmp_path):
 
 @pytest.mark.parametrize("route", ["link", "proc-ptsz"])
 def test_a_refused_launch_is_not_counted_and_keeps_its_error(route, tmp_path):
-    run = cuda.run("refused", tmp_path, route=route)
+    run = cuda.run("refused", tmp_path, route=route, CUDA_LOG_FILE="stderr")
     assert all(error for name, error in run.facts.items() if name != "fake")
     assert run.calls == {"accepted": 2}
+    assert cuda.REAL or "[CUDA][E] Returning 1 from cuLaunchKernel" in run.stderr
 
 
 @pytest.mark.parametrize("way", ["direct", "graph"])
 def test_dependent_launches_stay_right_and_get_a_note(way, tmp_path):
-    run = cuda.run(f"dependent {way}", tmp_path, calm=True)
+    run = cuda.run(f"dependent {way}", tmp_path)
     assert "cuda-dependent-launch" in run.notes
     assert run.untimed == {}
 
 
 @pytest.mark.parametrize("streams", [1, 2])
 def test_only_kernels_that_ran_at_once_get_the_overlap_note(streams, tmp_path):
-    run = cuda.run(f"overlap {streams}", tmp_path, alone=True, FAKE_CUDA_REAL_TIME=1)
+    run = cuda.run(f"overlap {streams}", tmp_path, alone=True)
     assert ("overlap" in run.notes) == (streams == 2)
 
 
 def test_time_spent_waiting_for_the_gpu_is_reported(tmp_path):
-    host = cuda.run("overlap 1", tmp_path, FAKE_CUDA_REAL_TIME=1).report["host"]
+    host = cuda.run("overlap 1", tmp_path).report["host"]
     assert host["wait_ns"] > 0.5 * 12 * 20e6
     assert not host["launch_bound"]
 
@@ -164,7 +172,7 @@ def test_a_small_budget_samples_but_keeps_counts_and_totals(scenario, tmp_path):
 
 
 def test_the_budget_all_times_every_launch(tmp_path):
-    assert cuda.run("steady 500", tmp_path, calm=True, KTRACE_BUDGET="all").untimed == {}
+    assert cuda.run("steady 500", tmp_path, KTRACE_BUDGET="all").untimed == {}
 
 
 def test_the_example_is_profiled_through_the_cuda_runtime(tmp_path):

@@ -64,7 +64,6 @@ __attribute__((constructor)) static void read_settings(void)
         .launch_blocking = number_setting("CUDA_LAUNCH_BLOCKING", 0),
         .no_memory_operations = number_setting("FAKE_CUDA_NO_MEMORY_OPERATIONS", 0),
         .lock_free = number_setting("FAKE_CUDA_LOCK_FREE", 0),
-        .real_time = number_setting("FAKE_CUDA_REAL_TIME", 0),
         .no_reuse = number_setting("FAKE_CUDA_NO_REUSE", 0),
         .fail_call = number_setting("FAKE_CUDA_FAIL_CALL", 0),
         .fail_from = number_setting("FAKE_CUDA_FAIL_FROM", 0),
@@ -159,7 +158,7 @@ CUresult log_error(const char *function, CUresult error)
     return error;
 }
 
-static void announce(const char *function)
+void fake_cuda_announce(const char *function)
 {
     thread.announced = function;
 }
@@ -180,11 +179,11 @@ static void pass_time(uint64_t ns)
     if (driver.state == RUNNING) {
         engine_advance();
         engine_spend(ns);
+    } else {
+        engine_skip(ns);
     }
     driver_unlock();
 }
-
-const struct fake_cuda_controls fake_cuda_controls = {announce, engine_now_ns, pass_time};
 
 struct call call_enter(const char *function, bool may_be_profilers)
 {
@@ -206,7 +205,7 @@ struct call call_enter(const char *function, bool may_be_profilers)
             driver.state == ENDED ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_NOT_INITIALIZED;
         return call;
     }
-    engine_catch_up();
+    engine_advance();
     if (thread.profiler && settings.watching)
         call.refusal = watch_profiler(function, caller);
     else if (!thread.profiler)
@@ -216,10 +215,7 @@ struct call call_enter(const char *function, bool may_be_profilers)
 
 void call_leave(struct call *call)
 {
-    uint64_t now_ns = engine_now_ns();
     driver_unlock();
-    if (settings.real_time)
-        engine_keep_pace(now_ns);
     /* Any real call may change errno, so a profiler that does not restore it is caught. Its
      * launch of a graph may stand in for the program's, though. */
     bool scrambles = thread.profiler && !strstr(thread.function, "cuGraphLaunch");
@@ -301,7 +297,9 @@ CUresult cuInit(unsigned flags)
         dl_iterate_phdr(find_profiler, NULL);
         pthread_atfork(check_before_fork, NULL, abandon_in_child);
         atexit(shut_down);
-        engine_start();
+        static const struct virtual_clock clock = {engine_now_ns, pass_time};
+        if (virtual_clock_follow)
+            virtual_clock_follow(&clock);
         driver.state = RUNNING;
         shortcuts_allowed = !settings.watching;
     }

@@ -1,5 +1,5 @@
-/* The virtual clock, which only calls and waits move, and the waits on the device that run out.
- * Real time never moves it, so that a busy machine changes no reading. */
+/* The virtual clock, which only calls, waits and sleeps move, and the waits on the device that run
+ * out. Real time never moves it, so that a busy machine changes no reading. */
 #include "driver/operation.h"
 
 #include <pthread.h>
@@ -20,40 +20,20 @@ enum {
 
 static struct {
     _Alignas(64) _Atomic uint64_t now_ns;
-    uint64_t real_origin_ns;
     unsigned polls, quiet_ticks;
     bool device_awake;
     const struct obstacle *locked_wait; /* Of the thread that waits with the lock held. */
 } host;
 
-static uint64_t real_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec - host.real_origin_ns;
-}
-
-/* A scenario replaces nanosleep and CLOCK_MONOTONIC by virtual ones. */
+/* nanosleep may be the virtual one. */
 static void nap(long ns)
 {
     clock_nanosleep(CLOCK_REALTIME, 0, &(struct timespec){.tv_nsec = ns}, NULL);
 }
 
-void engine_start(void)
-{
-    host.real_origin_ns = real_ns();
-}
-
 uint64_t engine_now_ns(void)
 {
     return atomic_load_explicit(&host.now_ns, memory_order_relaxed);
-}
-
-void engine_keep_pace(uint64_t virtual_ns)
-{
-    for (uint64_t now = real_ns(); now < virtual_ns; now = real_ns())
-        if (virtual_ns - now > 4 * (uint64_t)NAP_NS)
-            nap(NAP_NS);
 }
 
 /* A shut gate runs out only while its own thread is kept from opening it. */
@@ -103,11 +83,9 @@ void engine_spend(uint64_t host_ns)
     move_to(engine_now_ns() + host_ns);
 }
 
-void engine_catch_up(void)
+void engine_skip(uint64_t ns)
 {
-    engine_advance();
-    if (settings.real_time)
-        move_to(real_ns());
+    set_clock(engine_now_ns() + ns);
 }
 
 bool operation_poll(const struct operation *operation)
@@ -144,7 +122,7 @@ static void wait_a_moment(bool locked)
     nap(NAP_NS);
     if (!locked)
         driver_lock();
-    engine_catch_up();
+    engine_advance();
 }
 
 static void begin_wait(bool locked)
@@ -216,7 +194,7 @@ static void *device_thread(void *unused)
         driver_unlock();
         nap(TICK_NS);
         driver_lock();
-        engine_catch_up();
+        engine_advance();
         if (host.quiet_ticks++)
             run_ahead();
     }

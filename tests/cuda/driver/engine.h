@@ -79,16 +79,13 @@ void context_wait(CUcontext context);
 /* Keeps every other thread out of the driver meanwhile, as cuMemFree does. */
 void context_wait_locked(CUcontext context);
 
-void engine_start(void);
 /* Runs whatever a word in memory has set free. */
 void engine_advance(void);
-/* The same, after following the real clock if the settings ask for that. */
-void engine_catch_up(void);
 void engine_spend(uint64_t host_ns);
+/* Moves the clock alone, for a driver that has ended. */
+void engine_skip(uint64_t ns);
 /* Needs no lock. */
 uint64_t engine_now_ns(void);
-/* Returns when real time has reached this virtual time. Call it without the lock. */
-void engine_keep_pace(uint64_t virtual_ns);
 
 uint64_t job_length_ns(const struct job *job);
 void job_count(const struct job *job, struct tally *tally, uint32_t operand);

@@ -16,7 +16,7 @@ int main(int count, char **arguments)
 {
     if (count != 2)
         return 2;
-    puts("{ global:\n    fake_cuda_controls;");
+    puts("{ global:\n    fake_cuda_announce;");
     for (size_t i = 0; i < sizeof exports / sizeof *exports; i++)
         if (exports[i].version <= strtol(arguments[1], NULL, 10))
             printf("    %s;\n", exports[i].symbols);

@@ -146,20 +146,53 @@ SCENARIO(fork_in_flight)
     }
 }
 
-/* The program's own event pair around its launch. */
-SCENARIO(own_events)
+/* A green context holds the last reference to the primary one, and ends with launches in flight. */
+SCENARIO(green_ends)
 {
-    struct kernel *kernel = KERNEL("watched");
-    CUevent start, end;
-    float milliseconds = 0;
-    CU(cuEventCreate, &start, 0);
-    CU(cuEventCreate, &end, 0);
-    for (int i = 0; i < 5; i++) {
-        CU(cuEventRecord, start, NULL);
-        LAUNCH(kernel, NULL, {.spin_ns = 200 * US});
-        CU(cuEventRecord, end, NULL);
-        CU(cuEventSynchronize, end);
-        CU(cuEventElapsedTime, &milliseconds, start, end);
-    }
-    print_figure("read_ns", (long)(milliseconds * 1e6 + 0.5));
+    CUgreenCtx green = new_green_context();
+    CUstream stream = new_green_stream(green);
+    struct kernel early = *KERNEL("early");
+    collect();
+    for (int i = 0; i < 5; i++)
+        ENQUEUE(&early, NULL, {.spin_ns = 20 * US});
+    CU(cuDevicePrimaryCtxRelease_v2, 0);
+    for (int i = 0; i < 5; i++)
+        ENQUEUE(&early, stream, {.spin_ns = 20 * US});
+    CU(cuStreamDestroy_v2, stream);
+    CU(cuGreenCtxDestroy, green);
+
+    int active;
+    CU(cuDevicePrimaryCtxGetState, 0, &(unsigned){0}, &active);
+    print_fact("active", active);
+    use_primary(0);
+    struct kernel *late = KERNEL("late");
+    for (int i = 0; i < 5; i++)
+        LAUNCH(late, NULL, {.spin_ns = 20 * US});
+}
+
+/* Replays in a green context's stream, of a graph that was captured there or in the "primary" one.
+ * The green context is "current" meanwhile, or not. */
+SCENARIO(green_graph)
+{
+    struct kernel *kernel = KERNEL("inside", .in_library = true);
+    CUgreenCtx green = new_green_context();
+    CUstream stream = new_green_stream(green);
+    CUstream captured = word_is(0, "primary") ? new_stream(CU_STREAM_NON_BLOCKING) : stream;
+    CUcontext context;
+    CU(cuCtxFromGreenCtx, &context, green);
+    if (word_is(0, "current"))
+        CU(cuCtxSetCurrent, context);
+
+    begin_capture(captured);
+    for (int i = 0; i < 2; i++)
+        ENQUEUE(kernel, captured, {.spin_ns = 20 * US});
+    CUgraph graph = end_capture(captured);
+    CUgraphExec executable = instantiate(graph);
+    for (int i = 0; i < 10; i++)
+        replay(executable, stream);
+    expect_runs(kernel, 20);
+    destroy(executable, graph);
+    CU(cuCtxSetCurrent, kernel->context);
+    CU(cuStreamDestroy_v2, stream);
+    CU(cuGreenCtxDestroy, green);
 }

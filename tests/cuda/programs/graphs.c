@@ -142,16 +142,6 @@ SCENARIO(two_streams)
     destroy(executable, graph);
 }
 
-static void add_allocation(CUgraph graph, CUgraphNode after)
-{
-    CUDA_MEM_ALLOC_NODE_PARAMS allocation = {
-        {CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE}},
-        .bytesize = 4096};
-    CUgraphNode allocated, freed;
-    CU(cuGraphAddMemAllocNode, &allocated, graph, &after, 1, &allocation);
-    CU(cuGraphAddMemFreeNode, &freed, graph, &allocated, 1, allocation.dptr);
-}
-
 /* The body never runs. */
 static void add_conditional(CUgraph graph, CUgraphNode after, const struct kernel *body)
 {

@@ -23,6 +23,32 @@ CUstream new_stream(unsigned flags)
     return stream;
 }
 
+CUevent new_event(unsigned flags)
+{
+    CUevent event;
+    CU(cuEventCreate, &event, flags);
+    return event;
+}
+
+CUgreenCtx new_green_context(void)
+{
+    CUdevResource whole, part;
+    CUdevResourceDesc description;
+    CUgreenCtx green;
+    CU(cuDeviceGetDevResource, 0, &whole, CU_DEV_RESOURCE_TYPE_SM);
+    CU(cuDevSmResourceSplitByCount, &part, &(unsigned){1}, &whole, NULL, 0, 16);
+    CU(cuDevResourceGenerateDesc, &description, &part, 1);
+    CU(cuGreenCtxCreate, &green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+    return green;
+}
+
+CUstream new_green_stream(CUgreenCtx green)
+{
+    CUstream stream;
+    CU(cuGreenCtxStreamCreate, &stream, green, CU_STREAM_NON_BLOCKING, 0);
+    return stream;
+}
+
 CUdeviceptr new_memory(size_t bytes)
 {
     CUdeviceptr address;
@@ -75,6 +101,12 @@ void expect(struct kernel *kernel, uint64_t value)
     kernel->expected.runs++;
     kernel->expected.sum += value;
     kernel->expected.chain = kernel->expected.chain * CHAIN_FACTOR + value;
+}
+
+void expect_runs(struct kernel *kernel, long count)
+{
+    for (long i = 0; i < count; i++)
+        expect(kernel, 0);
 }
 
 void collect(void)
@@ -200,6 +232,25 @@ CUgraphExec instantiate(CUgraph graph)
     CUgraphExec executable;
     CU(cuGraphInstantiateWithFlags, &executable, graph, 0);
     return executable;
+}
+
+void add_allocation(CUgraph graph, CUgraphNode after)
+{
+    CUDA_MEM_ALLOC_NODE_PARAMS allocation = {
+        {CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE}},
+        .bytesize = 4096};
+    CUgraphNode allocated, freed;
+    CU(cuGraphAddMemAllocNode, &allocated, graph, &after, 1, &allocation);
+    CU(cuGraphAddMemFreeNode, &freed, graph, &allocated, 1, allocation.dptr);
+}
+
+CUgraph new_chain(const struct kernel *kernel, struct job job, long count)
+{
+    CUgraph graph = new_graph();
+    CUgraphNode last = NULL;
+    for (long i = 0; i < count; i++)
+        last = add_kernel(graph, last, describe_node(&(struct node){0}, kernel, job));
+    return graph;
 }
 
 void replay(CUgraphExec executable, CUstream stream)

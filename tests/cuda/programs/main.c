@@ -1,6 +1,8 @@
 /* scenarios ROUTE[-ptsz] SCENARIO [ARGUMENT...] */
+#include "api/controls.h"
 #include "programs/program.h"
 
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +18,7 @@ int driver_version;
 
 static char **words;
 static int word_count;
-static bool on_fake_driver;
+static __typeof__(fake_cuda_announce) *announce; /* NULL on a real driver. */
 
 void fail(const char *format, ...)
 {
@@ -30,11 +32,25 @@ void fail(const char *format, ...)
     _exit(1);
 }
 
+bool is_fake_driver(void)
+{
+    return announce;
+}
+
+void before_call(const char *function)
+{
+    if (announce)
+        announce(function);
+    errno = EDOM;
+}
+
 /* Only the fake driver promises to leave errno alone. */
 CUresult check_errno(const char *function, CUresult result)
 {
-    if (on_fake_driver && errno != EDOM)
+    if (announce && errno != EDOM)
         fail("%s changed errno to %d", function, errno);
+    if (announce)
+        announce(NULL);
     return result;
 }
 
@@ -69,6 +85,23 @@ void print_fact(const char *name, long value)
 void print_figure(const char *name, long value)
 {
     printf("figure %s %ld\n", name, value);
+}
+
+static int compare_longs(const void *left, const void *right)
+{
+    long a = *(const long *)left, b = *(const long *)right;
+    return (a > b) - (a < b);
+}
+
+void print_spread(const char *name, long *values, size_t count)
+{
+    long sum = 0;
+    qsort(values, count, sizeof *values, compare_longs);
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    printf("figure %s_mean %ld\nfigure %s_median %ld\nfigure %s_spread %ld\n", name,
+           sum / (long)count, name, values[count / 2], name,
+           values[count * 3 / 4] - values[count / 4]);
 }
 
 long resident_kib(void)
@@ -107,12 +140,10 @@ static void start_driver(char *route)
     if (!driver_open(route, suffix))
         fail("no route is called %s", route);
 
-    char name[128];
     CU(cuInit, 0);
     CU(cuDriverGetVersion, &driver_version);
-    CU(cuDeviceGetName, name, sizeof name, 0);
-    on_fake_driver = strcmp(name, "Fake GPU") == 0;
-    print_fact("fake", on_fake_driver);
+    announce = dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), "fake_cuda_announce");
+    print_fact("fake", is_fake_driver());
     use_primary(0);
 }
 
@@ -128,8 +159,10 @@ int main(int count, char **arguments)
          entry++) {
         if (strcmp((*entry)->name, arguments[2]) == 0) {
             start_driver(arguments[1]);
+            uint64_t start_ns = now_ns();
             (*entry)->run();
             collect();
+            print_figure("run_ns", (long)(now_ns() - start_ns));
             return 0;
         }
     }

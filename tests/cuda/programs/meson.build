@@ -1,7 +1,7 @@
 scenario_code = declare_dependency(
   link_whole: static_library('scenarios',
-    'contexts.c', 'graphs.c', 'hazards.c', 'kernels.c', 'launches.c', 'main.c', 'model.c', 'ptx.c',
-    'updates.c',
+    'contexts.c', 'graphs.c', 'hazards.c', 'held.c', 'kernels.c', 'launches.c', 'main.c',
+    'memory.c', 'model.c', 'overlap.c', 'ptx.c', 'tuners.c', 'updates.c',
     include_directories: cuda_test_includes,
   ),
   include_directories: cuda_test_includes,
@@ -9,7 +9,11 @@ scenario_code = declare_dependency(
 )
 
 executable('scenarios', 'look_up.c', dependencies: scenario_code)
-executable('scenarios_linked', 'link.c', dependencies: scenario_code, kwargs: links_any_libcuda)
+executable('scenarios_linked', 'link.c',
+  dependencies: scenario_code,
+  link_with: stand_in_cupti,
+  kwargs: links_any_libcuda,
+)
 executable('both_apis', 'both_apis.c', 'look_up.c', embed_glsl.process('idle.comp'),
   dependencies: [scenario_code, vulkan_gpu],
 )

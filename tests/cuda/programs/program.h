@@ -9,7 +9,9 @@
 #include <string.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
-enum { US = 1000, MS = 1000 * US };
+enum { US = 1000, MS = 1000 * US, MIB = 1 << 20 };
+/* For a job's wait: far longer than a shared GPU keeps another kernel from starting. */
+#define LIMIT_NS (4000ULL * MS)
 
 /* The driver, by the route on the command line. What it lacks is NULL. */
 struct driver {
@@ -21,13 +23,15 @@ struct driver {
 };
 extern struct driver driver;
 extern int driver_version;
+bool is_fake_driver(void);
 /* False for an unknown route. */
 bool driver_open(const char *route, bool per_thread);
 
 /* ATTEMPT gives the driver's result, and CU insists on success. */
-#define ATTEMPT(name, ...) (errno = EDOM, check_errno(#name, driver.name(__VA_ARGS__)))
+#define ATTEMPT(name, ...) (before_call(#name), check_errno(#name, driver.name(__VA_ARGS__)))
 #define CU(name, ...) check_result(#name, ATTEMPT(name, __VA_ARGS__))
 #define CHECK(condition) ((condition) ? (void)0 : fail("%s:%d: %s", __FILE__, __LINE__, #condition))
+void before_call(const char *function);
 CUresult check_errno(const char *function, CUresult result);
 void check_result(const char *function, CUresult result);
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -52,6 +56,8 @@ bool word_is(int index, const char *text);
 /* A fact is the same with and without ktrace. A figure may differ from run to run. */
 void print_fact(const char *name, long value);
 void print_figure(const char *name, long value);
+/* The figures NAME_mean, NAME_median and NAME_spread, between quartiles. Sorts the values. */
+void print_spread(const char *name, long *values, size_t count);
 long resident_kib(void);
 void sleep_ns(long ns);
 uint64_t now_ns(void);
@@ -59,6 +65,10 @@ pthread_t start_thread(void *(*run)(void *), void *argument);
 
 CUcontext use_primary(CUdevice device);
 CUstream new_stream(unsigned flags);
+CUevent new_event(unsigned flags);
+/* With 16 multiprocessors of device 0. */
+CUgreenCtx new_green_context(void);
+CUstream new_green_stream(CUgreenCtx green);
 /* Zeroed. */
 CUdeviceptr new_memory(size_t bytes);
 /* Zeroed host memory that kernels can reach. */
@@ -94,6 +104,8 @@ struct kernel *kernel_again(const struct kernel *kernel);
 /* Waits, checks each kernel's tally against what was expected, prints it and forgets the kernel. */
 void collect(void);
 void expect(struct kernel *kernel, uint64_t value);
+/* So many runs with the value 0. */
+void expect_runs(struct kernel *kernel, long count);
 
 enum method { PLAIN, EXTENDED, COOPERATIVE, PACKED, PROGRAMMATIC, DEVICE_UPDATABLE };
 
@@ -130,6 +142,10 @@ CUgraphNode add_kernel(CUgraph graph, CUgraphNode after, const struct node *node
 void begin_capture(CUstream stream);
 CUgraph end_capture(CUstream stream);
 CUgraphExec instantiate(CUgraph graph);
+/* Rules out a copy of the graph, which can then only be timed whole. */
+void add_allocation(CUgraph graph, CUgraphNode after);
+/* COUNT runs of the job, one after the other. */
+CUgraph new_chain(const struct kernel *kernel, struct job job, long count);
 /* Launches it and waits. */
 void replay(CUgraphExec executable, CUstream stream);
 void destroy(CUgraphExec executable, CUgraph graph);

@@ -90,20 +90,13 @@ static void count_call(void *counter)
     __atomic_fetch_add((int *)counter, 1, __ATOMIC_SEQ_CST);
 }
 
-static CUevent new_event(void)
-{
-    CUevent event;
-    CU(cuEventCreate, &event, 0);
-    return event;
-}
-
 /* wait for an event -> set two words -> copy one -> a kernel adds it -> host call -> record */
 SCENARIO(other_setters)
 {
     struct kernel *kernel = KERNEL("reader");
     CUcontext context = kernel->context;
     CUdeviceptr words = new_memory(16);
-    CUevent awaited = new_event(), recorded[] = {new_event(), new_event()};
+    CUevent awaited = new_event(0), recorded[] = {new_event(0), new_event(0)};
     int calls[2] = {0};
     CUDA_MEMSET_NODE_PARAMS set = {words, .value = 5, .elementSize = 4, .width = 1, .height = 1};
     CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
@@ -187,6 +180,50 @@ SCENARIO(disabled_node)
     run_twice(executable, toggled, 3);
     for (int i = 0; i < 10; i++)
         expect(constant, 0);
+    destroy(executable, graph);
+}
+
+/* Two kernels lead to a third. Its edges are in one order, whichever of the two is made first. */
+static CUgraph new_join(struct kernel *kernels[3], uint64_t value, bool swapped,
+                        CUgraphNode nodes[3])
+{
+    CUgraph graph = new_graph();
+    for (int i = 0; i < 3; i++) {
+        int made = i < 2 ? i ^ swapped : i;
+        nodes[made] = add_kernel(
+            graph, NULL, NODE(kernels[made], .spin_ns = 20 * US * (made + 1), .value = value));
+    }
+    CU(cuGraphAddDependencies, graph, nodes, (CUgraphNode[]){nodes[2], nodes[2]}, 2);
+    return graph;
+}
+
+static void run_join(CUgraphExec executable, struct kernel *kernels[3])
+{
+    run_twice(executable, NULL, 0);
+    for (int i = 0; i < 6; i++)
+        if (kernels[i / 2])
+            expect(kernels[i / 2], 1);
+}
+
+/* An update from a graph whose nodes were made in another order, and then changes to one node. */
+SCENARIO(reordered_update)
+{
+    struct kernel *kernels[] = {KERNEL("left"), KERNEL("right"), KERNEL("join")};
+    struct kernel *replacement = KERNEL("replacement");
+    CUgraphNode nodes[3];
+    CUgraph graph = new_join(kernels, 0, false, nodes);
+    CUgraphExec executable = instantiate(graph);
+    CHECK(update(executable, new_join(kernels, 1, true, (CUgraphNode[3]){0}), false) ==
+          CUDA_SUCCESS);
+    run_join(executable, kernels);
+
+    CU(cuGraphExecKernelNodeSetParams_v2, executable, nodes[0],
+       &NODE(replacement, .spin_ns = 80 * US, .value = 1)->v2);
+    kernels[0] = replacement;
+    run_join(executable, kernels);
+    CU(cuGraphNodeSetEnabled, executable, nodes[1], 0);
+    kernels[1] = NULL;
+    run_join(executable, kernels);
     destroy(executable, graph);
 }
 

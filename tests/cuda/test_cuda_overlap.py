@@ -1,0 +1,61 @@
+"""Streams share hardware queues, so a timer in one stream can hold up the others."""
+
+import cuda_harness as cuda
+import pytest
+from cuda_harness import ONE_QUEUE, US, assert_lasts, on_each_capability, sized
+
+# On one queue, and with more streams than the eight queues.
+CROWDS = {2: ONE_QUEUE, 16: {}}
+STEPS = [("kernel", "nothing"), ("kernel", "event"), ("kernel", "copy")]
+STEPS += [(form, after) for form in ("graph", "whole") for after in ("nothing", "event")]
+ON_A_GPU = [(2, "kernel", "event"), (16, "kernel", "nothing"), (2, "whole", "nothing")]
+
+
+@on_each_capability
+@pytest.mark.parametrize(
+    "streams, form, after", sized([(n, *step) for n in CROWDS for step in STEPS], ON_A_GPU)
+)
+def test_streams_that_share_a_queue_still_overlap(streams, form, after, capability, tmp_path):
+    scenario = f"side_by_side {streams} {form} {sized(60, 30)} {after}"
+    options = dict(capability=capability, alone=True, **CROWDS[streams])
+    bare, runs = cuda.run_at_each_budget(scenario, tmp_path, **options)
+    assert bare.figures["step_ns_median"] < 2500 * US
+    # A real host is interrupted now and then.
+    for name, most in {"step_ns_median": 1.03, "step_ns_mean": sized(1.03, 1.2)}.items():
+        ratios = {budget: ns / bare.figures[name] for budget, ns in cuda.figure(runs, name).items()}
+        assert max(ratios.values()) <= most, ratios
+
+    for run in runs.values():
+        timed = [row for row in run.report["kernels"] if row["timed"]]
+        assert timed or "cuda-shared-queue" in run.notes
+        if form != "whole" and timed:
+            assert_lasts(run.kernels["wide"], 2000 * US)
+    if capability == "9.0" and form != "whole":
+        assert runs["all"].untimed == {}
+
+
+@on_each_capability
+@pytest.mark.parametrize(
+    "count, form",
+    [(2, "kernel"), (16, "kernel"), (12, "branches"), (2, "graph"), (2, "whole")]
+    + sized([(2, "branches"), (16, "graph"), (16, "whole")], []),
+)
+def test_kernels_that_wait_for_each_other_meet(count, form, capability, tmp_path):
+    options = dict(capability=capability, **CROWDS.get(count, {}))
+    bare, _ = cuda.run_at_each_budget(f"meet {count} {form}", tmp_path, **options)
+    assert not bare.facts["gave_up"]
+
+
+@on_each_capability
+@pytest.mark.parametrize(
+    "scenario",
+    ["side_by_side 2 kernel 60 nothing", "many_replays 2000"]
+    + sized(["steady 5000", "flood 5000 5000", "durations 500", "uncopyable allocation"], []),
+)
+def test_the_cost_that_is_reported_is_not_far_below_the_real_one(scenario, capability, tmp_path):
+    options = dict(capability=capability, alone=True, **ONE_QUEUE)
+    bare, runs = cuda.run_at_each_budget(scenario, tmp_path, **options)
+    for budget, run in runs.items():
+        growth_ns = run.figures["run_ns"] - bare.figures["run_ns"]
+        noise_ns = sized(0, 40_000 * US)
+        assert run.report["host"]["added_ns"] >= 0.7 * (growth_ns - noise_ns), budget
