@@ -30,7 +30,7 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
     kt_cuda_context_book_set_up(stream->context);
     /* The program's own call must meet its own context and capture mode. */
     if (kt_context_guard_begin(&guard, stream->owner)) {
-        launch->timer = kt_timer_start(timers, stream->handle, &launch->weight);
+        launch->timer = kt_timer_start(timers, stream->handle, stream->key, &launch->weight);
         kt_context_guard_end(&guard);
     } else {
         kt_note_driver_error(1);
@@ -41,8 +41,7 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
         return;
     }
     launch->timer->offset_ns = timers->calibration.offset_ns[overlaps_previous];
-    launch->timer->reading =
-        (struct kt_reading){.weight = launch->weight, .lane = stream->key, .warm_up = is_new};
+    launch->timer->reading.warm_up = is_new;
     if (overlaps_previous)
         kt_note_dependent_launch();
     launch->called_ns = kt_now_ns();

@@ -24,21 +24,37 @@ void kt_ordering_defer(struct kt_stream *stream, struct kt_timer *timer)
     stream->deferred = timer;
 }
 
-static void settle(struct kt_stream *stream, bool stop)
+static struct kt_timer *take_deferred(struct kt_stream *stream)
 {
-    struct kt_cuda_context *context = stream->context;
     struct kt_timer *timer = stream->deferred ? atomic_exchange(&stream->deferred, NULL) : NULL;
+    if (timer)
+        stream->context->obstacles--;
+    return timer;
+}
+
+static void drop_deferred(struct kt_stream *stream)
+{
+    struct kt_timer *timer = take_deferred(stream);
+    if (!timer)
+        return;
+    kt_note_shared_queue();
+    kt_timer_submit(&stream->context->timers, timer);
+}
+
+/* The reading stands for `choices` of them, of which the rest are dropped. */
+static void stop_deferred(struct kt_stream *stream, double choices)
+{
+    if (!kt_stream_is_reachable(stream))
+        drop_deferred(stream);
+    struct kt_timer *timer = take_deferred(stream);
     if (!timer)
         return;
 
     uint64_t began_ns = kt_now_ns();
-    context->obstacles--;
-    if (stop && kt_stream_is_reachable(stream))
-        kt_ordering_stop_timer(stream, timer);
-    else
-        kt_note_shared_queue();
+    kt_ordering_stop_timer(stream, timer);
     uint64_t now_ns = timer->stopped_ns = kt_now_ns();
-    kt_timer_submit(&context->timers, timer);
+    timer->reading.weight *= choices;
+    kt_timer_submit(&stream->context->timers, timer);
     kt_budget_charge((double)(now_ns - began_ns), 0);
 }
 
@@ -56,12 +72,16 @@ KT_APART void kt_ordering_clear_obstacles(struct kt_stream *stream, bool holds_q
         pthread_mutex_lock(&context->idle_lock);
         pthread_mutex_unlock(&context->idle_lock);
     }
-    settle(stream, holds_queue || is_only_stream(stream));
-    /* The legacy stream and others wait for each other, so a later stamp would time this too. */
+    if (holds_queue || is_only_stream(stream))
+        stop_deferred(stream, 1);
+    drop_deferred(stream);
+    /* Another stream's stamp could land behind this command, and so time what it waits for. Only a
+     * launch in an idle stream waits for nothing, unless one of the two is the legacy stream. */
+    bool may_wait = !holds_queue || stream->unsynchronized || stream->handle == CU_STREAM_LEGACY;
     for (struct kt_stream *other = context->streams; other && context->obstacles;
          other = other->next)
-        if (stream->handle == CU_STREAM_LEGACY || other->handle == CU_STREAM_LEGACY)
-            settle(other, false);
+        if (may_wait || other->handle == CU_STREAM_LEGACY)
+            drop_deferred(other);
 }
 
 void kt_ordering_before_command_in(CUstream handle, bool holds_queue)
@@ -87,13 +107,31 @@ void kt_ordering_before_record(CUevent event, CUstream handle)
     }
 }
 
-/* While the only thread that launches is waiting, no launch can be held up. */
+/* One stamp would hold up the next, so one is chosen, fairly. NULL when there is none. */
+static struct kt_stream *choose_deferred(const struct kt_cuda_context *context, double *choices)
+{
+    struct kt_stream *chosen = NULL;
+
+    *choices = 0;
+    for (struct kt_stream *stream = context->streams; stream; stream = stream->next)
+        if (stream->deferred && kt_budget_thin(1, 1 / ++*choices) > 0)
+            chosen = stream;
+    return chosen;
+}
+
 void kt_ordering_before_wait(struct kt_cuda_context *context, struct kt_stream *awaited)
 {
-    for (struct kt_stream *stream = context->streams; stream && context->obstacles;
-         stream = stream->next)
-        if (!awaited || stream == awaited)
-            settle(stream, kt_only_this_thread_has_launched() || is_only_stream(stream));
+    double choices = 1;
+    struct kt_stream *stream = !context->obstacles ? NULL
+                               : awaited           ? awaited
+                                                   : choose_deferred(context, &choices);
+    if (!stream || !stream->deferred)
+        return;
+
+    /* While the only thread that launches is waiting, no launch can be held up. */
+    if (kt_only_this_thread_has_launched() || is_only_stream(stream))
+        stop_deferred(stream, choices);
+    kt_ordering_drop_deferred(context);
 }
 
 void kt_ordering_after_wait(struct kt_cuda_context *context, struct kt_stream *awaited)
@@ -111,7 +149,7 @@ void kt_ordering_drop_deferred(struct kt_cuda_context *context)
 {
     for (struct kt_stream *stream = context->streams; stream && context->obstacles;
          stream = stream->next)
-        settle(stream, false);
+        drop_deferred(stream);
 }
 
 static bool has_finished(const struct kt_stream *stream)
@@ -142,7 +180,9 @@ void kt_ordering_stream_ending(CUstream handle)
         return;
 
     struct kt_cuda_context *context = stream->context;
-    settle(stream, is_only_stream(stream));
+    if (is_only_stream(stream))
+        stop_deferred(stream, 1);
+    drop_deferred(stream);
     /* With the lock, no other thread is about to ask the driver about this stream. */
     pthread_mutex_lock(&context->idle_lock);
     if (stream->unsynchronized && (is_capturing(handle) || !has_finished(stream)))

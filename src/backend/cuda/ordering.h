@@ -16,10 +16,10 @@ void kt_ordering_clear_obstacles(struct kt_stream *stream, bool holds_queue);
  * hardware queue until the work before it has ended. */
 static inline void kt_ordering_before_command(struct kt_stream *stream, bool holds_queue)
 {
-    if (!stream->unsynchronized)
-        stream->unsynchronized = true;
     if (stream->context->obstacles)
         kt_ordering_clear_obstacles(stream, holds_queue);
+    if (!stream->unsynchronized)
+        stream->unsynchronized = true;
 }
 
 /* The same for a handle. Keeps errno. */

@@ -3,6 +3,7 @@
 #include "backend/cuda/graph/pairing.h"
 #include "backend/cuda/graph/twin_cache.h"
 #include "base/map.h"
+#include "core/live/session.h"
 #include "core/model/notes.h"
 
 #include <stdlib.h>
@@ -38,7 +39,9 @@ static void lose_track(struct kt_executable *executable)
 static bool is_device_updatable(CUgraphNode node)
 {
     CUlaunchAttributeValue value = {0};
-    return KT_CALL(cuGraphKernelNodeGetAttribute, node,
+    /* The attribute came with cuFuncLoad, and an older driver would log an error. */
+    return kt_driver.cuFuncLoad &&
+           KT_CALL(cuGraphKernelNodeGetAttribute, node,
                    CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value) &&
            value.deviceUpdatableKernelNode.deviceUpdatable;
 }
@@ -209,7 +212,7 @@ void kt_graph_updated(CUgraphExec handle, CUgraph source)
     else
         lose_track(executable);
     if (executable->launches_since_update >= LAUNCHES_THAT_EARN_A_CLONE ||
-        kt_budget_affords(executable->clone_cost_ns))
+        !kt_session_has_calls() || kt_budget_affords(executable->clone_cost_ns))
         take_clone(&edit, source, false);
     executable->launches_since_update = 0;
     end_edit(&edit);

@@ -144,7 +144,7 @@ static struct kt_timer *shut_gate(const struct replay *replay)
     if (replay->executable->twin_launch_ns < ONE_PART_LAUNCH_NS)
         return NULL;
     kt_budget_charge(0, timers->calibration.gpu_cost_ns + replay->executable->twin_launch_ns);
-    return kt_timer_start(timers, replay->stream->handle, &weight);
+    return kt_timer_start(timers, replay->stream->handle, replay->stream->key, &weight);
 }
 
 /* False when nothing was launched, so that the original must be. */
@@ -195,6 +195,12 @@ static bool provide_twin(struct kt_executable *executable)
     return provided;
 }
 
+static void note_no_twin(void)
+{
+    kt_note_count("cuda-graph-not-ready", 1,
+                  "Graph replays not timed because their timed copy was not ready");
+}
+
 static CUresult replay_timed(struct replay *replay, double weight)
 {
     struct kt_executable *executable = replay->executable;
@@ -215,8 +221,7 @@ static CUresult replay_timed(struct replay *replay, double weight)
     if (executable->whole_note)
         return replay_whole(replay);
     if (!provided)
-        kt_note_count("cuda-graph-not-ready", 1,
-                      "Graph replays not timed because their timed copy was not ready");
+        note_no_twin();
     return replay_untimed(replay, true);
 }
 
@@ -224,6 +229,8 @@ static double draw(const struct replay *replay)
 {
     const struct kt_executable *executable = replay->executable;
 
+    if (!executable->clone && executable->kernel_count)
+        note_no_twin();
     if (!executable->clone || !executable->kernel_count ||
         replay->stream->context != executable->context || !kt_executable_can_be_timed(executable))
         return 0;

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 enum { SAMPLES = 48, TRIES_TO_SHOW_BLOCKING = 3 };
-/* A kernel lasts this long past its last instruction: it is what CUPTI reads for an empty one. */
+/* As CUPTI has it, a kernel lasts this long past its last instruction, and a stamp has run this
+ * long by the time that it reads the clock. */
 #define RETIREMENT_NS 800
+#define STAMP_PROLOGUE_NS 112
 
 struct delays {
     double lead_ns, lag_ns, host_ns;
@@ -100,7 +102,8 @@ bool kt_calibrate(struct kt_calibration *calibration, struct kt_stamps *stamps)
     /* A programmatic stamp is already resident, so all its lag is the kernel's own. */
     double late_ns = stamps->programmatic && !blocking ? 0 : fmax(plain.lag_ns - RETIREMENT_NS, 0);
     *calibration = (struct kt_calibration){
-        .offset_ns = {plain.lead_ns + late_ns, dependent.lead_ns + late_ns},
+        .offset_ns = {plain.lead_ns - STAMP_PROLOGUE_NS + late_ns,
+                      dependent.lead_ns - STAMP_PROLOGUE_NS + late_ns},
         .gpu_cost_ns = plain.lead_ns + plain.lag_ns,
         .host_cost_ns = plain.host_ns,
         .launches_block = blocking,

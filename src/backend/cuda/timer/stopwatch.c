@@ -10,11 +10,14 @@
 enum { CUPTI_KERNEL = 3, CUPTI_CONCURRENT_KERNEL = 10 };
 /* A tuner that runs a candidate no more often than this may not be taking a median. */
 enum { LAUNCHES_OF_A_TRIAL = 32 };
+/* Events have timing by default. One recorded more often than this and never read is for waits. */
+enum { RECORDS_OF_A_WARM_UP = 3 };
 #define MOST_OF_AN_INTERVAL 0.01
 #define UNREAD_EVENT (UINT64_C(1) << 16)
 
 struct timing_event {
-    atomic_bool unread;
+    atomic_bool unread, was_read;
+    _Atomic uint64_t records;
 };
 
 static struct kt_map timing_events;
@@ -59,15 +62,28 @@ bool kt_stopwatch_is_timing_event(CUevent handle)
 
 void kt_stopwatch_event_recorded(CUevent handle)
 {
-    interval_start_ns = kt_now_ns();
-    interval_spent_ns = 0;
-    set_unread(kt_map_get(&timing_events, (uintptr_t)handle), true);
+    struct timing_event *event = kt_map_get(&timing_events, (uintptr_t)handle);
+    bool is_timer = event && (event->was_read || ++event->records <= RECORDS_OF_A_WARM_UP);
+
+    set_unread(event, is_timer);
+    if (is_timer) {
+        interval_start_ns = kt_now_ns();
+        interval_spent_ns = 0;
+    }
+}
+
+static void read_event(CUevent handle)
+{
+    struct timing_event *event = kt_map_get(&timing_events, (uintptr_t)handle);
+    if (event)
+        event->was_read = true;
+    set_unread(event, false);
 }
 
 void kt_stopwatch_events_read(CUevent start, CUevent end)
 {
-    set_unread(kt_map_get(&timing_events, (uintptr_t)start), false);
-    set_unread(kt_map_get(&timing_events, (uintptr_t)end), false);
+    read_event(start);
+    read_event(end);
 }
 
 void kt_stopwatch_cupti_switched(int activity_kind, bool on)

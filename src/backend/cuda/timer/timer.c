@@ -7,6 +7,9 @@
 /* Past this many in flight, each further so many halve the chance of a timer. A hard limit would
  * always leave out the same launches, at the end of a long backlog. */
 enum { TIMERS_WITHOUT_THINNING = 80, TIMERS_PER_HALVING = 10 };
+/* When a thread fans work out over streams, each timer delays the start of all that follow. Past
+ * this many streams, only one launch in so many gets a timer. */
+enum { STREAMS_WITHOUT_THINNING = 3, FAN_OUT_THINNING = 12 };
 /* A stamp that is queued this long before a kernel ends is waiting when it does. */
 #define STAMP_DELIVERY_NS (15 * KT_MICROSECOND)
 
@@ -119,9 +122,35 @@ void kt_timers_read(struct kt_timers *timers)
     kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
 }
 
-static struct kt_timer *take(struct kt_timers *timers, double *weight)
+/* Whether this thread has timers in flight in that many other streams, and none in this one. */
+static bool is_fanning_out(const struct kt_timers *timers, uint64_t lane)
+{
+    uint64_t lanes[STREAMS_WITHOUT_THINNING];
+    size_t count = 0;
+
+    for (const struct kt_timer *timer = timers->oldest; timer; timer = timer->next) {
+        if (!pthread_equal(timer->thread, pthread_self()))
+            continue;
+        if (timer->reading.lane == lane)
+            return false;
+        size_t i = 0;
+        while (i < count && lanes[i] != timer->reading.lane)
+            i++;
+        if (i == count && count < STREAMS_WITHOUT_THINNING)
+            lanes[count++] = timer->reading.lane;
+    }
+    return count == STREAMS_WITHOUT_THINNING;
+}
+
+static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *weight)
 {
     read_finished(timers);
+    if (is_fanning_out(timers, lane) &&
+        (*weight = kt_budget_thin(*weight, 1.0 / FAN_OUT_THINNING)) == 0) {
+        kt_note_count("cuda-fan-out", 1,
+                      "Launches not timed so that work on many streams could start together");
+        return NULL;
+    }
     if (timers->taken > TIMERS_WITHOUT_THINNING) {
         double halvings = (double)(timers->taken - TIMERS_WITHOUT_THINNING) / TIMERS_PER_HALVING;
         *weight = kt_budget_thin(*weight, exp2(-halvings));
@@ -134,13 +163,16 @@ static struct kt_timer *take(struct kt_timers *timers, double *weight)
     }
     timers->spare = timer->next;
     timers->taken++;
+    timer->thread = pthread_self();
+    timer->reading = (struct kt_reading){.weight = *weight, .lane = lane};
     return timer;
 }
 
-struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, double *weight)
+struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint64_t lane,
+                                double *weight)
 {
     pthread_mutex_lock(&timers->lock);
-    struct kt_timer *timer = take(timers, weight);
+    struct kt_timer *timer = take(timers, lane, weight);
     pthread_mutex_unlock(&timers->lock);
 
     if (!timer ||

@@ -16,6 +16,7 @@ struct kt_timer {
     struct kt_ticket ticket; /* Has no cell when the gate serves something else than a reading. */
     struct kt_reading reading;
     double offset_ns;
+    pthread_t thread;
     uint64_t launched_ns; /* When the program's launch call returned. */
     uint64_t stopped_ns;  /* When a deferred end stamp was queued; otherwise 0. */
     bool has_end;
@@ -42,7 +43,8 @@ void kt_timers_set_up(struct kt_timers *timers, CUdevice device);
 /* Takes a timer for a launch that was drawn with *weight, and queues its gate. When many are in
  * flight it draws again, which changes the weight. NULL when the launch is not to be timed: the
  * weight is then 0, unless its reading counts as lost. */
-struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, double *weight);
+struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint64_t lane,
+                                double *weight);
 
 /* Queues the end stamp and opens the gate. */
 void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream stream);
