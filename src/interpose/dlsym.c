@@ -1,5 +1,6 @@
 /* dlsym finds RTLD_NEXT and RTLD_DEFAULT from its return address, so ours must jump to the real one
  * and not call it. Sanitizers call it before they are ready, so this file is built without them. */
+#include "interpose/cuda/cupti_hooks.h"
 #include "interpose/cuda/hook.h"
 #include "interpose/vulkan/manifest.h"
 
@@ -8,6 +9,8 @@ __attribute__((used)) kt_dlsym_function *kt_choose_dlsym(void *library, const ch
 {
     if (symbol && symbol[0] == 'c' && symbol[1] == 'u' && symbol[2] >= 'A' && symbol[2] <= 'Z')
         return kt_dlsym_for_cuda(library, symbol, caller);
+    if (symbol && symbol[0] == 'c' && symbol[1] == 'u' && symbol[2] == 'p' && symbol[3] == 't')
+        return kt_dlsym_for_cupti(library, symbol, caller);
     if (symbol && symbol[0] == 'v' && symbol[1] == 'k' && symbol[2] == '_')
         kt_vk_saw_symbol(symbol);
     return kt_next_dlsym();

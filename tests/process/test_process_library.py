@@ -17,6 +17,10 @@ LIBC_HOOKS = set(
     "_Exit __sysv_signal _exit daemon dlsym execl execle execlp execv execve execveat execvp "
     "execvpe fexecve sigaction signal".split()
 )
+CUPTI_HOOKS = set(
+    "cuptiActivityDisable cuptiActivityDisableContext cuptiActivityEnable "
+    "cuptiActivityEnableAndDump cuptiActivityEnableContext cuptiFinalize".split()
+)
 
 
 def describe(*command):
@@ -27,7 +31,7 @@ def test_it_exports_only_its_hooks_and_its_api():
     symbols = describe("readelf", "--dyn-syms", "--wide")
     exports = set(re.findall(r"(?:GLOBAL|WEAK) +(?:DEFAULT|PROTECTED) +\d+ (\S+)", symbols))
     own = {name for name in exports if re.match("cu[A-Z]|ktrace_|InitializeInjectionNvtx", name)}
-    assert exports - own == LIBC_HOOKS
+    assert exports - own == LIBC_HOOKS | CUPTI_HOOKS
 
 
 def test_it_needs_only_libc_and_libm():

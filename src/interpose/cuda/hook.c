@@ -2,6 +2,7 @@
 #include "interpose/cuda/hook.h"
 
 #include "backend/cuda/source.h"
+#include "interpose/lookup.h"
 #include "interpose/process/start.h"
 
 #include <dlfcn.h>
@@ -72,15 +73,6 @@ KT_HOOK(cuGetProcAddress_v2,
         (name, function, version, flags, status),
         swap_in_hook(real(name, function, version, flags, status), name, function))
 
-/* Looks past ktrace's own export, and leaves dlerror as that search does. */
-static void *find_past_ktrace(void *library, const char *symbol)
-{
-    (void)library;
-    /* volatile rules out a tail call, after which RTLD_NEXT would be relative to the caller. */
-    void *volatile found = kt_next_dlsym()(RTLD_NEXT, symbol);
-    return found;
-}
-
 static void *find_in_library(void *library, const char *symbol)
 {
     struct kt_hook *hook = hook_named(symbol);
@@ -88,21 +80,8 @@ static void *find_in_library(void *library, const char *symbol)
     void *found = kt_next_dlsym()(library, symbol);
 
     if (found == hook->exported)
-        return find_past_ktrace(library, symbol) ? found : NULL;
+        return kt_lookup_past_ktrace(library, symbol) ? found : NULL;
     return loaded ? hook_instead_of(found) : found;
-}
-
-/* A library opened RTLD_LOCAL also searches what it was linked with. */
-static bool caller_has_driver(const void *caller, const struct kt_hook *hook)
-{
-    Dl_info where;
-    void *library =
-        dladdr(caller, &where) ? dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!library)
-        return false;
-    void *found = kt_next_dlsym()(library, hook->symbol);
-    dlclose(library);
-    return found && found != hook->exported;
 }
 
 kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller)
@@ -115,6 +94,6 @@ kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const vo
 
     /* The usual search would find ktrace's export even where the program alone finds nothing. */
     KT_KEEP_ERRNO;
-    bool exists = find_past_ktrace(library, symbol) || caller_has_driver(caller, hook);
-    return exists ? kt_next_dlsym() : find_past_ktrace;
+    bool exists = kt_lookup_past_ktrace(library, symbol) || kt_lookup_in_caller(caller, symbol);
+    return exists ? kt_next_dlsym() : kt_lookup_past_ktrace;
 }

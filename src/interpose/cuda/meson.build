@@ -1,5 +1,6 @@
 preload_sources += files(
   'command_hooks.c',
+  'cupti_hooks.c',
   'graph_hooks.c',
   'hook.c',
   'launch_hooks.c',

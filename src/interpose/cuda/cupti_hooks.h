@@ -1,0 +1,6 @@
+#pragma once
+
+#include "interpose/next_dlsym.h"
+
+/* Picks the function that answers a look-up of a name like CUPTI's. */
+kt_dlsym_function *kt_dlsym_for_cupti(void *library, const char *symbol, const void *caller);
