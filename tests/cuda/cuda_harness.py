@@ -118,9 +118,10 @@ def run(scenario, folder, *, counts=True, compare=True, **options):
 
     counts: ktrace's counts must equal the kernels' own.
     """
-    done = run_once(scenario, folder / "profiled", **options)
     if compare:
         bare = run_bare(scenario, folder, **options | dict(alone=False))
+    done = run_once(scenario, folder / "profiled", **options)
+    if compare:
         assert done.repeatable_output == bare.repeatable_output
     if counts:
         assert done.counted == done.runs
@@ -145,12 +146,12 @@ def figure(runs, name):
     return {budget: done.figures[name] for budget, done in runs.items()}
 
 
-def assert_lasts(row, expected_ns):
+def assert_lasts(row, expected_ns, slack_ns=1):
     """Exact on the fake driver. On a GPU, the kernel also has to start and to count itself."""
     if REAL:
         assert 0.97 * expected_ns - 1 * US <= row["min_ns"] <= 1.03 * expected_ns + 4 * US
     else:
-        expected = pytest.approx(expected_ns, abs=1)
+        expected = pytest.approx(expected_ns, abs=slack_ns)
         assert row["min_ns"] == expected and row["max_ns"] == expected
 
 

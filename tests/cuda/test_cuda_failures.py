@@ -29,26 +29,31 @@ def test_names_and_graphs_are_followed_on_a_driver_that_cannot_name_kernels(scen
     assert "cuda-unnamed" not in cuda.run(scenario, tmp_path, version="12.2").notes
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"version": "11.4", "route": "link"},
-        {"version": "11.4", "route": "dlsym"},
-        {"version": "11.4", "route": "proc4"},
-        {"FAKE_CUDA_NO_MEMORY_OPERATIONS": 1},
-    ],
-)
-def test_with_no_stream_memory_operations_launches_are_timed_with_a_note(options, tmp_path):
-    run = cuda.run("basic", tmp_path, **options)
-    assert "cuda-no-gate" in run.notes
+@pytest.mark.parametrize("route", ["link", "dlsym", "proc4"])
+def test_the_oldest_driver_and_gpu_give_exact_readings(route, tmp_path):
+    run = cuda.run("basic", tmp_path, version="11.4", route=route)
+    assert not run.untimed or "cuda-shared-queue" in run.notes
+    for row in run.kernels.values():
+        assert not row["timed"] or row["mean_ns"] == pytest.approx(20 * US, abs=1)
+    run = cuda.run("durations 5", tmp_path / "one-stream", version="11.4", route=route)
+    assert run.untimed == {}
+    assert_lasts(run.kernels["short"], 20 * US)
+
+
+def test_timing_needs_no_stream_memory_operations(tmp_path):
+    run = cuda.run("basic", tmp_path, FAKE_CUDA_NO_MEMORY_OPERATIONS=1)
     assert run.untimed == {}
     for row in run.kernels.values():
-        assert row["mean_ns"] == pytest.approx(20 * US, abs=4 * US)
+        assert_lasts(row, 20 * US)
 
 
-def test_an_offset_that_could_not_be_measured_gets_a_note(tmp_path):
-    run = cuda.run("basic", tmp_path, FAKE_CUDA_FAIL_FUNCTION="cuGraphCreate")
-    assert {"cuda-rough-offset", "cuda-no-offset"} & set(run.notes)
+@pytest.mark.parametrize(
+    "function", ["cuModuleLoadData", "cuMemHostRegister_v2", "cuLaunchKernelEx"]
+)
+def test_with_no_timing_kernels_launches_are_counted_with_a_note(function, tmp_path):
+    run = cuda.run("basic", tmp_path, FAKE_CUDA_FAIL_FUNCTION=function)
+    assert "cuda-no-timer" in run.notes
+    assert run.untimed == run.calls
 
 
 def calls_in_medley(folder):

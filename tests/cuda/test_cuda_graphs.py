@@ -33,7 +33,7 @@ def test_kernels_in_nested_child_graphs_are_timed(tmp_path):
     [
         ("updated_whole 7", {"even": 20, "odd": 20}),
         ("kernel_setters", {"first": 20, "second": 60, "third": 20}),
-        ("other_setters", {"reader": 20}),
+        ("other_setters 1 plain", {"reader": 200}),
         ("child_setter", {"even": 20, "odd": 20}),
         ("disabled_node", {"toggled": 20, "constant": 20}),
     ],
@@ -41,6 +41,12 @@ def test_kernels_in_nested_child_graphs_are_timed(tmp_path):
 @pytest.mark.parametrize("route", cuda.sized(["link", "dlsym", "proc"], ["proc"]))
 def test_kernels_stay_timed_after_a_change(scenario, lengths_us, route, tmp_path):
     run_fully_timed(scenario, tmp_path, lengths_us, route=route)
+
+
+def test_a_graph_that_records_events_is_timed_now_and_then_through_changes(tmp_path):
+    run = cuda.run("other_setters 100 recording", tmp_path, KTRACE_BUDGET="all")
+    assert run.kernels["reader"]["timed"] >= 10 and "cuda-stopwatch" in run.notes
+    assert_lasts(run.kernels["reader"], 200 * US)
 
 
 def test_an_update_pairs_nodes_by_their_edges(tmp_path):
@@ -85,7 +91,12 @@ def test_user_objects_are_released_with_the_programs_graph(tmp_path):
 
 
 def test_a_graph_destroyed_while_it_runs_keeps_its_readings(tmp_path):
-    run_fully_timed("short_lived_graphs 50", tmp_path, {"even": 20, "odd": 20})
+    run_fully_timed("short_lived_graphs 50 idle", tmp_path, {"even": 20, "odd": 20})
+
+
+def test_graphs_made_while_the_gpu_is_busy_are_counted_with_a_note(tmp_path):
+    run = cuda.run("short_lived_graphs 50 busy", tmp_path, KTRACE_BUDGET="all")
+    assert not run.untimed or {"cuda-graph-not-ready", "cuda-graph-no-twin"} & set(run.notes)
 
 
 @needs_fake

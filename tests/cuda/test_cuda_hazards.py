@@ -9,11 +9,10 @@ from cuda_harness import US, assert_lasts, needs_fake, sized
 MOST_GROWTH_KIB = float("inf") if harness.RUNTIME else 1024
 
 
-def test_blocking_launches_stall_only_a_few_times(tmp_path):
+def test_blocking_launches_are_timed_with_no_stall(tmp_path):
     run = cuda.run("steady 2000", tmp_path, CUDA_LAUNCH_BLOCKING=1, KTRACE_BUDGET="all")
-    assert run.note_count("cuda-stall") <= 20
-    assert run.kernels["steady"]["timed"] >= 1900
-    assert {"cuda-stall", "cuda-ungated"} & set(run.notes)
+    assert run.untimed == {}
+    assert "cuda-ungated" in run.notes and "cuda-stall" not in run.notes
 
 
 def test_blocking_launches_work_with_graphs(tmp_path):
@@ -33,9 +32,10 @@ def test_a_thread_that_frees_memory_in_a_loop_causes_few_stalls(tmp_path):
     assert run.note_count("cuda-stall") <= 30
 
 
+@cuda.on_each_capability
 @pytest.mark.parametrize("scenario", ["mutual_wait", "forked_capture", "handshake"])
-def test_kernels_that_wait_for_each_other_or_the_host_finish(scenario, tmp_path):
-    assert len(cuda.run(scenario, tmp_path).calls) == 2
+def test_kernels_that_wait_for_each_other_or_the_host_finish(scenario, capability, tmp_path):
+    assert len(cuda.run(scenario, tmp_path, capability=capability).calls) == 2
 
 
 def test_a_million_launches_with_no_wait_take_bounded_memory(tmp_path):
@@ -112,8 +112,9 @@ def test_counts_follow_random_legal_calls(seed, tmp_path):
         f"model {seed} {sized(1500, 400)}",
         tmp_path,
         route=["proc", "link-ptsz", "dlsym"][seed % 3],
+        capability=["9.0", "9.0", "8.0"][seed // 4 % 3],
         KTRACE_BUDGET=["all", "5%"][seed % 2],
         FAKE_CUDA_NO_REUSE=seed // 2 % 2,
     )
-    assert len(run.calls) == 4
+    assert len(run.counted) == 4
     assert not {"cuda-error", "cuda-graph-unread", "cuda-graph-unknown"} & set(run.notes)

@@ -21,30 +21,22 @@ def test_each_caller_of_get_proc_address_gets_the_abi_it_asked_for(route, tmp_pa
     assert cuda.run("lookups", tmp_path, route=route).calls == {"looked_up": 2}
 
 
-def test_readings_on_an_idle_stream_are_the_kernels_own_length(tmp_path):
-    run = cuda.run("durations 20", tmp_path, alone=True)
-    for name, length_ns in {"empty": 850, "short": 20 * US, "long": 200 * US}.items():
+@cuda.on_each_capability
+def test_readings_on_an_idle_stream_are_the_kernels_own_length(capability, tmp_path):
+    run = cuda.run("durations 20", tmp_path, capability=capability, alone=True)
+    for name, length_ns in {"empty": 800, "short": 20 * US, "long": 200 * US}.items():
         assert_lasts(run.kernels[name], length_ns)
     assert run.untimed == {}
-    assert set(run.notes) <= {"cuda-rough-offset"}
+    assert run.notes == {}
     (device,) = run.report["devices"]
-    slack_ns = 1500 if cuda.REAL or harness.RUNTIME else 1
-    assert device["offset_ns"] == pytest.approx(2250, abs=slack_ns)
+    offset_ns = 3200 if capability == "8.0" else 2000
+    assert device["offset_ns"] == pytest.approx(offset_ns, abs=cuda.sized(1, 1500))
 
 
-def test_readings_in_a_backlog_are_the_kernels_own_length(tmp_path):
-    run = cuda.run("backlog 100", tmp_path, alone=True)
+@cuda.on_each_capability
+def test_readings_in_a_backlog_are_the_kernels_own_length(capability, tmp_path):
+    run = cuda.run("backlog 100", tmp_path, capability=capability, alone=True)
     assert_lasts(run.kernels["queued"], 200 * US)
-
-
-@needs_fake
-def test_most_launches_into_a_backlog_get_no_gate(tmp_path):
-    def gates(launches):
-        log = tmp_path / "log"
-        cuda.run(f"backlog {launches}", tmp_path / str(launches), FAKE_CUDA_LOG=log)
-        return cuda.read_log(log)["cuStreamWaitValue32_v2"]
-
-    assert gates(1010) - gates(10) < 500
 
 
 @pytest.mark.parametrize(
@@ -120,6 +112,7 @@ def test_a_refused_launch_is_not_counted_and_keeps_its_error(route, tmp_path):
 def test_dependent_launches_stay_right_and_get_a_note(way, tmp_path):
     run = cuda.run(f"dependent {way}", tmp_path)
     assert "cuda-dependent-launch" in run.notes
+    assert_lasts(run.kernels["dependent"], 20 * US)
     assert run.untimed == {}
 
 

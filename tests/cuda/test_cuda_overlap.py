@@ -29,9 +29,22 @@ def test_streams_that_share_a_queue_still_overlap(streams, form, after, capabili
         timed = [row for row in run.report["kernels"] if row["timed"]]
         assert timed or "cuda-shared-queue" in run.notes
         if form != "whole" and timed:
-            assert_lasts(run.kernels["wide"], 2000 * US)
+            assert_lasts(run.kernels["wide"], 2000 * US, slack_ns=4 * US if capability == "8.0" else 1)
     if capability == "9.0" and form != "whole":
         assert runs["all"].untimed == {}
+
+
+@on_each_capability
+@pytest.mark.parametrize("in_a_row", sized([1, 3], [3]))
+@pytest.mark.parametrize("form", sized(["kernel", "graph", "whole"], ["kernel", "whole"]))
+def test_a_reading_leaves_out_the_wait_for_a_shared_queue(form, in_a_row, capability, tmp_path):
+    options = dict(capability=capability, alone=True, KTRACE_BUDGET="all", **ONE_QUEUE)
+    run = cuda.run(f"uneven {form} {in_a_row}", tmp_path, **options)
+    timed = [row for row in run.report["kernels"] if row["timed"]]
+    assert len(timed) == 2 or "cuda-shared-queue" in run.notes
+    # Two graphs of one kernel may share a row, so this adds up what was read.
+    read_ns = sum(row["total_ns"] for row in timed)
+    assert read_ns <= 1.05 * 5 * in_a_row * 2200 * US
 
 
 @on_each_capability

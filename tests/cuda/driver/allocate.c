@@ -15,14 +15,14 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes)
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes)
 {
-    ENTER();
+    ENTER_FORWARDED();
     return allocate(address, bytes);
 }
 
 CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width_bytes, size_t height,
                             unsigned element_bytes)
 {
-    ENTER();
+    ENTER_FORWARDED();
     (void)element_bytes;
     *pitch = (width_bytes + PITCH_BYTES - 1) / PITCH_BYTES * PITCH_BYTES;
     return allocate(address, *pitch * height);
@@ -31,7 +31,7 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width_by
 /* As on a device that cannot page. */
 CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags)
 {
-    ENTER();
+    ENTER_FORWARDED();
     return flags ? allocate(address, bytes) : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -44,19 +44,19 @@ static CUresult allocate_in_stream(CUdeviceptr *address, size_t bytes, CUstream 
 }
 
 WITH_TWIN(cuMemAllocAsync, _ptsz, (CUdeviceptr * address, size_t bytes, CUstream stream), {
-    ENTER();
+    ENTER_FORWARDED();
     return allocate_in_stream(address, bytes, stream);
 })
 
 WITH_TWIN(cuMemAllocFromPoolAsync, _ptsz,
           (CUdeviceptr * address, size_t bytes, CUmemoryPool pool, CUstream stream), {
-              ENTER();
+              ENTER_FORWARDED();
               return pool ? allocate_in_stream(address, bytes, stream) : CUDA_ERROR_INVALID_VALUE;
           })
 
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)
 {
-    ENTER();
+    ENTER_FORWARDED();
     TRY(device_check(device));
     *pool = (CUmemoryPool)&default_pools[device];
     return CUDA_SUCCESS;
@@ -65,7 +65,7 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)
 CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes,
                      const CUmemAllocationProp *properties, unsigned long long flags)
 {
-    ENTER();
+    ENTER_FORWARDED();
     if (flags || bytes % GRANULE_BYTES || properties->type != CU_MEM_ALLOCATION_TYPE_PINNED)
         return CUDA_ERROR_INVALID_VALUE;
     return allocate(handle, bytes);
@@ -85,7 +85,7 @@ static CUresult allocate_array(void **array, const CUDA_ARRAY3D_DESCRIPTOR *shap
 
 CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape)
 {
-    ENTER();
+    ENTER_FORWARDED();
     return allocate_array((void **)array,
                           &(CUDA_ARRAY3D_DESCRIPTOR){shape->Width, shape->Height, 0, shape->Format,
                                                      shape->NumChannels});
@@ -93,13 +93,13 @@ CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape)
 
 CUresult cuArray3DCreate_v2(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape)
 {
-    ENTER();
+    ENTER_FORWARDED();
     return allocate_array((void **)array, shape);
 }
 
 CUresult cuMipmappedArrayCreate(CUmipmappedArray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape,
                                 unsigned levels)
 {
-    ENTER();
+    ENTER_FORWARDED();
     return levels == 1 ? allocate_array((void **)array, shape) : CUDA_ERROR_NOT_SUPPORTED;
 }

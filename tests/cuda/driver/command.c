@@ -75,13 +75,13 @@ static CUresult set_words(CUdeviceptr to, unsigned value, size_t count, CUstream
 
 WITH_TWIN(cuMemsetD32Async, _ptsz, (CUdeviceptr to, unsigned value, size_t count, CUstream stream),
           {
-              ENTER();
+              ENTER_FORWARDED();
               return set_words(to, value, count, stream);
           })
 
 WITH_TWIN(cuStreamWriteValue32_v2, _ptsz,
           (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags), {
-              ENTER();
+              ENTER_FORWARDED();
               if (settings.no_memory_operations || flags)
                   return CUDA_ERROR_NOT_SUPPORTED;
               return set_words(word, value, 1, stream);
@@ -103,20 +103,20 @@ static CUresult wait_value(CUstream stream, CUdeviceptr word, uint32_t value, un
 
 WITH_TWIN(cuStreamWaitValue32_v2, _ptsz,
           (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags), {
-              ENTER();
+              ENTER_FORWARDED();
               return wait_value(stream, word, value, flags);
           })
 
 /* The first revision needs a kernel module option that is off by default. */
 WITH_TWIN(cuStreamWaitValue32, _ptsz,
           (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags), {
-              ENTER();
+              ENTER_FORWARDED();
               (void)word, (void)value, (void)flags;
               return CUDA_ERROR_NOT_SUPPORTED;
           })
 
 WITH_TWIN(cuLaunchHostFunc, _ptsz, (CUstream stream, CUhostFn function, void *data), {
-    ENTER();
+    ENTER_FORWARDED();
     if (!function)
         return CUDA_ERROR_INVALID_VALUE;
     return enqueue(stream, CU_GRAPH_NODE_TYPE_HOST,

@@ -212,7 +212,8 @@ SCENARIO(user_object)
         CHECK(now_ns() - start_ns < 10000ULL * MS);
 }
 
-/* COUNT executables, each destroyed while its only replay is still running. */
+/* COUNT executables, each destroyed while its only replay is still running. The next is made
+ * when the GPU is "idle" again, or at once. */
 SCENARIO(short_lived_graphs)
 {
     struct kernel *kernels[] = {KERNEL("even"), KERNEL("odd")};
@@ -223,6 +224,8 @@ SCENARIO(short_lived_graphs)
         CU(cuGraphLaunch, executable, NULL);
         expect(kernels[i % 2], i);
         destroy(executable, graph);
+        if (word_is(1, "idle"))
+            CU(cuCtxSynchronize);
     }
 }
 

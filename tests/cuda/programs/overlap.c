@@ -73,6 +73,21 @@ SCENARIO(side_by_side)
     end_lanes(lanes, count);
 }
 
+/* A long kernel and a short one side by side, in a FORM of new_lane. Each stream gets COUNT of
+ * them in turn before the host waits, so that one's commands queue behind the other's. */
+SCENARIO(uneven)
+{
+    struct kernel *kernels[] = {KERNEL("long"), KERNEL("short")};
+    struct lane lanes[] = {new_lane(kernels[0], (struct job){.spin_ns = 2 * MS}, word(0)),
+                           new_lane(kernels[1], (struct job){.spin_ns = 200 * US}, word(0))};
+    for (int step = 0; step < 5; step++) {
+        for (long i = 0; i < 2 * number(1); i++)
+            run_lane(&lanes[i % 2], kernels[i % 2]);
+        CU(cuCtxSynchronize);
+    }
+    end_lanes(lanes, 2);
+}
+
 /* The last one waits for the first to start, and all others for the last. */
 static struct job meeting_job(CUdeviceptr words, long index, long count)
 {

@@ -90,13 +90,21 @@ static void count_call(void *counter)
     __atomic_fetch_add((int *)counter, 1, __ATOMIC_SEQ_CST);
 }
 
-/* wait for an event -> set two words -> copy one -> a kernel adds it -> host call -> record */
+static void run_often(CUgraphExec executable, struct kernel *kernel, uint64_t value)
+{
+    for (long i = 0; i < number(0); i++)
+        run_twice(executable, kernel, value);
+}
+
+/* wait for an event -> set two words -> copy one -> a kernel adds it -> host call -> record
+ * It runs PAIRS times two after each change. The last node is there only if it is "recording". */
 SCENARIO(other_setters)
 {
     struct kernel *kernel = KERNEL("reader");
     CUcontext context = kernel->context;
     CUdeviceptr words = new_memory(16);
     CUevent awaited = new_event(0), recorded[] = {new_event(0), new_event(0)};
+    bool recording = word_is(1, "recording");
     int calls[2] = {0};
     CUDA_MEMSET_NODE_PARAMS set = {words, .value = 5, .elementSize = 4, .width = 1, .height = 1};
     CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
@@ -107,37 +115,40 @@ SCENARIO(other_setters)
                           .Height = 1,
                           .Depth = 1};
     CUgraph graph = new_graph();
-    CUgraphNode wait, setter, copier, host, record;
+    CUgraphNode wait, setter, copier, host, record = NULL;
     CU(cuEventRecord, awaited, NULL);
     CU(cuGraphAddEventWaitNode, &wait, graph, NULL, 0, awaited);
     CU(cuGraphAddMemsetNode, &setter, graph, &wait, 1, &set, context);
     CU(cuGraphAddMemcpyNode, &copier, graph, &setter, 1, &copy, context);
     CUgraphNode reader =
-        add_kernel(graph, copier, NODE(kernel, .spin_ns = 20 * US, .operand = words + 8));
+        add_kernel(graph, copier, NODE(kernel, .spin_ns = 200 * US, .operand = words + 8));
     CU(cuGraphAddHostNode, &host, graph, &reader, 1,
        &(CUDA_HOST_NODE_PARAMS){count_call, &calls[0]});
+    if (recording)
     CU(cuGraphAddEventRecordNode, &record, graph, &host, 1, recorded[0]);
     CUgraphExec executable = instantiate(graph);
-    run_twice(executable, kernel, 5);
+    run_often(executable, kernel, 5);
 
     set.value = 6;
     CU(cuGraphExecMemsetNodeSetParams, executable, setter, &set, context);
-    run_twice(executable, kernel, 6);
+    run_often(executable, kernel, 6);
     copy.srcDevice = words + 4;
     CU(cuGraphExecMemcpyNodeSetParams, executable, copier, &copy, context);
-    run_twice(executable, kernel, 0);
+    run_often(executable, kernel, 0);
     CU(cuGraphExecHostNodeSetParams, executable, host,
        &(CUDA_HOST_NODE_PARAMS){count_call, &calls[1]});
-    run_twice(executable, kernel, 0);
+    run_often(executable, kernel, 0);
+    if (recording)
     CU(cuGraphExecEventRecordNodeSetEvent, executable, record, recorded[1]);
     CU(cuGraphExecEventWaitNodeSetEvent, executable, wait, recorded[0]);
-    run_twice(executable, kernel, 0);
+    run_often(executable, kernel, 0);
 
-    float milliseconds;
+    float milliseconds = 1;
+    if (recording)
     CU(cuEventElapsedTime, &milliseconds, recorded[0], recorded[1]);
     CHECK(milliseconds > 0);
-    CHECK(__atomic_load_n(&calls[0], __ATOMIC_SEQ_CST) == 6 &&
-          __atomic_load_n(&calls[1], __ATOMIC_SEQ_CST) == 4);
+    CHECK(__atomic_load_n(&calls[0], __ATOMIC_SEQ_CST) == 6 * number(0) &&
+          __atomic_load_n(&calls[1], __ATOMIC_SEQ_CST) == 4 * number(0));
     destroy(executable, graph);
 }
 
