@@ -9,6 +9,5 @@ enum {
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL = 10,
 };
 
-#define CUPTI_FUNCTION __attribute__((weak, visibility("default")))
-CUPTI_FUNCTION int cuptiActivityEnable(int kind);
-CUPTI_FUNCTION int cuptiActivityDisable(int kind);
+__attribute__((visibility("default"))) int cuptiActivityEnable(int kind);
+__attribute__((visibility("default"))) int cuptiActivityDisable(int kind);

@@ -1,5 +1,9 @@
 /* The route of a program that is linked to the driver. */
+#include "api/cupti.h"
 #include "programs/program.h"
+
+/* The linker drops a library that only weak references name. */
+__attribute__((used)) static int (*const keeps_cupti)(int) = cuptiActivityEnable;
 
 /* Weak, so that it starts with a driver that lacks some. */
 #define FUNCTION(name, revision, version, parameters) \

@@ -4,6 +4,10 @@
 
 #include <dlfcn.h>
 
+/* Only scenarios_linked has them. */
+#pragma weak cuptiActivityEnable
+#pragma weak cuptiActivityDisable
+
 enum { TRIALS = 21, REPEATS = 10, MAX_STEPS = 4000 };
 
 static long elapsed_ns(CUevent start, CUevent end)

@@ -103,7 +103,7 @@ SCENARIO(other_setters)
     struct kernel *kernel = KERNEL("reader");
     CUcontext context = kernel->context;
     CUdeviceptr words = new_memory(16);
-    CUevent awaited = new_event(0), recorded[] = {new_event(0), new_event(0)};
+    CUevent awaited = new_event(CU_EVENT_DISABLE_TIMING), recorded[] = {new_event(0), new_event(0)};
     bool recording = word_is(1, "recording");
     int calls[2] = {0};
     CUDA_MEMSET_NODE_PARAMS set = {words, .value = 5, .elementSize = 4, .width = 1, .height = 1};
@@ -125,7 +125,7 @@ SCENARIO(other_setters)
     CU(cuGraphAddHostNode, &host, graph, &reader, 1,
        &(CUDA_HOST_NODE_PARAMS){count_call, &calls[0]});
     if (recording)
-    CU(cuGraphAddEventRecordNode, &record, graph, &host, 1, recorded[0]);
+        CU(cuGraphAddEventRecordNode, &record, graph, &host, 1, recorded[0]);
     CUgraphExec executable = instantiate(graph);
     run_often(executable, kernel, 5);
 
@@ -139,13 +139,13 @@ SCENARIO(other_setters)
        &(CUDA_HOST_NODE_PARAMS){count_call, &calls[1]});
     run_often(executable, kernel, 0);
     if (recording)
-    CU(cuGraphExecEventRecordNodeSetEvent, executable, record, recorded[1]);
+        CU(cuGraphExecEventRecordNodeSetEvent, executable, record, recorded[1]);
     CU(cuGraphExecEventWaitNodeSetEvent, executable, wait, recorded[0]);
     run_often(executable, kernel, 0);
 
     float milliseconds = 1;
     if (recording)
-    CU(cuEventElapsedTime, &milliseconds, recorded[0], recorded[1]);
+        CU(cuEventElapsedTime, &milliseconds, recorded[0], recorded[1]);
     CHECK(milliseconds > 0);
     CHECK(__atomic_load_n(&calls[0], __ATOMIC_SEQ_CST) == 6 * number(0) &&
           __atomic_load_n(&calls[1], __ATOMIC_SEQ_CST) == 4 * number(0));
