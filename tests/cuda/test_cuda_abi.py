@@ -11,6 +11,7 @@ import pytest
 INCLUDE = cuda.TOOLKIT / "include"
 PTXAS = cuda.TOOLKIT / "bin" / "ptxas"
 KTRACE_HEADER = harness.ROOT / "src" / "backend" / "cuda" / "abi.h"
+KTRACE_COMMANDS = KTRACE_HEADER.with_name("abi_commands.h")
 API = harness.ROOT / "tests" / "cuda" / "api"
 # With this, cuda.h declares each function by its own symbol, older revisions too.
 REAL = "#define __CUDA_API_VERSION_INTERNAL\n#include <cuda.h>\n#include <cudaTypedefs.h>\n"
@@ -91,7 +92,6 @@ template <class... A, class... B> bool same_call(CUresult (*)(A...), CUresult (*
 }
 #define X(name, parameters) \\
     printf(#name " %d\\n", same_call((CUresult(*) parameters)0, (decltype(&name))0));
-int main() { KT_DRIVER_FUNCTIONS(X) }
 """
 
 
@@ -101,9 +101,30 @@ def test_ktraces_prototypes_match_cuda_h(tmp_path):
     macros = text[text.index("#define KT_"):]
     # The twins of per-thread streams share their function's prototype.
     macros = re.sub(r"_pt(sz|ds)\b", "", macros)
-    lines = output_of(REAL + PROFILER_API + macros + SAME_CALL, tmp_path)
+    main = "int main() { KT_DRIVER_FUNCTIONS(X) }"
+    lines = output_of(REAL + PROFILER_API + macros + SAME_CALL + main, tmp_path)
     assert len(lines) > 80
     assert [line for line in lines if not line.endswith(" 1")] == []
+
+
+@needs_toolkit
+def test_ktraces_stream_commands_match_cuda_h(tmp_path):
+    text = KTRACE_COMMANDS.read_text()
+    macros = text[text.index("#define KT_"):]
+    main = """
+        #define COMMAND(name, suffix, stream, holds_queue, parameters, arguments) \\
+            X(name, parameters)
+        int main() { KT_STREAM_COMMANDS(COMMAND) }"""
+    lines = output_of(REAL + macros + SAME_CALL + main, tmp_path)
+    assert len(lines) > 40
+    assert [line for line in lines if not line.endswith(" 1")] == []
+
+    cuda_h = (INCLUDE / "cuda.h").read_text()
+    for name, suffix, parameters, arguments in re.findall(
+        r"X\((cu\w+), (_\w+), [^(]*\(([^)]*)\),[\s\\]*\(([^)]*)\)", macros
+    ):
+        assert re.search(rf"__CUDA_API{suffix.upper()}\({name}(_v2)?\)|{name}{suffix}\(", cuda_h), name
+        assert re.findall(r"(\w+)(?:,|$)", parameters) == re.findall(r"\w+", arguments)
 
 
 @needs_toolkit
@@ -132,3 +153,16 @@ def test_the_test_kernels_assemble_and_keep_their_arrays(tmp_path):
         for name in ("plain", "hungry", "dependent")
     }
     assert "32768 bytes stack frame" in said["hungry"] and "8192 bytes smem" in said["hungry"]
+
+
+@pytest.mark.skipif(not PTXAS.exists(), reason=f"needs {PTXAS}")
+def test_ktraces_own_kernels_assemble(tmp_path):
+    texts = re.findall(rb"\.version \d[^\0]*ktrace_gate[^\0]*", harness.LIBRARY.read_bytes())
+    assert len(texts) == 2
+    for text in texts:
+        (tmp_path / "stamps.ptx").write_bytes(text)
+        for gpu in ["sm_90", "sm_100"] + ["sm_75"] * (b"sm_90" not in text):
+            command = [PTXAS, "-v", f"-arch={gpu}", "stamps.ptx"]
+            said = harness.run(command, tmp_path, profiled=False).stderr
+            # Local memory that has to grow would make a launch wait.
+            assert said.count(" 0 bytes stack frame") == 2

@@ -23,6 +23,8 @@ enum {
     START_PLAIN_NS = 2000,
     START_PROGRAMMATIC_NS = EMPTY_KERNEL_NS,
     START_IN_GRAPH_NS = EMPTY_KERNEL_NS,
+    /* From a stamp's start to its reading of the clock, unless it was already waiting. */
+    STAMP_PROLOGUE_NS = 112,
 };
 
 enum step {

@@ -97,10 +97,12 @@ static CUresult launch_with_lock(const struct launch *launch)
         context->local_bytes = content.kernel.func->local_bytes;
     }
     stream_prepare(stream, programmatic ? HOST_PROGRAMMATIC_LAUNCH_NS : HOST_LAUNCH_NS);
-    programmatic &= stream->after_kernel;
+    programmatic &= stream->last_kernel != STEP_NOTHING;
     content.work.latency_ns = programmatic ? START_PROGRAMMATIC_NS : START_PLAIN_NS;
+    if (content.work.step == STEP_STAMP && (!programmatic || stream->last_kernel == STEP_GATE))
+        content.work.latency_ns += STAMP_PROLOGUE_NS;
     stream_enqueue(stream, &content.work, programmatic ? HOLD_NEVER : HOLD_TO_START, NULL);
-    stream->after_kernel = true;
+    stream->last_kernel = content.work.step;
     if (!settings.launch_blocking)
         return CUDA_SUCCESS;
     operation_wait(stream->tail);

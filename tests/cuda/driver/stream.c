@@ -134,7 +134,7 @@ void stream_enqueue(CUstream stream, const struct work *work, enum hold hold,
         queue_hold(queue, operation);
     queue_add(queue, operation);
     if (hold >= HOLD_TO_START)
-        stream->after_kernel = false;
+        stream->last_kernel = STEP_NOTHING;
     operation_keep(&stream->tail, operation);
     operation_submit(operation);
     operation_release(operation);

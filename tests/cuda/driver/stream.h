@@ -19,7 +19,7 @@ struct CUstream_st {
     struct capture *capture;
     _Alignas(64) node_list captured_tail;
     struct operation *tail;
-    bool after_kernel; /* Only then does a programmatic launch not hold its queue. */
+    enum step last_kernel; /* STEP_NOTHING once other work has followed it. */
 };
 
 struct CUevent_st {
