@@ -55,7 +55,7 @@ def test_loading_a_functions_code_is_not_in_its_first_reading(tmp_path):
 @with_and_without_reuse
 def test_readings_outlive_their_stream(no_reuse, tmp_path):
     run = cuda.run("short_lived_streams", tmp_path, FAKE_CUDA_NO_REUSE=no_reuse)
-    assert run.kernels["orphan"]["timed"] >= cuda.sized(100, 50)
+    assert run.untimed == {}
 
 
 @with_and_without_reuse

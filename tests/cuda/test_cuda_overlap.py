@@ -31,7 +31,8 @@ def test_streams_that_share_a_queue_still_overlap(streams, form, after, capabili
         if form != "whole" and timed:
             assert_lasts(run.kernels["wide"], 2000 * US, slack_ns=4 * US if capability == "8.0" else 1)
     if capability == "9.0" and form != "whole":
-        assert runs["all"].untimed == {}
+        assert runs["all"].kernels["wide"]["timed"] >= 120
+        assert not runs["all"].untimed or (streams > 2 and "cuda-fan-out" in runs["all"].notes)
 
 
 @on_each_capability

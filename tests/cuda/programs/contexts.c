@@ -126,6 +126,8 @@ SCENARIO(short_lived_streams)
         CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
         LAUNCH(kernel, stream, {.spin_ns = 20 * US});
         CU(cuStreamDestroy_v2, stream);
+        if (i % 2)
+            CU(cuCtxSynchronize);
     }
 }
 
