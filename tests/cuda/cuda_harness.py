@@ -96,7 +96,9 @@ def gpu_turn(alone):
         yield
 
 
-def run_once(scenario, folder, *, route="proc", version="", capability=None, alone=False, **options):
+def run_once(
+    scenario, folder, *, route="proc", version="", capability=None, alone=False, **options
+):
     if not REAL:
         libraries = harness.preload(*[harness.LIBRARY] * options.get("profiled", True))
         # Before a sanitizer's runtime, which would hide the driver's lock inside a sleep.

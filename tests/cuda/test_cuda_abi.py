@@ -123,7 +123,8 @@ def test_ktraces_stream_commands_match_cuda_h(tmp_path):
     for name, suffix, parameters, arguments in re.findall(
         r"X\((cu\w+), (_\w+), [^(]*\(([^)]*)\),[\s\\]*\(([^)]*)\)", macros
     ):
-        assert re.search(rf"__CUDA_API{suffix.upper()}\({name}(_v2)?\)|{name}{suffix}\(", cuda_h), name
+        per_thread_form = rf"__CUDA_API{suffix.upper()}\({name}(_v2)?\)|{name}{suffix}\("
+        assert re.search(per_thread_form, cuda_h), name
         assert re.findall(r"(\w+)(?:,|$)", parameters) == re.findall(r"\w+", arguments)
 
 

@@ -14,7 +14,8 @@ def test_the_twins_of_a_servers_graphs_stay_small(tmp_path):
     assert bare.facts["late_error"] == 0
     for run in runs.values():
         if cuda.REAL:
-            device, host = (run.figures[n] - bare.figures[n] for n in ("device_bytes", "host_bytes"))
+            device = run.figures["device_bytes"] - bare.figures["device_bytes"]
+            host = run.figures["host_bytes"] - bare.figures["host_bytes"]
         else:
             log = cuda.read_log(run.folder / "log")
             device, host = log["peak-device-bytes"], log["peak-host-bytes"]

@@ -29,7 +29,7 @@ def test_streams_that_share_a_queue_still_overlap(streams, form, after, capabili
         timed = [row for row in run.report["kernels"] if row["timed"]]
         assert timed or "cuda-shared-queue" in run.notes
         if form != "whole" and timed:
-            assert_lasts(run.kernels["wide"], 2000 * US, slack_ns=4 * US if capability == "8.0" else 1)
+            assert_lasts(run.kernels["wide"], 2000 * US, 4 * US if capability == "8.0" else 1)
     if capability == "9.0" and form != "whole":
         assert runs["all"].kernels["wide"]["timed"] >= 120
         assert not runs["all"].untimed or (streams > 2 and "cuda-fan-out" in runs["all"].notes)
@@ -67,7 +67,7 @@ def test_kernels_that_wait_for_each_other_meet(count, form, capability, tmp_path
     + sized(["steady 5000", "flood 5000 5000", "durations 500", "uncopyable allocation"], []),
 )
 def test_the_cost_that_is_reported_is_not_far_below_the_real_one(scenario, capability, tmp_path):
-    options = dict(capability=capability, alone=True, **ONE_QUEUE)
+    options = dict(capability=capability, alone=True, SCENARIO_RUN_TIME=1, **ONE_QUEUE)
     bare, runs = cuda.run_at_each_budget(scenario, tmp_path, **options)
     for budget, run in runs.items():
         growth_ns = run.figures["run_ns"] - bare.figures["run_ns"]

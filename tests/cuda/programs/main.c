@@ -162,7 +162,8 @@ int main(int count, char **arguments)
             uint64_t start_ns = now_ns();
             (*entry)->run();
             collect();
-            print_figure("run_ns", (long)(now_ns() - start_ns));
+            if (getenv("SCENARIO_RUN_TIME"))
+                print_figure("run_ns", (long)(now_ns() - start_ns));
             return 0;
         }
     }
