@@ -107,7 +107,7 @@ static bool queue(const struct kt_stamps *stamps, CUfunction kernel, CUstream st
     CUdeviceptr address = kt_stamps_address(stamps, place);
     void *arguments[] = {&address};
 
-    if (!programmatic)
+    if (!stamps->programmatic)
         return KT_CALL(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
 
     /* With the priority, it does not queue for room behind the blocks of another stream. */
@@ -116,7 +116,8 @@ static bool queue(const struct kt_stamps *stamps, CUfunction kernel, CUstream st
          {.programmaticStreamSerializationAllowed = 1}},
         {CU_LAUNCH_ATTRIBUTE_PRIORITY, {.priority = stamps->priority}},
     };
-    CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, stream, attributes, KT_LENGTH(attributes)};
+    CUlaunchConfig config = {1, 1, 1,      1,          1,
+                             1, 0, stream, attributes, programmatic ? KT_LENGTH(attributes) : 0};
     return KT_CALL(cuLaunchKernelEx, &config, kernel, arguments, NULL);
 }
 

@@ -128,8 +128,12 @@ static bool is_fanning_out(const struct kt_timers *timers, uint64_t lane)
     uint64_t lanes[STREAMS_WITHOUT_THINNING];
     size_t count = 0;
 
-    for (const struct kt_timer *timer = timers->oldest; timer; timer = timer->next) {
-        if (!pthread_equal(timer->thread, pthread_self()))
+    if (timers->taken < STREAMS_WITHOUT_THINNING)
+        return false;
+    /* The whole pool, since a deferred timer is in no list. A spare one has no lane. */
+    for (const struct kt_timer *timer = timers->pool; timer < timers->pool + KT_STAMP_PAIRS;
+         timer++) {
+        if (!timer->reading.lane || !pthread_equal(timer->thread, pthread_self()))
             continue;
         if (timer->reading.lane == lane)
             return false;
