@@ -1,4 +1,4 @@
-"""Each backend tells the timeline when a lane's owner begins and ends."""
+"""Threads that time CPU tasks, as lanes of the timeline."""
 
 import harness
 import pytest

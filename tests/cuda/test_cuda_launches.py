@@ -181,3 +181,13 @@ def test_the_example_is_profiled_through_the_cuda_runtime(tmp_path):
         "diffuse": 1000,
         "add_up": 20,
     }
+
+
+@needs_fake
+@pytest.mark.parametrize("order", ["in-turn", "together"])
+def test_destroyed_streams_leave_their_lanes_and_too_many_alive_get_a_note(order, tmp_path):
+    done = cuda.run(f"many_lanes 300 {order}", tmp_path, KTRACE_BUDGET="all", KTRACE_TIMELINE=1000,
+                    FAKE_CUDA_NO_REUSE=1)
+    lanes = [event["lane"] for event in done.report["timeline"]]
+    assert lanes == [i % 256 if order == "in-turn" else min(i, 255) for i in range(300)]
+    assert ("lane-limit" in done.notes) == (order == "together")

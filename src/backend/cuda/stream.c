@@ -1,6 +1,7 @@
 #include "backend/cuda/stream.h"
 
 #include "base/map.h"
+#include "core/live/lanes.h"
 #include "core/model/notes.h"
 
 #include <stdlib.h>
@@ -54,6 +55,7 @@ static struct kt_stream *add_stream(struct kt_cuda_context *context, CUcontext o
         return NULL;
     stream->key = key;
     context->streams_seen++;
+    kt_lane_owner_began(context->device, key);
     return stream;
 }
 
@@ -125,8 +127,10 @@ uint64_t kt_stream_identity(const struct kt_stream *stream)
 void kt_stream_retire(struct kt_stream *stream)
 {
     pthread_mutex_lock(&making);
-    if (stream->key)
+    if (stream->key) {
         kt_map_remove(&by_key, stream->key);
+        kt_lane_owner_ended(stream->context->device, stream->key);
+    }
     stream->unsynchronized = false;
     stream->key = 0;
     pthread_mutex_unlock(&making);

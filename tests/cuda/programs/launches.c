@@ -229,3 +229,19 @@ SCENARIO(write_ptx)
         free(ptx);
     }
 }
+
+/* COUNT streams each run a kernel: "together", or "in-turn", each destroyed before the next. */
+SCENARIO(many_lanes)
+{
+    static CUstream streams[512];
+    struct kernel *kernel = KERNEL("in_a_lane");
+
+    CHECK(number(0) <= (long)LENGTH(streams));
+    for (long i = 0; i < number(0); i++) {
+        streams[i] = new_stream(CU_STREAM_NON_BLOCKING);
+        LAUNCH(kernel, streams[i], {.spin_ns = 20UL * US});
+        CU(cuStreamSynchronize, streams[i]);
+        if (word_is(1, "in-turn"))
+            CU(cuStreamDestroy_v2, streams[i]);
+    }
+}

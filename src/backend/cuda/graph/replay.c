@@ -163,7 +163,8 @@ static bool launch_twin(struct replay *replay, double weight)
         return false;
     }
     struct kt_timer *gate = shut_gate(replay);
-    struct kt_reading launch = {.weight = weight, .start_ns = kt_now_ns(), .lane = stream->key};
+    struct kt_reading launch = {
+        .weight = weight, .start_ns = kt_now_ns(), .lane = stream->key, .lane_owner = stream->key};
     bool launched = call_driver(replay, twin) == CUDA_SUCCESS;
     launch.launch_ns = (double)(kt_now_ns() - launch.start_ns);
     if (gate)

@@ -168,7 +168,7 @@ static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *we
     timers->spare = timer->next;
     timers->taken++;
     timer->thread = pthread_self();
-    timer->reading = (struct kt_reading){.weight = *weight, .lane = lane};
+    timer->reading = (struct kt_reading){.weight = *weight, .lane = lane, .lane_owner = lane};
     return timer;
 }
 
