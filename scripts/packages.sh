@@ -19,6 +19,7 @@ TEST_PACKAGES=(
     binutils check g++ locales python3-jsonschema python3-pytest python3-pytest-xdist
     ffmpeg spirv-tools vulkan-validationlayers
     chromium chromium-driver python3-selenium
+    golang-go nodejs
     jq openmpi-bin prometheus prometheus-node-exporter
     dpkg-dev fish git groff-base tmux zsh
 )

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdlib.h>
 #include <unistd.h>
 
 /* GCC's sanitizer runtimes leave their locks held in a child that is forked while another thread
@@ -10,3 +11,11 @@ static inline void let_sanitizer_settle(void)
     usleep(300000);
 #endif
 }
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+/* So do those of a periodic report, and the first ones come within seconds. */
+__attribute__((constructor)) static void report_only_at_the_end(void)
+{
+    setenv("KTRACE_INTERVAL", "0", 0);
+}
+#endif

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define PREFIX "ktrace: "
+
 static bool remembered;
 static struct stat first_stderr;
 
@@ -27,36 +29,45 @@ static bool stderr_takes_messages(void)
             isatty(STDERR_FILENO));
 }
 
-void kt_write_stderr(const char *text, size_t bytes)
+ssize_t kt_write_without_sigpipe(int descriptor, const void *data, size_t bytes)
 {
-    KT_KEEP_ERRNO;
     sigset_t pipe_only, before, pending;
 
-    if (!stderr_takes_messages())
-        bytes = 0;
     sigemptyset(&pipe_only);
     sigaddset(&pipe_only, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
     sigpending(&pending);
+    ssize_t written = write(descriptor, data, bytes);
+
+    KT_KEEP_ERRNO;
+    /* Take back the signal that this write raised, but not one of the program's. */
+    if ((written < 0 ? errno == EPIPE : (size_t)written < bytes) && !sigismember(&pending, SIGPIPE))
+        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return written;
+}
+
+void kt_write_stderr(const char *text, size_t bytes)
+{
+    KT_KEEP_ERRNO;
+
+    if (!stderr_takes_messages())
+        return;
     while (bytes) {
-        ssize_t written = write(STDERR_FILENO, text, bytes);
+        ssize_t written = kt_write_without_sigpipe(STDERR_FILENO, text, bytes);
         if (written < 0 && errno == EINTR)
             continue;
-        /* Take back the signal that this write raised, but not one of the program's. */
-        if (written < 0 && errno == EPIPE && !sigismember(&pending, SIGPIPE))
-            sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
         if (written <= 0)
             break;
         text += written;
         bytes -= (size_t)written;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static size_t format_line(char line[KT_MESSAGE_BYTES], const char *format, va_list arguments)
+static size_t format_line(char *line, size_t room, const char *format, va_list arguments)
 {
-    size_t start = (size_t)(stpcpy(line, "ktrace: ") - line);
-    vsnprintf(line + start, KT_MESSAGE_BYTES - start, format, arguments);
+    size_t start = (size_t)(stpcpy(line, PREFIX) - line);
+    vsnprintf(line + start, room - start, format, arguments);
 
     size_t bytes = strlen(line);
     for (size_t i = start; i < bytes; i++)
@@ -70,18 +81,23 @@ size_t kt_format_message(char line[KT_MESSAGE_BYTES], const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t bytes = format_line(line, format, arguments);
+    size_t bytes = format_line(line, KT_MESSAGE_BYTES, format, arguments);
     va_end(arguments);
     return bytes;
 }
 
 void kt_warn(const char *format, ...)
 {
-    char line[KT_MESSAGE_BYTES];
     va_list arguments;
 
+    /* The thread may be one of the program's with a small stack, so take only what is needed. */
     va_start(arguments, format);
-    size_t bytes = format_line(line, format, arguments);
+    size_t needed = sizeof PREFIX + (unsigned)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char line[needed < KT_MESSAGE_BYTES ? needed : KT_MESSAGE_BYTES];
+
+    va_start(arguments, format);
+    size_t bytes = format_line(line, sizeof line, format, arguments);
     va_end(arguments);
     kt_write_stderr(line, bytes);
 }

@@ -2,6 +2,11 @@
 
 #include "base/base.h"
 
+#include <sys/types.h>
+
+/* One write(), which fails with EPIPE and raises no signal when the reader has gone. */
+ssize_t kt_write_without_sigpipe(int descriptor, const void *data, size_t bytes);
+
 /* Writes to stderr with no stdio lock and no SIGPIPE, and keeps errno. */
 void kt_write_stderr(const char *text, size_t bytes);
 

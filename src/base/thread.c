@@ -34,3 +34,16 @@ bool kt_thread_start(const struct kt_thread *thread)
     pthread_detach(started);
     return true;
 }
+
+bool kt_thread_run(void *(*run)(void *), void *argument, size_t stack_bytes)
+{
+    pthread_t thread;
+    int cancel_state;
+
+    if (!kt_thread_create(&thread, run, argument, stack_bytes))
+        return false;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    return true;
+}

@@ -13,5 +13,8 @@ struct kt_thread {
 /* Starts a detached thread that takes no signal. The description must outlive it. */
 bool kt_thread_start(const struct kt_thread *thread);
 
+/* Calls `run` on a thread that takes no signal, and waits for it. False when none could start. */
+bool kt_thread_run(void *(*run)(void *), void *argument, size_t stack_bytes);
+
 /* Starts a thread that takes no signal, for the caller to join or detach. */
 bool kt_thread_create(pthread_t *thread, void *(*run)(void *), void *argument, size_t stack_bytes);

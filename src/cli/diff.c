@@ -51,7 +51,7 @@ static bool write_document(const void *context, FILE *out)
 /* FORM_COUNT when a diff has no such form. */
 static enum form form_of(const char *path)
 {
-    const struct kt_format *format = kt_format_of(path);
+    const struct kt_format *format = kt_format_of_output(path);
     enum form form = TEXT;
     while (form < FORM_COUNT && !(format && strcmp(format->extension, extensions[form]) == 0))
         form++;

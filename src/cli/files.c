@@ -194,7 +194,7 @@ bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile)
 static void add_outputs(struct kt_paths *outputs, const char *word)
 {
     char *copy = kt_text("%.*s", (int)strcspn(word, ","), word);
-    bool is_list = kt_format_of(copy);
+    bool is_list = kt_format_of_output(copy);
 
     free(copy);
     copy = kt_text("%s", word);
@@ -233,7 +233,7 @@ bool kt_check_no_overwrite(const struct kt_paths *inputs, const struct kt_paths 
 
 bool kt_check_format(const struct kt_command *command, const char *path)
 {
-    if (kt_format_of(path))
+    if (kt_format_of_output(path))
         return true;
     kt_usage_error(command, "%.500s: expected one of the extensions %s", path, kt_format_list());
     return false;

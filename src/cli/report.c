@@ -71,7 +71,7 @@ static bool write_each(bool tables, const struct kt_profile *profile,
         kt_require_memory(kt_report_write(stdout_format, profile, options, stdout));
     for (size_t i = 0; i < outputs->count; i++) {
         const char *path = outputs->items[i];
-        if (kt_format_of(path)->is_table == tables)
+        if (kt_format_of_output(path)->is_table == tables)
             saved &= kt_check_saved(path, kt_report_save(profile, options, path));
     }
     return saved;

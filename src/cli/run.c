@@ -139,6 +139,11 @@ static int run(const struct kt_arguments *arguments)
     if (!set_variables(arguments) || !preload())
         return KT_EXIT_USAGE;
 
+    /* That process says at its end if it leaves an earlier run's report in place. */
+    char *pid = kt_text("%d", getpid());
+    kt_require_memory(setenv(KT_LEADER_VARIABLE, pid, true) == 0);
+    free(pid);
+
     /* With no process in between, signals, job control and the status are the program's own. */
     execvp(arguments->operands[0], arguments->operands);
     int cause = errno;

@@ -39,6 +39,38 @@ static void hold(struct kt_file_lock *lock, int descriptor)
         madvise(mapping, 1, MADV_DONTFORK);
 }
 
+enum age { MISSING, BEFORE_RUN, OF_RUN };
+
+static enum age age_of(const char *path)
+{
+    struct stat file;
+    if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return MISSING;
+    uint64_t written_ns =
+        (uint64_t)file.st_mtim.tv_sec * KT_SECOND + (uint64_t)file.st_mtim.tv_nsec;
+    return written_ns < kt_run.started_ns ? BEFORE_RUN : OF_RUN;
+}
+
+bool kt_file_predates_run(const char *path)
+{
+    return age_of(path) == BEFORE_RUN;
+}
+
+bool kt_file_is_claimed(const char *path)
+{
+    char beside[PATH_MAX];
+    name_beside(path, beside);
+    return age_of(beside) == OF_RUN;
+}
+
+void kt_file_stamp(const char *path)
+{
+    /* The file system's own clock is coarse, and may be another machine's. */
+    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
+    clock_gettime(CLOCK_REALTIME, &times[1]);
+    utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
+}
+
 static bool is_in_use(const char *path)
 {
     /* NFS gives an exclusive lock only to a writer. */
@@ -46,11 +78,7 @@ static bool is_in_use(const char *path)
     bool locked = descriptor >= 0 && !try_lock(descriptor, LOCK_EX);
     if (descriptor >= 0)
         close(descriptor);
-
-    struct stat file;
-    return locked || (lstat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-                      (uint64_t)file.st_mtim.tv_sec * KT_SECOND + (uint64_t)file.st_mtim.tv_nsec >=
-                          kt_run.started_ns);
+    return locked || age_of(path) == OF_RUN;
 }
 
 bool kt_file_lock_take(struct kt_file_lock *lock, const char *path)
@@ -63,6 +91,7 @@ bool kt_file_lock_take(struct kt_file_lock *lock, const char *path)
 
     bool locked = try_lock(descriptor, LOCK_EX);
     if (locked && !is_in_use(path)) {
+        kt_file_stamp(beside);
         hold(lock, descriptor);
         lock->is_beside = true;
         return true;
@@ -77,10 +106,6 @@ void kt_file_lock_renew(struct kt_file_lock *lock, const char *path, bool writte
 {
     int descriptor = written ? open(path, O_RDONLY | OPEN_FLAGS) : -1;
     if (descriptor >= 0) {
-        /* The file system's own clock is coarse, and may be another machine's. */
-        struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
-        clock_gettime(CLOCK_REALTIME, &times[1]);
-        futimens(descriptor, times);
         try_lock(descriptor, LOCK_SH);
         hold(lock, descriptor);
     }

@@ -18,3 +18,12 @@ bool kt_file_lock_take(struct kt_file_lock *lock, const char *path);
 
 /* Call it after each attempt to write the file, since a rename leaves the lock on the old file. */
 void kt_file_lock_renew(struct kt_file_lock *lock, const char *path, bool written);
+
+/* Marks a file as written now, for the two below. */
+void kt_file_stamp(const char *path);
+
+/* Whether there is a file that no process has written since this run began. */
+bool kt_file_predates_run(const char *path);
+
+/* Whether a process took the name during this run, and has yet to write the file. */
+bool kt_file_is_claimed(const char *path);

@@ -3,6 +3,7 @@
 #include "base/parse.h"
 
 #include <inttypes.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,31 @@
 struct kt_run kt_run;
 static time_t started;
 static char program[NAME_MAX + 1], host[HOST_NAME_MAX + 1];
+
+/* Go's linker puts a note that is named "Go" in each program. */
+static bool has_go_note(const char *notes, size_t bytes, size_t pad)
+{
+    ElfW(Nhdr) note;
+    for (size_t at = 0; at + sizeof note + sizeof "Go" <= bytes;) {
+        memcpy(&note, notes + at, sizeof note);
+        if (memcmp(notes + at + sizeof note, "Go", sizeof "Go") == 0)
+            return true;
+        at = (((at + sizeof note + note.n_namesz + pad) & ~pad) + note.n_descsz + pad) & ~pad;
+    }
+    return false;
+}
+
+/* Stops at the first object, which is the program. */
+static int look_for_go(struct dl_phdr_info *info, size_t info_bytes, void *is_go)
+{
+    (void)info_bytes;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++)
+        if (part->p_type == PT_NOTE && has_go_note((const char *)(info->dlpi_addr + part->p_vaddr),
+                                                   part->p_memsz, part->p_align == 8 ? 7 : 3))
+            *(bool *)is_go = true;
+    return 1;
+}
 
 bool kt_identity_start(const char *inherited_run)
 {
@@ -27,6 +53,7 @@ bool kt_identity_start(const char *inherited_run)
            strnlen(program_invocation_short_name, sizeof program - 1));
     if (!getcwd(kt_run.folder, sizeof kt_run.folder))
         kt_run.folder[0] = '\0';
+    dl_iterate_phdr(look_for_go, &kt_run.is_go);
     return !inherited_ns;
 }
 

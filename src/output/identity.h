@@ -14,6 +14,7 @@ extern struct kt_run {
     /* The entry of the environment that makes a process part of this run. */
     char entry[sizeof KT_RUN_VARIABLE "=18446744073709551615"];
     char folder[PATH_MAX]; /* Where this process started; empty when that is unknown. */
+    bool is_go;            /* The program is written in Go, which exits by a bare system call. */
 } kt_run;
 
 /* For the constructor. Notes what the program may change later, and joins the run that this value

@@ -80,9 +80,14 @@ static const char *append_field(struct kt_path *path, const char *letter, const 
 
 static void put_under(struct kt_path *path, const char *folder)
 {
-    struct kt_path relative = *path;
-    path->bytes = 0;
-    append(path, "%s%s%s", folder, strcmp(folder, "/") == 0 ? "" : "/", relative.text);
+    size_t folder_bytes = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    size_t bytes = folder_bytes + 1 + path->bytes;
+
+    if (bytes < sizeof path->text) {
+        memmove(path->text + folder_bytes + 1, path->text, path->bytes + 1);
+        *(char *)mempcpy(path->text, folder, folder_bytes) = '/';
+    }
+    path->bytes = bytes < sizeof path->text ? bytes : sizeof path->text;
 }
 
 const char *kt_pattern_expand(struct kt_pattern pattern, const struct kt_process *process,
@@ -90,7 +95,7 @@ const char *kt_pattern_expand(struct kt_pattern pattern, const struct kt_process
 {
     const char *at = pattern.text, *end = at + pattern.bytes, *home = getenv("HOME");
 
-    *path = (struct kt_path){0};
+    memset(path, 0, sizeof *path);
     /* A shell leaves this alone in quotes, and after a comma. */
     if (home && pattern.bytes >= 2 && strncmp(at, "~/", 2) == 0) {
         append(path, "%s", home);

@@ -5,6 +5,7 @@
 #include "core/model/options.h"
 #include "output/file_set.h"
 #include "output/identity.h"
+#include "report/names/safe.h"
 #include "report/report.h"
 
 #include <pthread.h>
@@ -17,7 +18,10 @@ static pthread_mutex_t prepare_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool prepared;
 static struct kt_process identity;
 
-/* Held while a report is made. It guards the file set and the two extents. */
+/* Held while a snapshot is taken, and never while a report is written. */
+static pthread_mutex_t snapshot_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Held while a report is made and written. It guards the file set and the two extents. */
 static pthread_mutex_t report_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct kt_file_set file_set;
 /* How much was in the finished report that the files hold, and in the last summary; 0 for none. */
@@ -41,27 +45,27 @@ void kt_publish_prepare(void)
 
 void kt_publish_forked(void)
 {
-    prepare_lock = report_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    prepare_lock = snapshot_lock = report_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     prepared = false;
     saved_extent = summarized_extent = 0;
 }
 
 static KT_THREAD_LOCAL bool holds_for_fork;
 
-/* A report takes locks that a child would inherit, the dynamic linker's among them. The wait is
- * bounded because the report may need a lock that the forking thread has. */
+/* A snapshot takes locks that a child would inherit, the dynamic linker's among them. The wait is
+ * bounded because the snapshot may need a lock that the forking thread has. */
 static void before_fork(void)
 {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_sec += FORK_PATIENCE_S;
-    holds_for_fork = pthread_mutex_timedlock(&report_lock, &until) == 0;
+    holds_for_fork = pthread_mutex_timedlock(&snapshot_lock, &until) == 0;
 }
 
 static void after_fork(void)
 {
     if (holds_for_fork)
-        pthread_mutex_unlock(&report_lock);
+        pthread_mutex_unlock(&snapshot_lock);
 }
 
 /* Registered late so that it runs early, before core and the backends lock. */
@@ -70,10 +74,20 @@ static void watch_forks(void)
     pthread_atfork(before_fork, after_fork, NULL);
 }
 
-static void begin(void)
+static bool copy_session(struct kt_profile *profile)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
+
+    pthread_mutex_lock(&snapshot_lock);
+    kt_load_widths(); /* The only part of writing that takes such a lock. */
+    bool copied = kt_session_snapshot(profile);
+    pthread_mutex_unlock(&snapshot_lock);
+    return copied;
+}
+
+static void begin(void)
+{
     pthread_mutex_lock(&report_lock);
 }
 
@@ -84,10 +98,18 @@ static void end(struct kt_profile *profile)
     pthread_mutex_unlock(&report_lock);
 }
 
+static bool note_unseen_end(struct kt_profile *profile)
+{
+    return profile->process.finished || !kt_run.is_go ||
+           kt_profile_note(profile, "unseen-end",
+                           "A Go program ends with no call that ktrace can see, so launches after "
+                           "this report are missing. End it with C.exit() for a full one.");
+}
+
 static bool take_snapshot(struct kt_profile *profile, bool finished)
 {
     struct kt_process *process = &profile->process;
-    if (!kt_session_snapshot(profile))
+    if (!copy_session(profile))
         return false;
 
     process->pid = identity.pid;
@@ -95,7 +117,7 @@ static bool take_snapshot(struct kt_profile *profile, bool finished)
     process->started_unix = identity.started_unix;
     process->finished = finished;
     if (kt_copy_text(&process->program, identity.program) &&
-        kt_copy_text(&process->host, identity.host))
+        kt_copy_text(&process->host, identity.host) && note_unseen_end(profile))
         return true;
     kt_profile_free(profile);
     return false;
@@ -114,7 +136,7 @@ static uint64_t extent_of(const struct kt_profile *profile)
 
 static int save(const struct kt_profile *profile)
 {
-    int error = kt_file_set_save(&file_set, profile);
+    int error = kt_file_set_save(&file_set, profile, KT_TO_FILES);
     saved_extent = !error && profile->process.finished ? extent_of(profile) : 0;
     return error;
 }
@@ -154,9 +176,7 @@ void kt_publish_check_files(void)
 
 void kt_publish_snapshot(struct kt_profile *profile)
 {
-    begin();
     take_snapshot(profile, false);
-    end(NULL);
 }
 
 int kt_publish_files(bool finished)
@@ -175,7 +195,9 @@ int kt_publish_files_as(const char *patterns)
 
     begin();
     bool all_good = kt_file_set_read(&asked, patterns, &identity, "") && asked.count;
-    int error = take_snapshot(&profile, false) ? kt_file_set_save(&asked, &profile) : ENOMEM;
+    int error = take_snapshot(&profile, false)
+                    ? kt_file_set_save(&asked, &profile, KT_TO_FILES | KT_TO_STREAMS)
+                    : ENOMEM;
     end(&profile);
     return error || all_good ? error : EINVAL;
 }
@@ -187,9 +209,12 @@ void kt_publish_last(void)
     begin();
     if (take_snapshot(&profile, true)) {
         uint64_t extent = extent_of(&profile);
-        int error = extent == saved_extent ? 0 : save(&profile);
-        if (extent != summarized_extent && (error || !kt_settings()->quiet))
-            print(&profile, error ? ALL_ROWS : SUMMARY_ROWS, true);
+        bool failed = extent != saved_extent && save(&profile) != 0;
+        if (extent != summarized_extent) {
+            failed |= kt_file_set_save(&file_set, &profile, KT_TO_STREAMS) != 0;
+            if (failed || !kt_settings()->quiet)
+                print(&profile, failed ? ALL_ROWS : SUMMARY_ROWS, true);
+        }
         summarized_extent = extent;
     } else {
         kt_warn("there is no memory to make the last report");
@@ -201,10 +226,9 @@ void kt_publish_table(void)
 {
     struct kt_profile profile;
 
-    begin();
     if (take_snapshot(&profile, false))
         print(&profile, ALL_ROWS, false);
     else
         kt_warn("there is no memory to print the table");
-    end(&profile);
+    kt_profile_free(&profile);
 }

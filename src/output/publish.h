@@ -15,7 +15,8 @@ void kt_publish_check_files(void);
 /* With no memory, it leaves the profile empty. */
 void kt_publish_snapshot(struct kt_profile *profile);
 
-/* Write the files that KTRACE_OUTPUT or `patterns` names. Both return 0 or an errno. */
+/* Write the files that KTRACE_OUTPUT or `patterns` names. Both return 0 or an errno.
+ * The streams in KTRACE_OUTPUT are left for the last report. */
 int kt_publish_files(bool finished);
 int kt_publish_files_as(const char *patterns);
 

@@ -26,16 +26,7 @@ static void *run_work(void *given)
 
 bool kt_worker_run(void (*job)(void *), void *argument)
 {
-    struct work work = {job, argument};
-    pthread_t thread;
-    int cancel_state;
-
-    if (!kt_thread_create(&thread, run_work, &work, KT_LARGE_STACK_BYTES))
-        return false;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_join(thread, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
-    return true;
+    return kt_thread_run(run_work, &(struct work){job, argument}, KT_LARGE_STACK_BYTES);
 }
 
 static atomic_bool collecting;

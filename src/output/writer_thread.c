@@ -124,15 +124,26 @@ static void sleep_until(uint64_t due_ns)
                   &(struct timespec){(time_t)(due_ns / KT_SECOND), (long)(due_ns % KT_SECOND)});
 }
 
-static uint64_t next_report_ns(void)
+/* Gaps grow with the run, so a process that ends unseen loses only a share of it. */
+static uint64_t next_report_ns(uint64_t first_call_ns)
 {
-    uint64_t interval_ns = kt_settings()->interval_ns;
-    return interval_ns && !state.asked ? kt_now_ns() + interval_ns : INT64_MAX;
+    static const struct pace {
+        uint64_t least_gap_ns, run_per_gap;
+    } usual = {500 * KT_MILLISECOND, 1}, always_unseen = {2 * KT_MILLISECOND, 8};
+    const struct pace *pace = kt_run.is_go ? &always_unseen : &usual;
+    uint64_t interval_ns = kt_settings()->interval_ns, now_ns = kt_now_ns();
+    uint64_t gap_ns = (now_ns - first_call_ns) / pace->run_per_gap;
+
+    if (!interval_ns || state.asked)
+        return INT64_MAX;
+    if (gap_ns < pace->least_gap_ns)
+        gap_ns = pace->least_gap_ns;
+    return now_ns + (gap_ns < interval_ns ? gap_ns : interval_ns);
 }
 
 static void run(void)
 {
-    uint64_t due_ns = next_report_ns();
+    uint64_t first_call_ns = kt_now_ns(), due_ns = next_report_ns(first_call_ns);
     clockid_t cpu_clock;
 
     if (pthread_getcpuclockid(pthread_self(), &cpu_clock) == 0) {
@@ -149,7 +160,7 @@ static void run(void)
             kt_worker_collect(0);
         if (!state.asked)
             run_job(periodic_job);
-        due_ns = next_report_ns();
+        due_ns = next_report_ns(first_call_ns);
     }
     state.retired = true;
     state.has_thread = false;

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Extension, writer, whether it is a table. */
 #define FORMATS(X)                         \
@@ -32,6 +33,21 @@ const struct kt_format *kt_format_of(const char *path)
             if (strcasecmp_l(dot, formats[i].extension, kt_c_locale()) == 0)
                 return &formats[i];
     return NULL;
+}
+
+const struct kt_format *kt_format_of_output(const char *path)
+{
+    const struct kt_format *format = kt_format_of(path);
+    struct stat status;
+
+    if (format)
+        return format;
+    /* These may lead to a plain file, as they do after `>`. */
+    bool is_descriptor = strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
+                         strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
+    bool is_stream =
+        stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
+    return is_descriptor || is_stream ? kt_format_of(".txt") : NULL;
 }
 
 const char *kt_format_list(void)
@@ -67,8 +83,15 @@ static bool write_request(const void *context, FILE *out)
 int kt_report_save(const struct kt_profile *profile, const struct kt_view_options *options,
                    const char *path)
 {
-    struct request request = {kt_format_of(path), profile, options};
+    struct request request = {kt_format_of_output(path), profile, options};
     return request.format ? kt_file_save(path, write_request, &request) : EINVAL;
+}
+
+int kt_report_save_to(const struct kt_format *format, const struct kt_profile *profile,
+                      const struct kt_destination *destination, int patience_ms)
+{
+    return kt_destination_save(destination, patience_ms, write_request,
+                               &(struct request){format, profile});
 }
 
 bool kt_report_summary(const struct kt_profile *profile, size_t rows, FILE *out)

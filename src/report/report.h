@@ -3,6 +3,7 @@
 
 #include "core/model/filter.h"
 #include "core/model/profile.h"
+#include "report/destination.h"
 #include "report/view.h"
 
 #include <stdio.h>
@@ -18,6 +19,9 @@ struct kt_format {
 /* By the path's extension, in any letter case; NULL when it names no format. */
 const struct kt_format *kt_format_of(const char *path);
 
+/* The same, but a FIFO or a device such as /dev/stdout needs no extension, and then gets text. */
+const struct kt_format *kt_format_of_output(const char *path);
+
 /* The extensions as a list for messages: ".txt, .json, …". */
 const char *kt_format_list(void);
 
@@ -25,10 +29,13 @@ const char *kt_format_list(void);
 bool kt_report_write(const struct kt_format *format, const struct kt_profile *profile,
                      const struct kt_view_options *options, FILE *out);
 
-/* Makes missing folders, writes beside the path and renames, so that no reader sees half a file.
- * Returns 0, or the errno of what failed. The path's extension must name a format. */
+/* As kt_file_save(), in the path's format. Returns 0, or the errno of what failed. */
 int kt_report_save(const struct kt_profile *profile, const struct kt_view_options *options,
                    const char *path);
+
+/* As kt_destination_save(). */
+int kt_report_save_to(const struct kt_format *format, const struct kt_profile *profile,
+                      const struct kt_destination *destination, int patience_ms);
 
 /* The short form for stderr: the device, the `rows` largest kernels (0 for all) and the notes. */
 bool kt_report_summary(const struct kt_profile *profile, size_t rows, FILE *out);

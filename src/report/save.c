@@ -1,12 +1,12 @@
 #include "report/save.h"
 
-#include "base/base.h"
+#include "base/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,54 +48,85 @@ static int create_beside(const char *path, char temporary[PATH_MAX])
 
 struct sink {
     int descriptor, error;
-    pid_t owner;
+    int patience_ms; /* How long a reader may take nothing; negative for ever. */
+    bool is_stream;
 };
 
-/* A child forked meanwhile inherits the stream, and its exit() would flush a second copy of the
- * buffer into the report. */
-static ssize_t write_as_owner(void *cookie, const char *data, size_t bytes)
+/* Returns as write() does. */
+static ssize_t write_some(const struct sink *sink, const char *data, size_t bytes)
+{
+    if (!sink->is_stream)
+        return write(sink->descriptor, data, bytes);
+
+    int ready = poll(&(struct pollfd){sink->descriptor, POLLOUT}, 1, sink->patience_ms);
+    if (ready == 0)
+        errno = ETIMEDOUT;
+    /* Standard output may block, but a pipe that is ready takes this much at once. */
+    return ready <= 0 ? -1
+                      : kt_write_without_sigpipe(sink->descriptor, data,
+                                                 bytes < PIPE_BUF ? bytes : PIPE_BUF);
+}
+
+static ssize_t write_all(void *cookie, const char *data, size_t bytes)
 {
     struct sink *sink = cookie;
-    for (size_t done = 0; done < bytes && !sink->error && getpid() == sink->owner;) {
-        ssize_t step = write(sink->descriptor, data + done, bytes - done);
+    for (size_t done = 0; done < bytes && !sink->error;) {
+        ssize_t step = write_some(sink, data + done, bytes - done);
         if (step >= 0)
             done += (size_t)step;
-        else if (errno != EINTR)
+        else if (errno != EINTR && !(errno == EAGAIN && sink->is_stream))
             sink->error = errno;
     }
     return (ssize_t)bytes;
 }
 
-static int fill(int descriptor, bool (*put)(const void *, FILE *), const void *context)
+/* Takes a stream off glibc's list of all streams. glibc exports it, but has no header for it. */
+void _IO_un_link(FILE *stream);
+
+static int fill(struct sink sink, kt_put_function *put, const void *context)
 {
-    /* Not on the stack, which a child may reuse for a thread of its own. */
-    struct sink *sink = malloc(sizeof *sink);
-    FILE *out =
-        sink ? fopencookie(sink, "w", (cookie_io_functions_t){.write = write_as_owner}) : NULL;
+    FILE *out = fopencookie(&sink, "w", (cookie_io_functions_t){.write = write_all});
     int error = ENOMEM;
 
     if (out) {
-        *sink = (struct sink){descriptor, 0, getpid()};
+        /* Or the program's fflush(NULL) would wait for the disk, and then write the buffer to its
+         * own descriptor of that number. So would exit() in a forked child. */
+        _IO_un_link(out);
         error = put(context, out) ? 0 : errno ? errno : EIO;
         fclose(out);
-        error = error ? error : sink->error;
+        error = error ? error : sink.error;
     }
-    free(sink);
-    return close(descriptor) != 0 && !error ? errno : error;
+    return close(sink.descriptor) != 0 && !error ? errno : error;
 }
 
-int kt_file_save(const char *path, bool (*write)(const void *context, FILE *out),
-                 const void *context)
+static int replace(const char *path, kt_put_function *put, const void *context)
 {
     char temporary[PATH_MAX];
     int descriptor = create_beside(path, temporary);
     if (descriptor < 0)
         return errno;
 
-    int error = fill(descriptor, write, context);
+    int error = fill((struct sink){descriptor}, put, context);
     if (!error && rename(temporary, path) != 0)
         error = errno;
     if (error)
         unlink(temporary);
     return error;
+}
+
+int kt_destination_save(const struct kt_destination *destination, int patience_ms,
+                        kt_put_function *put, const void *context)
+{
+    if (!destination->is_stream)
+        return replace(destination->path, put, context);
+    int descriptor = kt_destination_open(destination, patience_ms < 0);
+    return descriptor < 0 ? errno
+                          : fill((struct sink){descriptor, 0, patience_ms, true}, put, context);
+}
+
+int kt_file_save(const char *path, kt_put_function *put, const void *context)
+{
+    struct kt_destination destination;
+    int error = kt_destination_find(path, &destination);
+    return error ? error : kt_destination_save(&destination, -1, put, context);
 }

@@ -74,6 +74,38 @@ def test_a_signal_reaches_the_program_and_shows_in_the_status(number):
         assert process.wait(60) == -number
 
 
+def old_report(folder, name="r.json"):
+    path = folder / name
+    path.write_text("earlier")
+    return f"ktrace: nothing was recorded in {path}: the file is old, from an earlier run\n"
+
+
+@pytest.mark.parametrize("command, status", [
+    (["true"], 0),
+    (["cat"], 0),  # It closes stderr in an exit handler.
+    (["sh", "-c", "cat; (cat); cd /; exit 3"], 3),
+    (["bash", "-c", "cat; (cat); exec env false"], 1),
+])
+def test_a_run_with_no_kernel_says_once_that_its_report_is_old(tmp_path, command, status):
+    message = old_report(tmp_path)
+    run = profile(tmp_path, "-o", "r.json,missing.txt", *command, status=status)
+    assert run.stderr == message
+    assert (tmp_path / "r.json").read_text() == "earlier"
+
+
+def test_an_old_report_is_found_through_fields_and_links(tmp_path):
+    message = old_report(tmp_path, "stored")
+    (tmp_path / "true-7.json").symlink_to("stored")
+    assert profile(tmp_path, "-o", "%e-%q{JOB}.json", "true", JOB=7).stderr == message
+
+
+@pytest.mark.parametrize("launcher", [[], ["sh", "-c", '"$0"; true']])
+def test_a_report_that_the_run_replaced_is_not_called_old(tmp_path, launcher):
+    old_report(tmp_path)
+    assert "is old" not in profile(tmp_path, "-o", "r.json", *launcher, EDGES).stderr
+    assert harness.load_report(tmp_path / "r.json")["kernels"]
+
+
 @pytest.mark.parametrize("words, status, message", [
     ([], 2, "name a program"),
     (["--budget", "lots", "true"], 2, "--budget=lots: expected all,"),

@@ -31,6 +31,13 @@ def test_running_processes_are_added_up_and_old_reports_are_not(tmp_path):
     assert "\x1b" not in text
 
 
+def test_a_killed_process_is_not_revived_by_a_restart_with_its_pid(tmp_path):
+    save_step(tmp_path / "7.json", 1, 1, 1, started_unix=100)
+    os.utime(tmp_path / "7.json", (200, 200))
+    save_step(tmp_path / "7-2.json", 1, 1, 1, started_unix=200)
+    assert ktrace(tmp_path, "top").stdout.startswith("app: running")
+
+
 @pytest.mark.parametrize("process, state", [
     ({"finished": True}, "finished"), ({"pid": DEAD_PID}, "ended with no final report")])
 def test_with_nothing_running_the_newest_report_is_shown(tmp_path, process, state):

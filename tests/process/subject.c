@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -118,14 +119,19 @@ static void replace(const char *how, char **rest)
     abort();
 }
 
+static const char *name_of(sighandler_t handler)
+{
+    return handler == SIG_DFL ? "default" : handler == run_on_signal ? "own" : "other";
+}
+
 static void show_action(int number)
 {
     struct sigaction action;
     sigaction(number, NULL, &action);
-    dprintf(STDOUT_FILENO, "%s %d\n", action.sa_handler == SIG_DFL ? "default" : "other",
-            action.sa_flags & (SA_SIGINFO | SA_RESTART));
-    say(signal(number, SIG_DFL) == SIG_DFL ? "default" : "other");
-    say(__sysv_signal(number, SIG_DFL) == SIG_DFL ? "default" : "other");
+    dprintf(STDOUT_FILENO, "%s %d\n", name_of(action.sa_handler),
+            action.sa_flags & (SA_SIGINFO | SA_RESTART | SA_RESETHAND));
+    say(name_of(signal(number, SIG_DFL)));
+    say(name_of(__sysv_signal(number, SIG_DFL)));
 }
 
 static void show_threads(void)
@@ -199,6 +205,7 @@ static bool do_ending_step(const struct step *step)
     ON("_exit", _exit(step->number))
     ON("_Exit", _Exit(step->number))
     ON("quick_exit", quick_exit(step->number))
+    ON("exit_group", syscall(SYS_exit_group, step->number))
     ON("pthread_exit", pthread_exit(NULL))
     ON("raise", raise(step->number))
     ON("abort", abort())
@@ -232,6 +239,11 @@ static bool do_other_step(const struct step *step)
     ON("wait", for (int status; wait(&status) > 0;) dprintf(1, "child %d\n", status))
     ON("handle", program.on_signal = step->block;
        sigaction(step->number, &(struct sigaction){.sa_handler = run_on_signal}, NULL))
+    ON("handle_once", program.on_signal = step->block;
+       sigaction(step->number,
+                 &(struct sigaction){.sa_handler = run_on_signal, .sa_flags = SA_RESETHAND}, NULL))
+    ON("handle_sysv", program.on_signal = step->block; __sysv_signal(step->number, run_on_signal))
+    ON("flush_all", fflush(NULL))
     ON("default", signal(step->number, SIG_DFL))
     ON("ignore", signal(step->number, SIG_IGN))
     ON("show_action", show_action(step->number))

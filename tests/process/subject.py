@@ -1,6 +1,7 @@
 """Runs subject.c under the build of the library that has the probe backend."""
 
 import contextlib
+import signal
 import subprocess
 import time
 
@@ -24,13 +25,18 @@ def run(steps, folder, **options):
     return harness.run([SUBJECT, *steps.split()], folder, **({"LD_PRELOAD": PRELOAD} | options))
 
 
-@contextlib.contextmanager
 def started(steps, folder, **environment):
+    return running([SUBJECT, *steps.split()], folder, **environment)
+
+
+@contextlib.contextmanager
+def running(command, folder, **environment):
     """The running program, once it has said "ready". It is killed on the way out."""
     with subprocess.Popen(
-        [SUBJECT, *steps.split()],
+        command,
         cwd=folder,
-        env=harness.clean_environment(LD_PRELOAD=PRELOAD, **environment),
+        env=harness.clean_environment(**({"LD_PRELOAD": PRELOAD} | environment)),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -66,6 +66,24 @@ def test_a_handler_that_restores_the_default_and_raises_gives_a_full_report(tmp_
     assert_full_report(result, {"a": 2})
 
 
+@without_tsan
+@pytest.mark.parametrize("how", ["handle_once", "handle_sysv"])
+@pytest.mark.parametrize("order", ["{handle} launch:a:2", "launch:a:2 {handle}"])
+def test_a_one_shot_handler_that_raises_again_gives_a_full_report(tmp_path, how, order):
+    steps = order.format(handle=f"{how}:15 {{ say:cleaning raise:15 }}")
+    result = run(f"{steps} raise:15 pause", tmp_path, status=-15)
+    assert result.stdout == "cleaning\n"
+    assert_full_report(result, {"a": 2})
+
+
+@without_tsan
+def test_the_signal_after_a_one_shot_handlers_gives_a_full_report(tmp_path):
+    steps = "handle_once:15 { say:again } launch:a:1 raise:15 launch:a:1 raise:15 pause"
+    result = run(steps, tmp_path, status=-15)
+    assert result.stdout == "again\n"
+    assert_full_report(result, {"a": 2})
+
+
 @without_sanitizer
 @pytest.mark.parametrize("lock", ["driver", "core", "malloc"])
 def test_a_signal_that_interrupts_a_lock_holder_still_gives_a_full_report(tmp_path, lock):
@@ -164,8 +182,21 @@ def test_a_crash_leaves_the_last_periodic_report_marked_unfinished(tmp_path, nam
     assert not result.report["process"]["finished"]
 
 
+@pytest.mark.parametrize("ending, status", [("raise:9", -9), ("exit_group:3", 3)])
+def test_the_first_reports_do_not_wait_for_the_interval(tmp_path, ending, status):
+    steps = f"launch:a:1 say:ready read launch:a:2 read {ending}"
+    with subject.started(steps, tmp_path, KTRACE_INTERVAL="1000min") as process:
+        for calls in 1, 3:
+            subject.wait_until(lambda: subject.all_calls(tmp_path) == [{"a": calls}])
+            print(file=process.stdin, flush=True)
+        result = subject.finish(process, tmp_path)
+    assert (result.status, result.calls) == (status, {"a": 3})
+    assert not result.report["process"]["finished"]
+    assert "unseen-end" not in result.notes
+
+
 def test_an_interval_of_zero_writes_only_at_the_end(tmp_path):
-    run("launch:a:1 sleep:200 raise:9", tmp_path, status=-9, KTRACE_INTERVAL=0)
+    run("launch:a:1 sleep:700 raise:9", tmp_path, status=-9, KTRACE_INTERVAL=0)
     assert list(tmp_path.glob("ktrace-*")) == []
 
 

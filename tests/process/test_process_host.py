@@ -26,6 +26,32 @@ def test_the_program_cannot_see_the_signal_handlers(tmp_path):
     assert "default" in alone.stdout
 
 
+@without_tsan
+@pytest.mark.parametrize("steps", [
+    "handle_once:15 { } launch:a:1", "launch:a:1 handle_once:15 { }",
+    "launch:a:1 handle_sysv:15 { }", "launch:a:1 handle_once:15 { } raise:15",
+])
+def test_a_one_shot_handler_looks_as_the_program_set_it(tmp_path, steps):
+    steps += " show_action:15"
+    assert run(steps, tmp_path).stdout == run(steps, tmp_path, LD_PRELOAD=None).stdout
+
+
+@without_sanitizer
+@pytest.mark.parametrize("step", ["fork { _exit:0 }", "flush_all"])
+def test_the_program_does_not_wait_for_a_report_on_a_disk_that_has_stopped(tmp_path, step):
+    calls = {f"kernel{i}": 1 for i in range(50)}  # For a report that overflows a stream's buffer.
+    launches = " ".join(f"launch:{name}:1" for name in calls)
+    # So many, that a bounded wait in each would outlast the test's patience.
+    steps = f"{launches} read repeat:100 {{ {step} }} create:done read"
+    libraries = harness.preload(subject.PROBE, subject.FOLDER / "libslow_disk.so")
+    with subject.started(steps, tmp_path, LD_PRELOAD=libraries, KTRACE_INTERVAL="1ms") as process:
+        print(file=process.stdin, flush=True)
+        subject.wait_until((tmp_path / "done").exists)
+        (tmp_path / "back").touch()
+        process.stdin.close()
+        assert_full_report(subject.finish(process, tmp_path), calls)
+
+
 @pytest.mark.parametrize("steps", [
     "handle:15 { say:got } launch:a:1", "launch:a:1 handle:15 { say:got }",
 ])

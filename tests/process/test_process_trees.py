@@ -83,7 +83,7 @@ if __name__ == "__main__":
     [worker.start() for worker in workers]
     [worker.join() for worker in workers]
 """
-    run_python(script, tmp_path, KTRACE_OUTPUT="same.json")
+    run_python(script, tmp_path, KTRACE_OUTPUT="same.json", KTRACE_INTERVAL=0)
     assert all_calls(tmp_path) == [{"a": 1}, {"b": 1}, {"parent": 1}]
 
 
@@ -137,3 +137,39 @@ def test_a_later_run_replaces_an_earlier_one_even_after_a_kill(tmp_path):
                 APP=SUBJECT, KTRACE_OUTPUT="r.json")
     assert all_calls(tmp_path) == [{"a": 5}]
     assert not list(tmp_path.glob("*.lock"))
+
+
+# The shell gives the program its own pid, and makes each a run of its own, as a restart does.
+RESTART = """
+for name in $NAMES; do echo earlier > "$(printf "$name" $$)"; done
+LD_PRELOAD=$PRELOAD exec $APP
+"""
+
+
+def run_restarted(app, names, folder, **environment):
+    harness.run(["bash", "-c", RESTART], folder, profiled=False, PRELOAD=subject.PRELOAD, APP=app,
+                NAMES=names, **environment)
+    return sorted(path.name for path in folder.iterdir() if path.read_text() != "earlier\n")
+
+
+def test_a_name_with_a_pid_never_replaces_an_earlier_runs_report(tmp_path):
+    app = f"{SUBJECT} launch:a:1 sleep:50 try_exec:/dev/null launch:a:1"
+    written = run_restarted(app, "%d.json %d.txt %d-2.json %d-2.txt", tmp_path,
+                            KTRACE_OUTPUT="%p.json,%p.txt", KTRACE_INTERVAL="1ms")
+    report = harness.load_report(tmp_path / written[0])
+    assert written == [f"{report['process']['pid']}-3.{kind}" for kind in ("json", "txt")]
+    assert subject.calls(report) == {"a": 2}
+
+
+@without_tsan
+def test_nor_does_one_that_the_program_asks_for_again_and_again(tmp_path):
+    script = tmp_path / "app.py"
+    script.write_text(PYTHON_LAUNCH + """
+for _ in range(3):
+    launch("a")
+    assert ctypes.CDLL(None).ktrace_write_report(b"%p.json") == 0
+""")
+    (written,) = run_restarted(f"{sys.executable} {script}", "%d.json", tmp_path / "out",
+                               KTRACE_OUTPUT="/dev/null")
+    assert written.endswith("-2.json")
+    assert subject.calls(harness.load_report(tmp_path / "out" / written)) == {"a": 3}

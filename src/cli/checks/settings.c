@@ -51,13 +51,20 @@ static void check_focus(const struct kt_settings *settings)
 /* Missing folders are made, so what counts is the deepest one that exists. 0 or an errno. */
 static int why_unwritable(const char *pattern)
 {
-    char *path = kt_text("%.*s_", (int)strcspn(pattern, "%"), pattern);
+    struct kt_destination destination;
+    int cause = kt_destination_find(pattern, &destination);
+    if (cause)
+        return cause;
+    if (destination.is_stream)
+        return access(destination.path, W_OK) == 0 ? 0 : errno;
+
+    char *path = kt_text("%.*s_", (int)strcspn(destination.path, "%"), destination.path);
     char *folder = dirname(path);
     while (access(folder, F_OK) != 0 && errno == ENOENT && strcmp(folder, ".") != 0)
         folder = dirname(folder);
 
     char *inside = kt_text("%s/.", folder);
-    int cause = access(inside, W_OK) == 0 ? 0 : errno;
+    cause = access(inside, W_OK) == 0 ? 0 : errno;
     free(inside);
     free(path);
     return cause;
@@ -66,7 +73,7 @@ static int why_unwritable(const char *pattern)
 static void check_output(const char *pattern)
 {
     int cause = why_unwritable(pattern);
-    if (!kt_format_of(pattern))
+    if (!kt_format_of_output(pattern))
         kt_found(KT_FOUND_PROBLEM, "%s: expected one of the extensions %s", pattern,
                  kt_format_list());
     else if (cause)

@@ -175,14 +175,30 @@ static void add_source(struct kt_job *job, const struct kt_job_source *source, s
     }
 }
 
+/* A restarted container has the same host and pid, which makes its killed process look alive. */
+static bool has_successor(const struct kt_job *job, const struct kt_job_source *source)
+{
+    const struct kt_process *process = &source->process;
+
+    for (const struct kt_job_source *other = job->sources; other; other = other->next)
+        if (other->process.pid == process->pid && other->is_listed && other->is_readable &&
+            other->process.started_unix >= source->status.st_mtime &&
+            written_s(&other->status) > written_s(&source->status) && other->process.host &&
+            process->host && strcmp(other->process.host, process->host) == 0)
+            return true;
+    return false;
+}
+
 /* A process stays in view after its end, until a new job starts. */
 static void choose_sources(struct kt_job *job)
 {
     bool was_idle = !job->running;
 
     job->running = 0;
-    for (const struct kt_job_source *source = job->sources; source; source = source->next)
+    for (struct kt_job_source *source = job->sources; source; source = source->next) {
+        source->is_running = source->is_running && !has_successor(job, source);
         job->running += source->is_listed && source->is_running;
+    }
     bool is_new_job = was_idle && job->running;
     for (struct kt_job_source *source = job->sources; source; source = source->next)
         source->is_watched =

@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "base/parse.h"
+#include "base/thread.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -14,6 +15,7 @@
 #define STRINGIFY(number) #number
 #define TEXT_OF(number) STRINGIFY(number)
 #define MAX_TEXT_BYTES 4096
+#define REGCOMP_STACK_BYTES ((size_t)8 << 20)
 #define USUAL_TIMELINE_EVENTS 100000
 
 bool kt_parse_budget(const char *text, struct kt_budget *budget)
@@ -111,13 +113,30 @@ static bool is_tame_pattern(const char *text)
     return repeats <= 1024 && groups <= 64;
 }
 
+struct trial {
+    const char *pattern;
+    bool compiles;
+};
+
+static void *try_pattern(void *argument)
+{
+    struct trial *trial = argument;
+    regex_t compiled;
+
+    trial->compiles = regcomp(&compiled, trial->pattern, REG_EXTENDED | REG_NOSUB) == 0;
+    if (trial->compiles)
+        regfree(&compiled);
+    return NULL;
+}
+
 static bool parse_pattern(const struct kt_option *option, const char *text, void *field)
 {
-    regex_t compiled;
-    if (!is_tame_pattern(text) || regcomp(&compiled, text, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-    regfree(&compiled);
-    return parse_text(option, text, field);
+    struct trial trial = {text};
+
+    /* regcomp recurses, and the thread that launches first may have a small stack. */
+    if (is_tame_pattern(text) && !kt_thread_run(try_pattern, &trial, REGCOMP_STACK_BYTES))
+        try_pattern(&trial);
+    return trial.compiles && parse_text(option, text, field);
 }
 
 static const struct kt_option_type

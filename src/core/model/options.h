@@ -4,6 +4,8 @@
 #include "base/base.h"
 
 #define KT_DEFAULT_OUTPUT "ktrace-%e-%p.txt,ktrace-%e-%p.json"
+/* Not a setting: `ktrace run` puts its pid here, which becomes the program's. */
+#define KT_LEADER_VARIABLE "LIBKTRACE_LEADER"
 
 struct kt_budget {
     bool all;

@@ -2,6 +2,7 @@
 
 #include "interpose/process/libc.h"
 #include "interpose/process/signals.h"
+#include "output/old_reports.h"
 #include "output/writer_thread.h"
 
 #include <stdio.h>
@@ -43,15 +44,29 @@ static void exit_ends(int status, void *unused)
         funlockfile(stdout);
     }
     report_for(KT_ENDING_EXIT_ENDS);
+    kt_old_reports_warn();
 }
 
 static void quick_exit_ends(void)
 {
     kt_end_abruptly();
+    kt_old_reports_warn();
 }
+
+static void warn_of_old_reports(void *unused)
+{
+    (void)unused;
+    kt_old_reports_warn();
+}
+
+/* How C++ registers the destructor of a thread_local. exit runs those before any handler. */
+int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *in_library);
 
 void kt_endings_watch(void)
 {
+    /* Many programs close stderr in an exit handler, as all of coreutils do. */
+    if (kt_old_reports_find(kt_libc()->getenv) && gettid() == getpid())
+        __cxa_thread_atexit_impl(warn_of_old_reports, NULL, (void *)warn_of_old_reports);
     /* atexit would tie the handler to this library's destructors, which precede the others'. */
     on_exit(exit_ends, NULL);
     at_quick_exit(quick_exit_ends);
@@ -65,6 +80,7 @@ void kt_endings_precede_driver(void)
 KT_EXPORT void _exit(int status)
 {
     kt_end_abruptly();
+    kt_old_reports_warn();
     kt_libc()->_exit(status);
     __builtin_unreachable();
 }

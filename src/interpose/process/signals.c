@@ -16,8 +16,13 @@ static const int watched[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
                               SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
 
 static atomic_bool installed;
-/* The default action as the program last set it, flags and mask included. */
-static struct sigaction hidden[KT_LENGTH(watched)];
+typedef void handler_function(int number, siginfo_t *info, void *context);
+
+/* What the program last set, where one of ktrace's handlers stands in for it. */
+static struct hidden {
+    struct sigaction default_action; /* Flags and mask included. */
+    handler_function *_Atomic one_shot;
+} hidden[KT_LENGTH(watched)];
 static atomic_int fatal_signal;
 static KT_THREAD_LOCAL struct {
     bool made;
@@ -106,15 +111,56 @@ static struct sigaction own_action(void)
     return action;
 }
 
-static void cover_default(int number, struct sigaction *shown)
+/* NULL for a signal that has never had ktrace's handler. */
+static KT_BEFORE_SANITIZER struct hidden *hidden_for(int number)
 {
-    struct sigaction own = own_action(), before;
-    if (kt_libc()->sigaction(number, NULL, &before) != 0 || before.sa_handler != SIG_DFL)
+    for (size_t i = 0; installed && i < KT_LENGTH(watched); i++)
+        if (watched[i] == number)
+            return &hidden[i];
+    return NULL;
+}
+
+static handler_function on_one_shot_signal;
+
+/* Puts a handler in place of the default action, or of a handler that resets itself to that. */
+static void cover(int number)
+{
+    KT_KEEP_ERRNO;
+    struct sigaction own, shown, before;
+
+    if (kt_libc()->sigaction(number, NULL, &shown) != 0)
         return;
-    *shown = before;
+    if (shown.sa_handler == SIG_DFL) {
+        own = own_action();
+        hidden_for(number)->default_action = shown;
+    } else if (shown.sa_flags & SA_RESETHAND && shown.sa_handler != SIG_IGN &&
+               shown.sa_sigaction != on_one_shot_signal) {
+        own = shown;
+        own.sa_sigaction = on_one_shot_signal;
+        hidden_for(number)->one_shot = shown.sa_sigaction;
+    } else {
+        return;
+    }
     /* Another thread may have set a handler since. */
-    if (kt_libc()->sigaction(number, &own, &before) == 0 && before.sa_handler != SIG_DFL)
+    if (kt_libc()->sigaction(number, &own, &before) == 0 && before.sa_handler != shown.sa_handler)
         kt_libc()->sigaction(number, &before, NULL);
+}
+
+/* Programs restore the default before they raise a signal that they have handled. */
+static void cover_again(int number)
+{
+    /* Not in a child of vfork, which would change its parent's copy of `hidden`. */
+    if (kt_writer_is_active() || !kt_writer_is_needed())
+        cover(number);
+}
+
+/* The kernel has just restored the default, and the handler may raise the signal again, as that of
+ * Node.js does. A handler that takes only the number ignores the other two arguments. */
+static void on_one_shot_signal(int number, siginfo_t *info, void *context)
+{
+    handler_function *handler = hidden_for(number)->one_shot;
+    cover_again(number);
+    handler(number, info, context);
 }
 
 void kt_signals_install(void)
@@ -123,7 +169,7 @@ void kt_signals_install(void)
     if (getpid() == 1 || atomic_exchange(&installed, true))
         return;
     for (size_t i = 0; i < KT_LENGTH(watched); i++)
-        cover_default(watched[i], &hidden[i]);
+        cover(watched[i]);
 }
 
 void kt_signals_forked(void)
@@ -132,45 +178,38 @@ void kt_signals_forked(void)
     step_timer.made = false;
 }
 
-/* NULL for a signal that has never had ktrace's handler. */
-static KT_BEFORE_SANITIZER struct sigaction *hidden_action(int number)
+/* Turns an action that the kernel had into the one that the program set. */
+static void uncover(const struct hidden *own, struct sigaction *action)
 {
-    for (size_t i = 0; installed && i < KT_LENGTH(watched); i++)
-        if (watched[i] == number)
-            return &hidden[i];
-    return NULL;
-}
-
-/* Programs restore the default before they raise a signal that they have handled. */
-static void cover_new_default(int number, struct sigaction *shown)
-{
-    KT_KEEP_ERRNO;
-    /* Not in a child of vfork, which would change its parent's copy of `shown`. */
-    if (kt_writer_is_active() || !kt_writer_is_needed())
-        cover_default(number, shown);
+    if (action->sa_sigaction == on_signal)
+        *action = own->default_action;
+    else if (action->sa_sigaction == on_one_shot_signal)
+        action->sa_sigaction = own->one_shot;
 }
 
 KT_EXPORT KT_BEFORE_SANITIZER int sigaction(int sig, const struct sigaction *act,
                                             struct sigaction *oact)
 {
-    struct sigaction *shown = hidden_action(sig);
+    const struct hidden *own = hidden_for(sig);
     int result = kt_libc()->sigaction(sig, act, oact);
 
-    if (shown && result == 0 && oact && oact->sa_sigaction == on_signal)
-        *oact = *shown;
-    if (shown && result == 0 && act)
-        cover_new_default(sig, shown);
+    if (own && result == 0 && oact)
+        uncover(own, oact);
+    if (own && result == 0 && act)
+        cover_again(sig);
     return result;
 }
 
 static sighandler_t set_handler(__typeof__(signal) *set, int number, sighandler_t handler)
 {
-    struct sigaction *shown = hidden_action(number);
+    const struct hidden *own = hidden_for(number);
     struct sigaction before = {.sa_handler = set(number, handler)};
 
-    if (shown && handler == SIG_DFL)
-        cover_new_default(number, shown);
-    return before.sa_sigaction == on_signal ? SIG_DFL : before.sa_handler;
+    if (own) {
+        uncover(own, &before);
+        cover_again(number);
+    }
+    return before.sa_handler;
 }
 
 KT_EXPORT sighandler_t signal(int sig, sighandler_t handler)

@@ -134,14 +134,19 @@ static void open_utf8_locale(void)
     utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-static size_t take_width(const char **safe)
+bool kt_load_widths(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    return pthread_once(&once, open_utf8_locale) == 0 && utf8_locale;
+}
+
+static size_t take_width(const char **safe)
+{
     uint32_t code;
     size_t bytes = kt_utf8_decode(*safe, &code);
 
     *safe += bytes ? bytes : 1;
-    if (bytes < 2 || pthread_once(&once, open_utf8_locale) != 0 || !utf8_locale)
+    if (bytes < 2 || !kt_load_widths())
         return 1;
     locale_t previous = uselocale(utf8_locale);
     int width = wcwidth((wchar_t)code);

@@ -27,6 +27,10 @@ void kt_markdown_put(const char *text, FILE *out);
 /* Writes one quoted CSV cell that no spreadsheet takes for a formula. */
 void kt_csv_put(const char *text, FILE *out);
 
+/* Loads what the two below need, under the C library's locale lock, or else they do on first use.
+ * False when it is missing, and every character counts as one column. */
+bool kt_load_widths(void);
+
 /* The terminal columns that safe text takes. */
 size_t kt_text_width(const char *safe);
 
