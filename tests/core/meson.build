@@ -7,7 +7,8 @@ endif
 foreach name : core_suites
   wrapped = ['clock_gettime']
   if name == 'races'
-    wrapped += ['kt_core_lock', 'kt_core_unlock', 'kt_counter_read', 'kt_counter_reset']
+    wrapped += ['kt_core_lock', 'kt_core_unlock', 'kt_copy_begin', 'kt_copy_end',
+                'kt_counter_read', 'kt_counter_reset']
   endif
   test(name,
     executable('test_' + name, 'test_' + name + '.c', 'support.c',

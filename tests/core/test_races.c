@@ -1,5 +1,6 @@
-/* Launches in the middle of snapshots and resets. Core's calls to its lock and its counters are
- * wrapped, so that a test acts at each point where another thread could. */
+/* Launches in the middle of snapshots and resets. Core's calls to its lock, its counters and
+ * kt_copy_begin() are wrapped, so that a test acts at each point where another thread could. */
+#include "core/live/changes.h"
 #include "core/live/scopes.h"
 #include "support.h"
 
@@ -7,54 +8,63 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static _Thread_local void (*after_unlock)(void), (*before_counter_reset)(void);
+static _Thread_local void (*between_steps)(void), (*during_copy)(void);
+static _Thread_local void (*before_counter_reset)(void);
 static _Thread_local bool is_locked;
-static _Thread_local unsigned counters_in_this_hold, most_counters_in_a_hold;
+static _Thread_local unsigned times_locked, counters_with_lock;
 
 void __real_kt_core_lock(void), __real_kt_core_unlock(void);
+void __real_kt_copy_begin(const struct kt_kernel *kernel), __real_kt_copy_end(void);
 uint64_t __real_kt_counter_read(struct kt_counter *counter);
 void __real_kt_counter_reset(struct kt_counter *counter);
 
 /* What the hook does sets off no hook. */
-static void run_hook(void (**hook)(void))
+static void run_hook(void (*hook)(void))
 {
-    void (*run)(void) = *hook;
-    *hook = NULL;
-    if (run)
-        run();
-    *hook = run;
-}
-
-static void visit_counter(void)
-{
-    if (is_locked && ++counters_in_this_hold > most_counters_in_a_hold)
-        most_counters_in_a_hold = counters_in_this_hold;
+    static _Thread_local bool running;
+    if (!hook || running)
+        return;
+    running = true;
+    hook();
+    running = false;
 }
 
 void __wrap_kt_core_lock(void)
 {
     __real_kt_core_lock();
     is_locked = true;
-    counters_in_this_hold = 0;
+    times_locked++;
 }
 
 void __wrap_kt_core_unlock(void)
 {
     is_locked = false;
     __real_kt_core_unlock();
-    run_hook(&after_unlock);
+    run_hook(between_steps);
+}
+
+void __wrap_kt_copy_begin(const struct kt_kernel *kernel)
+{
+    __real_kt_copy_begin(kernel);
+    run_hook(during_copy);
+}
+
+void __wrap_kt_copy_end(void)
+{
+    __real_kt_copy_end();
+    run_hook(between_steps);
 }
 
 uint64_t __wrap_kt_counter_read(struct kt_counter *counter)
 {
-    visit_counter();
+    counters_with_lock += is_locked;
     return __real_kt_counter_read(counter);
 }
 
 void __wrap_kt_counter_reset(struct kt_counter *counter)
 {
-    visit_counter();
-    run_hook(&before_counter_reset);
+    counters_with_lock += is_locked;
+    run_hook(before_counter_reset);
     __real_kt_counter_reset(counter);
 }
 
@@ -114,7 +124,7 @@ static uint64_t launches;
 
 static void launch_now_and_then(void)
 {
-    if (below(4) == 0) {
+    if (below(8) == 0) {
         launch_anything();
         launches++;
     }
@@ -129,9 +139,9 @@ START_TEST(a_snapshot_adds_up_wherever_launches_come_into_it)
 
     while (launches < 5000) {
         uint64_t before = launches;
-        after_unlock = launch_now_and_then;
+        between_steps = during_copy = launch_now_and_then;
         const struct kt_profile *profile = snapshot();
-        after_unlock = NULL;
+        between_steps = during_copy = NULL;
         uint64_t calls = checked_calls(profile);
         ck_assert(calls >= before && calls <= launches);
     }
@@ -143,10 +153,72 @@ START_TEST(the_core_lock_is_not_held_while_tables_are_walked)
 {
     for (int i = 0; i < 2000; i++)
         launch_anything();
+    times_locked = counters_with_lock = 0;
     snapshot();
     kt_session_reset();
-    /* The counters of launches, of their expected time and of waits. */
-    ck_assert_uint_le(most_counters_in_a_hold, 5);
+    /* The tables have thousands of rows, each with a counter. */
+    ck_assert_uint_le(times_locked, 16);
+    ck_assert_uint_le(counters_with_lock, 16);
+}
+END_TEST
+
+static void record_each_kind_of_change(void)
+{
+    during_copy = NULL;
+    struct kt_site site = {.level = KT_LEVEL_WHOLE};
+    kt_record_work(launch_at(shape_of("a", 1), site, 20), &(struct kt_work){.flops = 3});
+    kt_record_lost(launch("a", 0));
+    launch("a", 30);
+}
+
+/* The copy is this thread's own, so a launch that waited for it would hang. */
+START_TEST(changes_to_the_kernel_being_copied_do_not_wait_and_are_not_lost)
+{
+    launch("a", 10);
+    during_copy = record_each_kind_of_change;
+    ck_assert_uint_eq(snapshot()->kernels->stats.timed, 1);
+
+    const struct kt_kernel_row *row = snapshot()->kernels;
+    ck_assert(row->stats.calls == 4 && row->stats.timed == 3 && row->stats.lost == 1);
+    ck_assert(row->stats.last_ns == 30 && row->sites[1].work.flops == 3);
+
+    during_copy = record_each_kind_of_change;
+    snapshot();
+    kt_session_reset();
+    launch("a", 5);
+    ck_assert(snapshot()->kernels->stats.timed == 1 && kt_profile_gpu_ns(snapshot()) == 5);
+}
+END_TEST
+
+static pthread_t flooder;
+static atomic_int flooded;
+
+static void *flood(void *unused)
+{
+    for (; flooded < 3 * KT_MAX_DEFERRED_CHANGES; flooded++)
+        launch("a", 2 + flooded);
+    return unused;
+}
+
+static void fill_the_queue(void)
+{
+    during_copy = NULL;
+    pthread_create(&flooder, NULL, flood, NULL);
+    while (flooded < KT_MAX_DEFERRED_CHANGES)
+        sched_yield();
+}
+
+START_TEST(more_changes_than_can_be_put_off_are_all_kept)
+{
+    const uint64_t calls = 1 + 3 * KT_MAX_DEFERRED_CHANGES;
+
+    launch("a", 1);
+    during_copy = fill_the_queue;
+    checked_calls(snapshot());
+    pthread_join(flooder, NULL);
+    const struct kt_stats *stats = &snapshot()->kernels->stats;
+    ck_assert(stats->calls == calls && stats->timed == calls && stats->last_ns == calls);
+    ck_assert_double_eq(stats->total_ns, (double)calls * (double)(calls + 1) / 2);
 }
 END_TEST
 
@@ -216,9 +288,11 @@ END_TEST
 
 int main(void)
 {
-    return run_tests("races",
-                     (const TTest *[]){a_snapshot_adds_up_wherever_launches_come_into_it,
-                                       the_core_lock_is_not_held_while_tables_are_walked,
-                                       a_call_during_a_reset_is_forgotten_with_its_reading,
-                                       threads_may_launch_reset_and_take_snapshots_at_once, NULL});
+    return run_tests(
+        "races", (const TTest *[]){a_snapshot_adds_up_wherever_launches_come_into_it,
+                                   the_core_lock_is_not_held_while_tables_are_walked,
+                                   changes_to_the_kernel_being_copied_do_not_wait_and_are_not_lost,
+                                   more_changes_than_can_be_put_off_are_all_kept,
+                                   a_call_during_a_reset_is_forgotten_with_its_reading,
+                                   threads_may_launch_reset_and_take_snapshots_at_once, NULL});
 }

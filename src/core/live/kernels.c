@@ -38,10 +38,8 @@ static void init_shape(struct kt_shape *shape, struct kt_kernel *kernel)
     kt_counter_init(&shape->plain.calls);
 }
 
-static void add_shape(struct kt_kernel *kernel, struct kt_shape *shape, const struct kt_dims *dims)
+static void add_shape(struct kt_kernel *kernel, struct kt_shape *shape)
 {
-    init_shape(shape, kernel);
-    shape->dims = *dims;
     shape->next = kernel->shapes;
     kernel->shapes = shape;
     kernel->shape_count++;
@@ -49,8 +47,10 @@ static void add_shape(struct kt_kernel *kernel, struct kt_shape *shape, const st
 
 static void add_other_shape(struct kt_kernel *kernel, struct kt_shape *shape, bool grouped)
 {
-    add_shape(kernel, shape,
-              &(struct kt_dims){.flags = KT_SHAPE_OTHER | (grouped ? KT_SHAPE_GROUPED : 0)});
+    if (!shape->kernel)
+        init_shape(shape, kernel);
+    shape->dims = (struct kt_dims){.flags = KT_SHAPE_OTHER | (grouped ? KT_SHAPE_GROUPED : 0)};
+    add_shape(kernel, shape);
     kernel->other_shapes[grouped] = shape;
 }
 
@@ -144,10 +144,12 @@ static KT_RARE struct kt_shape *make_shape(struct kt_kernel *kernel, const struc
         add_other_shape(kernel, shape, grouped);
         return shape;
     }
-    add_shape(kernel, shape, dims);
-    if (!kt_map_put(&shapes, hash, shape)) {
-        shape->dims = (struct kt_dims){.flags = KT_SHAPE_OTHER | (dims->flags & KT_SHAPE_GROUPED)};
-        kernel->other_shapes[grouped] = shape;
+    init_shape(shape, kernel);
+    shape->dims = *dims;
+    if (kt_map_put(&shapes, hash, shape)) {
+        add_shape(kernel, shape);
+    } else {
+        add_other_shape(kernel, shape, grouped);
         kt_note_no_memory();
     }
     return shape;
@@ -261,18 +263,18 @@ bool kt_shape_claim_occupancy(struct kt_shape *shape)
 
 void kt_shape_set_occupancy(struct kt_shape *shape, double occupancy)
 {
-    kt_core_lock();
     if (!(shape->dims.flags & KT_SHAPE_OTHER))
         shape->occupancy = occupancy;
-    kt_core_unlock();
 }
 
 static void reset_shape(struct kt_shape *shape)
 {
-    /* With the lock, a child that is forked meanwhile inherits no freed histogram. */
-    kt_core_lock();
-    kt_stats_clear(&shape->stats);
-    kt_core_unlock();
+    struct kt_stats old = shape->stats;
+
+    shape->stats = (struct kt_stats){0};
+    /* In this order, a child that is forked meanwhile inherits no freed histogram. */
+    atomic_signal_fence(memory_order_seq_cst);
+    kt_stats_clear(&old);
     shape->time = shape->launch = (struct kt_estimate){0};
     shape->sampler.launches = 0;
     for (struct kt_cell *cell = &shape->plain; cell; cell = cell->next) {

@@ -1,5 +1,5 @@
 /* The core lock guards readings and the making of rows. Counting a call never takes it, but a timed
- * launch does: so hold it for one row at a time, and never for a walk over a table. */
+ * launch does: so never hold it for a walk over a table. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
 core_sources += files(
+  'changes.c',
   'counter.c',
   'devices.c',
   'focus.c',

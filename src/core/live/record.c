@@ -1,5 +1,6 @@
 #include "core/live/record.h"
 
+#include "core/live/changes.h"
 #include "core/live/frames.h"
 #include "core/live/launch_rate.h"
 #include "core/live/lock.h"
@@ -42,29 +43,6 @@ void kt_record_launches(uint64_t launches)
         kt_launch_rate_tick();
 }
 
-static void add_reading(struct kt_cell *cell, const struct kt_reading *reading, uint64_t ns)
-{
-    struct kt_shape *shape = cell->shape;
-    struct kt_kernel *kernel = shape->kernel;
-    double weight = reading->warm_up ? 1 : reading->weight;
-
-    if (!kt_stats_add_reading(&shape->family->stats, ns, weight))
-        kt_note_no_memory();
-    kt_estimate_add(&shape->time, (double)ns, weight, reading->warm_up);
-    kt_estimate_add(&cell->time, (double)ns, weight, reading->warm_up);
-    if (reading->launch_ns > 0)
-        kt_estimate_add(&shape->launch, reading->launch_ns, weight, reading->warm_up);
-    if (!reading->warm_up)
-        kt_sampler_observe(&shape->sampler, (double)ns);
-    if (!reading->warm_up && shape->family != shape)
-        kt_sampler_observe(&shape->family->sampler, (double)ns);
-
-    if (!kernel->has_reading)
-        kernel->first_ns = ns;
-    kernel->has_reading = true;
-    kernel->last_ns = ns;
-}
-
 static KT_RARE void refuse_reading(struct kt_ticket ticket)
 {
     kt_record_lost(ticket);
@@ -83,9 +61,11 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
     uint64_t ns = (uint64_t)(fmax(reading->duration_ns, 0) + 0.5);
     uint64_t now_ns = kt_now_ns();
 
-    kt_core_lock();
+    kt_changes_lock();
     if (ticket.epoch == kt_epoch) {
-        add_reading(ticket.cell, reading, ns);
+        kt_change_make(&(struct kt_change){
+            KT_CHANGE_READING, ticket.cell,
+            .reading = {ns, reading->weight, reading->launch_ns, reading->warm_up}});
         if (reading->start_ns)
             kt_timeline_add(shape->kernel, (struct kt_lane_key){reading->lane, reading->lane_owner},
                             reading->start_ns, ns);
@@ -100,17 +80,17 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
 
 KT_RARE void kt_record_lost(struct kt_ticket ticket)
 {
-    kt_core_lock();
+    kt_changes_lock();
     if (ticket.epoch == kt_epoch)
-        ticket.cell->shape->family->stats.lost++;
+        kt_change_make(&(struct kt_change){KT_CHANGE_LOST, ticket.cell});
     kt_core_unlock();
 }
 
 KT_RARE void kt_record_work(struct kt_ticket ticket, const struct kt_work *work)
 {
-    kt_core_lock();
+    kt_changes_lock();
     if (ticket.epoch == kt_epoch && ticket.cell->site.level != KT_LEVEL_UNDECLARED)
-        kt_work_add(&ticket.cell->work, work);
+        kt_change_make(&(struct kt_change){KT_CHANGE_WORK, ticket.cell, .work = *work});
     kt_core_unlock();
 }
 

@@ -1,5 +1,5 @@
 /* The live profile's rows: kernels, each kernel's shapes, each shape's cells. A backend holds
- * pointers to them, and leaves their fields to core, which guards them with its lock.
+ * pointers to them, and leaves their fields to core, which changes them with its lock held.
  * The lists only grow, and a row joins one when it is whole, so they can be walked with no lock. */
 #pragma once
 
@@ -45,7 +45,7 @@ struct kt_shape {
     _Atomic(struct kt_shape *) next_variant;
     _Atomic uint32_t variant_count;
     struct kt_dims dims;
-    double occupancy;
+    _Atomic double occupancy;
     struct kt_stats stats; /* Of the readings alone: a snapshot adds the calls and the total. */
     struct kt_estimate time, launch;
     _Atomic(struct kt_cell *) other_cell;

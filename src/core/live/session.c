@@ -1,6 +1,7 @@
 #include "core/live/session.h"
 
 #include "base/map.h"
+#include "core/live/changes.h"
 #include "core/live/focus.h"
 #include "core/live/frames.h"
 #include "core/live/kernels.h"
@@ -22,8 +23,8 @@ static _Atomic(struct kt_source *) sources;
 static void (*_Atomic on_first_call)(void);
 static uint64_t started_ns;
 
-/* Snapshots and resets walk whole tables, so they let go of the core lock between rows. This keeps
- * them from meeting. No launch takes it. */
+/* Snapshots and resets walk whole tables, which they do without the core lock. This keeps them from
+ * meeting. No launch takes it. */
 static pthread_mutex_t walk_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void kt_session_add_source(struct kt_source *source)
@@ -87,6 +88,7 @@ static bool note_what_was_not_timed(struct kt_profile *profile)
 static bool copy_tables(struct kt_profile *profile)
 {
     kt_core_lock();
+    kt_changes_apply();
     size_t event_count = kt_timeline_length();
     bool copied = kt_frames_snapshot(profile);
     kt_core_unlock();
@@ -126,6 +128,7 @@ void kt_session_reset(void)
     pthread_mutex_lock(&walk_lock);
     kt_core_lock();
     kt_epoch |= KT_EPOCH_RESETTING;
+    kt_changes_drop();
     kt_core_unlock();
 
     kt_kernels_reset();

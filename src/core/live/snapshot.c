@@ -1,8 +1,8 @@
 #include "core/live/snapshot.h"
 
 #include "base/grow.h"
+#include "core/live/changes.h"
 #include "core/live/kernels.h"
-#include "core/live/lock.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,7 +36,7 @@ static void share_out(struct kt_site_row *sites, size_t count, double total_ns)
     }
 }
 
-/* Needs the core lock. */
+/* Needs kt_copy_begin(). */
 static void copy_family(struct family_copy *copy, struct kt_shape *family)
 {
     copy->count = 0;
@@ -56,10 +56,10 @@ static void add_peers(struct estimates *peers, const struct family_copy *family)
 static bool add_site(struct kt_kernel_row *row, struct kt_cell *cell,
                      const struct kt_estimate *peers)
 {
-    kt_core_lock();
+    kt_copy_begin(cell->shape->kernel);
     struct kt_estimate time = cell->time;
     struct kt_work work = cell->work;
-    kt_core_unlock();
+    kt_copy_end();
 
     uint64_t calls = kt_counter_read(&cell->calls);
     struct kt_site_row *site = calls ? KT_APPEND(row->sites, row->site_count) : NULL;
@@ -108,11 +108,11 @@ static bool add_shape(struct kt_kernel_row *row, struct kt_shape *shape,
     struct family_copy family;
     struct estimates peers = {0};
 
-    kt_core_lock();
+    kt_copy_begin(shape->kernel);
     struct kt_shape_row copy = {.dims = shape->dims, .occupancy = shape->occupancy};
     bool copied = kt_stats_merge(&copy.stats, &shape->stats);
     copy_family(&family, shape);
-    kt_core_unlock();
+    kt_copy_end();
 
     add_peers(&peers, &family);
     for (size_t i = 0; copied && i < family.count; i++)
@@ -138,9 +138,9 @@ static struct estimates peers_of(struct kt_kernel *kernel)
     struct family_copy family;
 
     for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next) {
-        kt_core_lock();
+        kt_copy_begin(kernel);
         copy_family(&family, shape);
-        kt_core_unlock();
+        kt_copy_end();
         add_peers(&peers, &family);
     }
     return peers;
@@ -151,10 +151,10 @@ static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
     const struct kt_kernel_key *key = &kernel->key;
     struct estimates peers = peers_of(kernel);
 
-    kt_core_lock();
+    kt_copy_begin(kernel);
     bool has_reading = kernel->has_reading;
     uint64_t first_ns = kernel->first_ns, last_ns = kernel->last_ns;
-    kt_core_unlock();
+    kt_copy_end();
 
     *row = (struct kt_kernel_row){
         .api = key->api, .kind = key->kind, .device = key->device, .resources = key->resources};
