@@ -1,65 +1,16 @@
 /* A worker for the fake CUDA driver: `launches THREADS KERNELS COUNT`. In a step, every thread
  * makes COUNT launches into its own stream, going round the kernels. The result is the nanoseconds
  * that a thread took for them, on average. */
-#include "api/api.h"
-#include "api/job.h"
+#include "fake_gpu.h"
 #include "serve.h"
 
 #include <err.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-
-/* About as long as the names of PyTorch's kernels. */
-#define NAME                                                                                  \
-    "_ZN2at6native29vectorized_elementwise_kernelILi%ldENS0_13BinaryFunctorIfffNS0_15binary_" \
-    "internal10MulFunctorIfEEEESt5arrayIPcLm3EEEEviT0_T1_"
-
-#define CHECK(call) check(call, #call)
 
 static long threads, kernel_count, launch_count;
-static CUcontext context;
-static CUfunction *kernels;
-static __typeof__(cuLaunchKernel) *launch;
 static pthread_barrier_t barrier;
 static _Atomic uint64_t step_ns;
-
-static void check(int result, const char *call)
-{
-    if (result != 0)
-        errx(EXIT_FAILURE, "%s gave error %d", call, result);
-}
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-static void load_kernels(void)
-{
-    static char *ptx; /* Kept: ktrace would reuse the memory, and seem to need less. */
-    size_t bytes;
-    FILE *text = open_memstream(&ptx, &bytes);
-    kernels = calloc((size_t)kernel_count, sizeof *kernels);
-    if (!text || !kernels)
-        err(EXIT_FAILURE, "loading kernels");
-    fputs(".version 6.0\n.target sm_50\n.address_size 64\n", text);
-    for (long i = 0; i < kernel_count; i++)
-        fprintf(text, ".visible .entry " NAME "(.param .align 8 .b8 job[%zu]) { ret; }\n", i,
-                sizeof(struct job));
-    CHECK(fclose(text));
-
-    CUmodule module;
-    CHECK(cuModuleLoadData(&module, ptx));
-    for (long i = 0; i < kernel_count; i++) {
-        char name[sizeof NAME + 20];
-        snprintf(name, sizeof name, NAME, i);
-        CHECK(cuModuleGetFunction(&kernels[i], module, name));
-    }
-}
 
 static void launch_all(CUstream stream)
 {
@@ -106,13 +57,7 @@ int main(int argc, char **argv)
     kernel_count = strtol(argv[2], NULL, 10);
     launch_count = strtol(argv[3], NULL, 10);
 
-    CHECK(cuInit(0));
-    CHECK(cuDevicePrimaryCtxRetain(&context, 0));
-    CHECK(cuCtxSetCurrent(context));
-    /* The route that the CUDA runtime takes. */
-    CHECK(cuGetProcAddress_v2("cuLaunchKernel", (void **)&launch, 13000, 0, NULL));
-    load_kernels();
-
+    open_fake_gpu(kernel_count);
     CHECK(pthread_barrier_init(&barrier, NULL, (unsigned)threads + 1));
     for (long i = 0; i < threads; i++) {
         CUstream stream;
