@@ -1,1 +1,1 @@
-base_sources = files('map.c', 'message.c', 'parse.c', 'thread.c')
+base_sources = files('map.c', 'message.c', 'parse.c', 'thread.c', 'xdg.c')

@@ -1,13 +1,16 @@
 """How the layer gets into a process, and stays out of one."""
 
+import json
 import os
 import shutil
+import subprocess
+from collections import Counter
 from pathlib import Path
 
 import harness
 import pytest
-from vulkan_play import (FINISH, SETUP, assert_all_timed, has_vulkan_ffmpeg, needs_lavapipe,
-                         own_counts, play)
+from vulkan_play import (FINISH, LAYER_FOLDERS, SETUP, assert_all_timed, has_vulkan_ffmpeg,
+                         needs_lavapipe, needs_validation, own_counts, play)
 
 SCRIPT = f"{SETUP} begin 0; dispatch 0; barrier; end; submit 0 {FINISH}"
 
@@ -44,6 +47,40 @@ def test_bash_still_sees_the_variables_that_it_reads_first(tmp_path):
     assert run.stdout.startswith("kept ") and "posix" in run.stdout
 
 
+def variables(command, folder, **environment):
+    """The entries that ktrace adds to a child's environment, and those that it removes."""
+    bare, profiled = (
+        Counter(harness.run(command, folder, LD_PRELOAD=preload, **environment).stdout.split("\0"))
+        for preload in (harness.preload(), harness.preload(harness.LIBRARY)))
+    return [sorted(entry.split("=")[0] for entry in entries.elements())
+            for entries in (profiled - bare, bare - profiled)]
+
+
+@pytest.mark.parametrize("shell", [
+    ["bash", "-c"], ["bash", "-c", 'bash -c "$0"; true'], ["sh", "-c"]])
+def test_a_shells_children_get_ktraces_variables_once_and_the_rest_unchanged(tmp_path, shell):
+    added, removed = variables([*shell, "env -0; true"], tmp_path, XDG_DATA_DIRS="/mine",
+                               ODD="a=b\n c", NVTX_INJECTION64_PATH=None, LIBKTRACE_RUN=None)
+    assert added == ["LD_PRELOAD", "LIBKTRACE_RUN", "NVTX_INJECTION64_PATH", "XDG_DATA_DIRS"]
+    assert removed == ["LD_PRELOAD", "XDG_DATA_DIRS"]
+
+
+def test_a_program_with_its_own_setenv_has_none_of_its_functions_called(tmp_path):
+    source = """#include <stdlib.h>
+        #include <unistd.h>
+        int setenv(const char *name, const char *value, int replace) { _exit(3); }
+        int putenv(char *entry) { _exit(4); }
+        int main(void) { return !getenv("NVTX_INJECTION64_PATH"); }"""
+    subprocess.run(["gcc", "-rdynamic", "-xc", "-", "-o", tmp_path / "shell"], input=source,
+                   text=True, check=True)
+    assert harness.run([tmp_path / "shell"], tmp_path, status=None).status == 0
+
+
+def test_a_process_with_no_gpu_work_leaves_nothing_in_its_temporary_folder(tmp_path):
+    harness.run(["true"], tmp_path, TMPDIR=tmp_path, XDG_RUNTIME_DIR=None)
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_implicit_layer_path_is_extended_where_it_is_set(tmp_path):
     path = variable("VK_IMPLICIT_LAYER_PATH", tmp_path, VK_IMPLICIT_LAYER_PATH="/mine")
     mine, ours = path.split(":")
@@ -72,10 +109,8 @@ def give_away(folder):
 @pytest.mark.parametrize("spoil", [make_link, give_away, lambda folder: folder.chmod(0o777)],
                          ids=["link", "foreign", "open"])
 def test_a_folder_that_others_control_is_not_used(tmp_path, spoil):
-    spoil(manifest_folder(tmp_path / "first"))
-    (tmp_path / "second").mkdir()
-    chosen = manifest_folder(tmp_path / "first", TMPDIR=tmp_path / "second")
-    assert chosen.parent == tmp_path / "second"
+    spoil(manifest_folder(tmp_path))
+    assert manifest_folder(tmp_path).parent in (Path("/tmp"), Path("/dev/shm"))
 
 
 def copy_library(folder):
@@ -119,6 +154,69 @@ def test_a_layer_that_is_shut_out_says_why(tmp_path, name, value):
 def test_the_remedy_for_disabled_layers_works(tmp_path):
     run = play(SCRIPT, tmp_path, validate=False, VK_LOADER_LAYERS_DISABLE="~implicit~",
                VK_LOADER_LAYERS_ENABLE="*KTRACE*")
+    assert_all_timed(run, {"a": 1})
+    assert "not profiled" not in run.stderr
+
+
+def write_loader_settings(folder, layers):
+    path = folder / "vulkan/loader_settings.d/vk_loader_settings.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"file_format_version": "1.0.0", "settings": {"layers": layers}}))
+    return path
+
+
+def assert_settings_are_blamed(settings, folder, **environment):
+    run = play(SCRIPT, folder, validate=False, **environment)
+    assert own_counts(run) == {"a": 1} and not run.reports
+    assert f"ktrace: Vulkan was not profiled: {settings} " in run.stderr
+    doctor = harness.run([harness.KTRACE, "doctor"], folder, status=1,
+                         LD_PRELOAD=harness.preload(), **environment)
+    assert f"problem  {settings} " in doctor.stdout
+
+
+@pytest.mark.parametrize("name, subfolder", [
+    ("HOME", ".config"), ("HOME", ".local/share"), ("XDG_CONFIG_HOME", ""), ("XDG_DATA_HOME", ""),
+    ("XDG_CONFIG_DIRS", "")])
+def test_loader_settings_are_named_when_the_layer_did_not_load(tmp_path, name, subfolder):
+    """Blanking the manifest keeps the layer out, also of a loader too old to read its settings."""
+    [manifest] = manifest_folder(tmp_path).rglob("*.json")
+    manifest.write_text("{}".ljust(manifest.stat().st_size))
+    settings = write_loader_settings(tmp_path / "user" / subfolder, [])
+    assert_settings_are_blamed(settings, tmp_path, XDG_RUNTIME_DIR=tmp_path,
+                               **{name: tmp_path / "user"})
+
+
+def loader_that_reads_settings():
+    """The system's, or else conda-forge's, which is kept in the build folder."""
+    prefix = harness.BUILD / "vulkan-loader"
+    for loader in [*Path("/usr").glob("lib*/libvulkan.so.1"),
+                   *Path("/usr/lib").glob(f"{os.uname().machine}*/libvulkan.so.1"),
+                   *prefix.glob("lib/libvulkan.so.1")]:
+        if b"vk_loader_settings.json" in loader.read_bytes():
+            return loader
+    if not shutil.which("micromamba"):
+        pytest.skip("the Vulkan loader reads no settings, and there is no micromamba to fetch one")
+    done = subprocess.run(["micromamba", "create", "--yes", "--prefix", prefix, "--channel",
+                           "conda-forge", "libvulkan-loader"], capture_output=True, text=True)
+    if done.returncode:
+        pytest.skip(f"conda-forge's Vulkan loader could not be fetched: {done.stderr[-200:]}")
+    return prefix / "lib/libvulkan.so.1"
+
+
+@needs_validation
+def test_loader_settings_that_leave_ktrace_out_are_named_and_the_remedy_works(tmp_path):
+    (tmp_path / "libvulkan.so.1").symlink_to(loader_that_reads_settings())
+    environment = dict(LD_LIBRARY_PATH=tmp_path, HOME=tmp_path, XDG_CONFIG_HOME=None,
+                       XDG_DATA_HOME=None)
+    manifest = next(path for folder in LAYER_FOLDERS
+                    for path in folder.glob("VkLayer_khronos_validation.json"))
+    layers = [{"name": "VK_LAYER_KHRONOS_validation", "path": str(manifest), "control": "auto"}]
+    settings = write_loader_settings(tmp_path / ".local/share", layers)
+    assert_settings_are_blamed(settings, tmp_path / "left-out", **environment)
+
+    layers.append({"control": "unordered_layer_location"})
+    write_loader_settings(tmp_path / ".local/share", layers)
+    run = play(SCRIPT, tmp_path / "let-in", validate=False, **environment)
     assert_all_timed(run, {"a": 1})
     assert "not profiled" not in run.stderr
 

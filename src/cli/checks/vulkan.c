@@ -1,3 +1,4 @@
+#include "base/xdg.h"
 #include "cli/checks/checks.h"
 #include "cli/checks/findings.h"
 #include "cli/command.h"
@@ -35,6 +36,7 @@ static bool runs_our_layer(VkPhysicalDevice device)
 static void check_layer(VkPhysicalDevice device)
 {
     const char *disabled = getenv("VK_LOADER_LAYERS_DISABLE");
+    char settings[PATH_MAX];
 
     if (runs_our_layer(device))
         kt_found(KT_FOUND_FACT, "the loader runs ktrace's layer");
@@ -43,9 +45,14 @@ static void check_layer(VkPhysicalDevice device)
     else if (disabled)
         kt_found(KT_FOUND_PROBLEM, "VK_LOADER_LAYERS_DISABLE=%s shuts out ktrace's layer",
                  disabled);
+    else if (kt_xdg_find(settings, "vulkan/loader_settings.d/vk_loader_settings.json"))
+        kt_found(KT_FOUND_PROBLEM,
+                 "%s may leave out ktrace's layer; remove that file, "
+                 "or add {\"control\": \"unordered_layer_location\"} to its layers",
+                 settings);
     else
         kt_found(KT_FOUND_PROBLEM, "the loader does not find ktrace's layer, whose manifest needs "
-                                   "a writable XDG_RUNTIME_DIR, TMPDIR, /tmp or /dev/shm");
+                                   "a writable XDG_RUNTIME_DIR, /tmp or /dev/shm");
 }
 
 static void check_timers(VkPhysicalDevice device, double period_ns)

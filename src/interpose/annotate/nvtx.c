@@ -3,6 +3,7 @@
 #include "backend/attribution/ranges.h"
 #include "base/hash.h"
 #include "interpose/annotate/nvtx_abi.h"
+#include "interpose/process/libc.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -174,14 +175,14 @@ KT_EXPORT int InitializeInjectionNvtx2(kt_nvtx_get_exports get_exports)
 __attribute__((constructor)) static void offer_to_nvtx(void)
 {
     KT_KEEP_ERRNO;
-    const char *holder = getenv(KT_NVTX_VARIABLE);
+    const char *holder = kt_libc()->getenv(KT_NVTX_VARIABLE);
     Dl_info self;
 
     if (!dladdr(hooks, &self) || (holder && strcmp(holder, self.dli_fname) == 0))
         return;
     /* A parent's copy of ktrace is no other tool. */
     if (!holder || !holder[0] || strcmp(basename(holder), basename(self.dli_fname)) == 0)
-        setenv(KT_NVTX_VARIABLE, self.dli_fname, 1);
+        kt_set_variable(KT_NVTX_VARIABLE, self.dli_fname);
     else
         kt_nvtx_note_taken();
 }

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 /* Not pthread_once, which a sanitizer hooks. Threads that race here store the same values. */
 KT_BEFORE_SANITIZER const struct kt_libc *kt_libc(void)
@@ -16,4 +15,9 @@ KT_BEFORE_SANITIZER const struct kt_libc *kt_libc(void)
         found = true;
     }
     return &next;
+}
+
+bool kt_set_variable(const char *name, const char *value)
+{
+    return kt_libc()->setenv(name, value, true) == 0;
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* ThreadSanitizer calls sigaction while it starts, before instrumented code can run. */
 #define KT_BEFORE_SANITIZER __attribute__((no_sanitize("thread")))
 
-/* Shells define their own getenv and putenv, which do not work before their main. */
+/* Shells define their own getenv and setenv, which do not work before their main. */
 #define KT_LIBC_FUNCTIONS(X) \
     X(_exit)                 \
     X(daemon)                \
@@ -20,7 +21,7 @@
     X(signal)                \
     X(__sysv_signal)         \
     X(getenv)                \
-    X(putenv)
+    X(setenv)
 
 #define KT_LIBC_POINTER(name) __typeof__(name) *(name);
 struct kt_libc {
@@ -29,3 +30,6 @@ struct kt_libc {
 
 /* Async-signal-safe after its first call, which ktrace's constructor makes. */
 const struct kt_libc *kt_libc(void);
+
+/* The one way for a constructor to set a variable. False when there is no memory. */
+bool kt_set_variable(const char *name, const char *value);

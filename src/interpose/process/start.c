@@ -51,7 +51,7 @@ static void set_up(void)
 {
     KT_KEEP_ERRNO;
     if (kt_identity_start(kt_libc()->getenv(KT_RUN_VARIABLE)))
-        kt_libc()->putenv(kt_run.entry);
+        kt_set_variable(KT_RUN_VARIABLE, kt_run.entry + sizeof KT_RUN_VARIABLE);
     kt_stderr_remember();
     kt_endings_watch();
     has_thread_end = pthread_key_create(&thread_end, thread_ended) == 0;

@@ -3,6 +3,8 @@
 
 #include "base/hash.h"
 #include "base/message.h"
+#include "base/xdg.h"
+#include "interpose/process/libc.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -135,7 +137,8 @@ static bool place_under(const char *parent, const struct manifest *manifest)
 
 static bool place(const struct manifest *manifest)
 {
-    const char *parents[] = {getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    /* Not $TMPDIR, which is often a folder of the program's that it expects to find empty. */
+    const char *parents[] = {kt_libc()->getenv("XDG_RUNTIME_DIR"), "/tmp", "/dev/shm"};
     for (size_t i = 0; i < KT_LENGTH(parents); i++)
         if (parents[i] && parents[i][0] == '/' && !strchr(parents[i], ':') &&
             place_under(parents[i], manifest))
@@ -155,19 +158,16 @@ static bool append_folder(const char *variable, const char *list, const char *su
         return true;
     if (asprintf(&longer, "%s%s%s%s", list, list[0] ? ":" : "", folder, subfolder) < 0)
         return false;
-
-    /* bash has a setenv of its own. Called before its main, it hides every other variable. */
-    __typeof__(setenv) *set = (__typeof__(setenv) *)dlsym(RTLD_NEXT, "setenv");
-    bool done = set && set(variable, longer, 1) == 0;
+    bool done = kt_set_variable(variable, longer);
     free(longer);
     return done;
 }
 
 static bool point_loader_at_folder(void)
 {
-    const char *data = getenv("XDG_DATA_DIRS");
+    const char *data = kt_libc()->getenv("XDG_DATA_DIRS");
     /* Where this is set, newer loaders look nowhere else. */
-    const char *only = getenv("VK_IMPLICIT_LAYER_PATH");
+    const char *only = kt_libc()->getenv("VK_IMPLICIT_LAYER_PATH");
     return append_folder("XDG_DATA_DIRS", data && data[0] ? data : DEFAULT_DATA_DIRS, "") &&
            (!only || append_folder("VK_IMPLICIT_LAYER_PATH", only, LAYER_FOLDER));
 }
@@ -200,19 +200,24 @@ __attribute__((destructor)) static void explain_missing_report(void)
     if (!uses_vulkan || worked)
         return;
 
-    const char *disabled = getenv("VK_LOADER_LAYERS_DISABLE");
-    const char *only = getenv("VK_IMPLICIT_LAYER_PATH");
+    const char *disabled = kt_libc()->getenv("VK_LOADER_LAYERS_DISABLE");
+    const char *only = kt_libc()->getenv("VK_IMPLICIT_LAYER_PATH");
+    char settings[PATH_MAX];
     if (!folder[0])
         kt_warn("Vulkan was not profiled: the layer's manifest could not be written under "
-                "$XDG_RUNTIME_DIR, $TMPDIR, /tmp or /dev/shm: %s",
+                "$XDG_RUNTIME_DIR, /tmp or /dev/shm: %s",
                 strerror(failure));
-    else if (getenv(OFF_SWITCH))
+    else if (kt_libc()->getenv(OFF_SWITCH))
         kt_warn("Vulkan was not profiled: " OFF_SWITCH " is set");
     else if (disabled && disabled[0])
         kt_warn("Vulkan was not profiled: VK_LOADER_LAYERS_DISABLE=%s may shut out ktrace's layer; "
                 "set VK_LOADER_LAYERS_ENABLE='*KTRACE*' to let it in",
                 disabled);
-    else if (!lists_folder(only ? only : getenv("XDG_DATA_DIRS")))
+    else if (!lists_folder(only ? only : kt_libc()->getenv("XDG_DATA_DIRS")))
         kt_warn("Vulkan was not profiled: the program took %s out of %s", folder,
                 only ? "VK_IMPLICIT_LAYER_PATH" : "XDG_DATA_DIRS");
+    else if (kt_xdg_find(settings, "vulkan/loader_settings.d/vk_loader_settings.json"))
+        kt_warn("Vulkan was not profiled: %s may leave out ktrace's layer; remove that file, "
+                "or add {\"control\": \"unordered_layer_location\"} to its layers",
+                settings);
 }
