@@ -4,8 +4,9 @@ libdir_from_bindir = run_command(relative_path, get_option('prefix') / get_optio
 
 # A library, since the writer of the man pages and completions reads the same tables.
 commands_library = static_library('ktrace_commands',
-  files('checks/cuda.c', 'checks/findings.c', 'checks/program.c', 'checks/settings.c',
-    'checks/vulkan.c', 'command.c', 'diff.c', 'doctor.c', 'files.c', 'help.c', 'library.c',
+  files('checks/cuda.c', 'checks/findings.c', 'checks/symbols.c', 'checks/program.c',
+    'checks/settings.c', 'checks/vulkan.c',
+    'command.c', 'diff.c', 'doctor.c', 'files.c', 'help.c', 'library.c',
     'live/job.c', 'live/screen.c', 'live/terminal.c', 'merge.c', 'report.c', 'run.c', 'top.c'),
   c_args: '-DKT_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
   dependencies: [core, report],

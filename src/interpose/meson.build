@@ -6,7 +6,7 @@ dlsym_hook = static_library('ktrace_dlsym', 'dlsym.c', 'next_dlsym.c',
   build_by_default: false,
 )
 preload_objects = [dlsym_hook.extract_all_objects(recursive: false)]
-preload_sources += files('lookup.c')
+preload_sources += files('deepbind.c', 'lookup.c', 'rebind.c')
 
 subdir('process')
 subdir('annotate')

@@ -28,18 +28,38 @@ def test_lavapipe_its_timer_and_the_layer_are_found(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_current_cuda_driver_allows_the_gate(tmp_path):
+def test_a_current_cuda_driver_and_its_timer_are_found(tmp_path):
     text = doctor(tmp_path, status=0, LD_LIBRARY_PATH=harness.BUILD / "tests/cuda/driver",
                   **NO_VULKAN)
-    assert "driver for CUDA 13.0" in text and "event pairs behind a gate" in text
+    assert "driver for CUDA 13.0" in text and "timer: stamp kernels" in text
+    assert "dlsym" not in text
 
 
 def test_what_weakens_cuda_timing_is_named(tmp_path):
     text = doctor(tmp_path, status=0, CUDA_LAUNCH_BLOCKING=1, NVTX_INJECTION64_PATH="tool.so",
-                  **with_driver(tmp_path, "libcuda.so.1"), **NO_VULKAN)
+                  CUDA_DISABLE_PTX_JIT=1, **with_driver(tmp_path, "libcuda.so.1"), **NO_VULKAN)
     for finding in ("CUDA 12.4", "Old\\x1bGPU 0, compute capability 75.76, 16 multiprocessors",
-                    "plain event pairs", "CUDA_LAUNCH_BLOCKING=1", "NVTX_INJECTION64_PATH"):
+                    "CUDA_DISABLE_PTX_JIT=1", "CUDA_LAUNCH_BLOCKING=1", "NVTX_INJECTION64_PATH"):
         assert finding in text
+
+
+@pytest.mark.skipif(harness.RUNTIME != "", reason="a sanitizer cannot start with this hook loaded")
+@pytest.mark.parametrize("flags, finding", [
+    ([], "ktrace counts the launches that it passes on"), (["-nostartfiles"], "may hide launches")])
+def test_another_hook_of_dlsym_is_named(tmp_path, flags, finding):
+    subprocess.run(["gcc", "-shared", "-xc", "/dev/null", "-o", tmp_path / "libcuda.so.1", *flags],
+                   check=True)
+    limiter = harness.BUILD / "tests/cuda/neighbours/liblimiter.so"
+    run = harness.run([harness.KTRACE, "doctor"], tmp_path, status=1, LD_LIBRARY_PATH=tmp_path,
+                      LD_PRELOAD=harness.preload(limiter, harness.LIBRARY), **NO_VULKAN)
+    [line] = [line for line in run.stdout.splitlines() if "hooks dlsym" in line]
+    assert str(limiter) in line and finding in line
+
+
+@pytest.mark.parametrize("program, warned", [("host", False), ("host_with_gprof", True)])
+def test_a_program_that_may_hide_its_deepbind_plugins_is_named(tmp_path, program, warned):
+    text = doctor(tmp_path, harness.BUILD / "tests/cuda/neighbours" / program, **NO_VULKAN)
+    assert ("built with -pg" in text and "RTLD_DEEPBIND" in text) == warned
 
 
 def test_with_no_driver_it_says_that_nothing_would_be_reported(tmp_path):

@@ -14,8 +14,8 @@ pytestmark = [
 ]
 
 LIBC_HOOKS = set(
-    "_Exit __sysv_signal _exit daemon dlsym execl execle execlp execv execve execveat execvp "
-    "execvpe fexecve sigaction signal".split()
+    "_Exit __gmon_start__ __sysv_signal _exit daemon dlopen dlsym execl execle execlp execv execve "
+    "execveat execvp execvpe fexecve sigaction signal".split()
 )
 CUPTI_HOOKS = set(
     "cuptiActivityDisable cuptiActivityDisableContext cuptiActivityEnable "

@@ -1,5 +1,5 @@
 preload_sources += files(
-  'context.c',
+  'bypass.c', 'context.c',
   'driver.c',
   'exclusion.c',
   'function.c',

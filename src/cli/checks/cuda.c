@@ -1,8 +1,11 @@
 #include "cli/checks/checks.h"
 #include "cli/checks/findings.h"
+#include "cli/checks/symbols.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { CUDA_SUCCESS, CUDA_ERROR_NO_DEVICE = 100 };
 enum { MULTIPROCESSOR_COUNT = 16, COMPUTE_CAPABILITY_MAJOR = 75, COMPUTE_CAPABILITY_MINOR = 76 };
@@ -52,21 +55,44 @@ static void check_device(int ordinal)
                  attribute_of(device, MULTIPROCESSOR_COUNT));
 }
 
-static void check_timer(void *driver)
+static void check_timer(void)
 {
-    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING"), *no_jit = getenv("CUDA_DISABLE_PTX_JIT");
 
-    if (dlsym(driver, "cuStreamWaitValue32_v2") || dlsym(driver, "cuStreamWaitValue32"))
-        kt_found(KT_FOUND_FACT, "timer: event pairs behind a gate (cuStreamWaitValue32)");
+    if (no_jit && no_jit[0] == '1')
+        kt_found(KT_FOUND_WARNING, "CUDA_DISABLE_PTX_JIT=1 keeps ktrace's timing kernels from "
+                                   "loading: launches are only counted");
     else
-        kt_found(KT_FOUND_WARNING, "timer: plain event pairs, which read high on small kernels; "
-                                   "the driver has no cuStreamWaitValue32");
+        kt_found(KT_FOUND_FACT, "timer: stamp kernels, which the driver compiles from PTX");
     if (blocking && blocking[0] == '1')
         kt_found(KT_FOUND_WARNING, "CUDA_LAUNCH_BLOCKING=1 defeats the gate: small kernels read "
                                    "high");
     if (getenv("NVTX_INJECTION64_PATH"))
         kt_found(KT_FOUND_WARNING, "NVTX_INJECTION64_PATH is set: NVTX ranges go to that tool, and "
                                    "do not become scopes");
+}
+
+/* The doctor has the same preloaded libraries as the program. */
+static void check_neighbour(void *driver)
+{
+    const struct link_map *driver_map, *library;
+
+    dlinfo(driver, RTLD_DI_LINKMAP, &driver_map);
+    for (library = driver_map->l_prev; library; library = library->l_prev) {
+        const char *path = library->l_name;
+        /* The C library and ktrace define it too. */
+        if (!kt_file_defines(path, "dlsym") || kt_file_defines(path, "gnu_get_libc_version") ||
+            kt_file_defines(path, "ktrace_api_version"))
+            continue;
+        if (kt_file_imports(driver_map->l_name, "__gmon_start__"))
+            kt_found(KT_FOUND_FACT, "%s hooks dlsym; ktrace counts the launches that it passes on",
+                     path);
+        else
+            kt_found(KT_FOUND_WARNING,
+                     "%s hooks dlsym, and may hide launches from ktrace, which is not told when "
+                     "this driver loads",
+                     path);
+    }
 }
 
 void kt_check_cuda(void)
@@ -79,6 +105,7 @@ void kt_check_cuda(void)
         kt_found(KT_FOUND_FACT, "no driver: %s", dlerror());
         return;
     }
+    check_neighbour(driver);
     LOAD(driver, cuGetErrorString);
     if (!LOAD(driver, cuInit) || !LOAD(driver, cuDriverGetVersion) ||
         !LOAD(driver, cuDeviceGetCount) || !LOAD(driver, cuDeviceGet) ||
@@ -95,5 +122,5 @@ void kt_check_cuda(void)
         return;
     for (int ordinal = 0; ordinal < count; ordinal++)
         check_device(ordinal);
-    check_timer(driver);
+    check_timer();
 }

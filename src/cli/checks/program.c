@@ -1,5 +1,6 @@
 #include "cli/checks/checks.h"
 #include "cli/checks/findings.h"
+#include "cli/checks/symbols.h"
 #include "cli/command.h"
 
 #include <errno.h>
@@ -92,6 +93,11 @@ void kt_check_program(const char *name)
         kt_found(KT_FOUND_PROBLEM, "%s: %s", path, strerror(errno));
     } else {
         check_file(file, path);
+        if (kt_file_imports(path, "__monstartup"))
+            kt_found(KT_FOUND_WARNING,
+                     "%s is built with -pg, so ktrace may miss CUDA launches by "
+                     "plugins opened with RTLD_DEEPBIND, or through another hook of dlsym",
+                     path);
         close(file);
     }
     free(path);

@@ -82,10 +82,8 @@ static void *find_in_library(void *library, const char *symbol)
 {
     const struct cupti_hook *hook = hook_named(symbol);
     void *found = kt_next_dlsym()(library, symbol);
-    if (found == hook->exported)
-        return kt_lookup_past_ktrace(library, symbol) ? found : NULL;
-    if (!found)
-        return NULL;
+    if (!found || found == hook->exported)
+        return found;
 
     /* The functions of a second CUPTI are handed out as they are. */
     void *first = NULL;
@@ -95,13 +93,10 @@ static void *find_in_library(void *library, const char *symbol)
 
 kt_dlsym_function *kt_dlsym_for_cupti(void *library, const char *symbol, const void *caller)
 {
-    if (!hook_named(symbol))
-        return kt_next_dlsym();
-    if (library != RTLD_DEFAULT && library != RTLD_NEXT)
-        return find_in_library;
-
-    /* The usual search would find ktrace's export even where the program alone finds nothing. */
     KT_KEEP_ERRNO;
-    bool exists = kt_lookup_past_ktrace(library, symbol) || kt_lookup_in_caller(caller, symbol);
-    return exists ? kt_next_dlsym() : kt_lookup_past_ktrace;
+    if (!hook_named(symbol))
+        return NULL;
+    if (kt_lookup_finds_only_ktrace(library, symbol, caller))
+        return kt_lookup_past_ktrace;
+    return library == RTLD_DEFAULT || library == RTLD_NEXT ? NULL : find_in_library;
 }

@@ -2,5 +2,5 @@
 
 #include "interpose/next_dlsym.h"
 
-/* Picks the function that answers a look-up of a name like CUPTI's. */
+/* The function that answers a look-up of a name like CUPTI's; NULL for the usual one. */
 kt_dlsym_function *kt_dlsym_for_cupti(void *library, const char *symbol, const void *caller);

@@ -1,99 +1,110 @@
-/* Hands out hooks to programs that look the driver's functions up. */
+/* Finds what a hook forwards to, and hands out hooks to programs that look functions up. */
 #include "interpose/cuda/hook.h"
 
 #include "backend/cuda/source.h"
+#include "interpose/cuda/redirect.h"
 #include "interpose/lookup.h"
-#include "interpose/process/start.h"
+#include "interpose/rebind.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 KT_THREAD_LOCAL bool kt_inside_cuda_hook;
 
-#define HIDDEN __attribute__((visibility("hidden")))
-extern HIDDEN struct kt_hook *first_hook[] __asm__("__start_kt_cuda_hooks");
-extern HIDDEN struct kt_hook *end_of_hooks[] __asm__("__stop_kt_cuda_hooks");
+struct stub {
+    const struct kt_hook *hook;
+    void *function;
+};
 
-static bool start_backend(void)
+static void *choose_stub(const char *symbol, void *bound, const void *data)
 {
-    kt_process_enable_stacks();
-    return kt_cuda_start(kt_next_dlsym());
+    const struct stub *stub = data;
+    (void)symbol;
+    return bound == stub->hook->exported ? stub->function : bound;
 }
 
-static struct kt_hook *hook_named(const char *symbol)
+static bool is_drivers(const struct kt_hook *hook, const void *function)
 {
-    for (struct kt_hook **hook = first_hook; hook != end_of_hooks; hook++)
-        if (strcmp((*hook)->symbol, symbol) == 0)
-            return *hook;
-    return NULL;
+    return function == *hook->driver_function || function == hook->handed_out;
 }
 
-/* The hook to hand out for a function of the driver's, or else that function. */
-static void *hook_instead_of(void *function)
+/* The driver's function, for a library opened RTLD_LOCAL. If it has a stub of that name, though,
+ * it gets the stub back for good, and its launches are seen when the stub looks the driver up. */
+static void *find_locally(struct kt_hook *hook, const void *caller, bool has_driver)
 {
-    for (struct kt_hook **hook = first_hook; function && hook != end_of_hooks; hook++)
-        if (*(*hook)->driver_function == function)
-            return (*hook)->handed_out;
-    return function;
-}
-
-void *kt_hook_next(struct kt_hook *hook)
-{
-    void *next = hook->next;
-    if (next || !start_backend())
-        return next;
-
-    /* Another preloaded library may hook it too. A driver opened RTLD_LOCAL is not found so. */
-    next = kt_next_dlsym()(RTLD_NEXT, hook->symbol);
-    if (!next) {
-        dlerror();
-        next = *hook->driver_function;
+    void *own = kt_lookup_in_caller(caller, hook->symbol);
+    if (own && !(has_driver && is_drivers(hook, own))) {
+        kt_rebind_imports(kt_library_at(caller), choose_stub, &(struct stub){hook, own});
+        return own;
     }
-    hook->next = next;
+    if (has_driver && *hook->driver_function)
+        return hook->next = *hook->driver_function;
+    return kt_lookup_anywhere(hook->symbol);
+}
+
+void *kt_hook_find_next(struct kt_hook *hook, const void *caller)
+{
+    KT_KEEP_ERRNO;
+    bool has_driver = kt_hook_start_backend();
+    void *next = kt_lookup_past_ktrace(NULL, hook->symbol);
+
+    if (!next) {
+        next = find_locally(hook, caller, has_driver);
+    } else if (has_driver && is_drivers(hook, next)) {
+        next = hook->next = *hook->driver_function;
+    } else if (has_driver) {
+        /* Another library's hook or stub, which may find the driver in a way of its own. */
+        kt_redirect_driver();
+        hook->next = next;
+    }
+    dlerror();
     return next;
 }
 
-static CUresult swap_in_hook(CUresult result, const char *name, void **function)
+/* Another library between ktrace and the driver may answer with a function of its own. That one
+ * leads to a hook, since ktrace also stands between that library and the driver. */
+static CUresult swap_in_hook(CUresult result, bool from_driver, const char *name, void **function)
 {
-    if (result != CUDA_SUCCESS || !function || !*function)
+    if (result != CUDA_SUCCESS || !function || !*function || !from_driver)
         return result;
     /* One name stands for several functions, by version and flags, so the pointer decides. */
-    void *hook = hook_instead_of(*function);
+    void *hook = kt_hook_instead_of(*function);
     if (hook == *function)
         kt_cuda_saw_unhooked(name);
     *function = hook;
     return result;
 }
 
-KT_HOOK(cuGetProcAddress, (const char *name, void **function, int version, uint64_t flags),
-        (name, function, version, flags),
-        swap_in_hook(real(name, function, version, flags), name, function))
-KT_HOOK(cuGetProcAddress_v2,
-        (const char *name, void **function, int version, uint64_t flags, void *status),
-        (name, function, version, flags, status),
-        swap_in_hook(real(name, function, version, flags, status), name, function))
+/* These work inside another hook too, where a stub may look up a function and keep it. */
+#define LOOKUP_HOOK(symbol, parameters, arguments)     \
+    KT_HOOK_ROUTES(symbol, parameters, real arguments, \
+                   swap_in_hook(real arguments, real == kt_driver.symbol, name, function))
+LOOKUP_HOOK(cuGetProcAddress, (const char *name, void **function, int version, uint64_t flags),
+            (name, function, version, flags))
+LOOKUP_HOOK(cuGetProcAddress_v2,
+            (const char *name, void **function, int version, uint64_t flags, void *status),
+            (name, function, version, flags, status))
 
 static void *find_in_library(void *library, const char *symbol)
 {
-    struct kt_hook *hook = hook_named(symbol);
-    bool loaded = start_backend();
+    bool has_driver = kt_hook_start_backend();
     void *found = kt_next_dlsym()(library, symbol);
-
-    if (found == hook->exported)
-        return kt_lookup_past_ktrace(library, symbol) ? found : NULL;
-    return loaded ? hook_instead_of(found) : found;
+    return has_driver ? kt_hook_instead_of(found) : found;
 }
 
-kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller)
+kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller,
+                                     bool deepbind)
 {
-    const struct kt_hook *hook = hook_named(symbol);
-    if (!hook)
-        return kt_next_dlsym();
-    if (library != RTLD_DEFAULT && library != RTLD_NEXT)
-        return find_in_library;
-
-    /* The usual search would find ktrace's export even where the program alone finds nothing. */
     KT_KEEP_ERRNO;
-    bool exists = kt_lookup_past_ktrace(library, symbol) || kt_lookup_in_caller(caller, symbol);
-    return exists ? kt_next_dlsym() : kt_lookup_past_ktrace;
+    if (!kt_hook_named(symbol))
+        return NULL;
+    if (kt_lookup_finds_only_ktrace(library, symbol, caller))
+        return kt_lookup_past_ktrace;
+    if (kt_dlsym_is_shared())
+        kt_redirect_for_neighbour(false);
+    /* Only the real dlsym knows where these searches go, and ktrace never sees its answer. */
+    if (deepbind || library == RTLD_NEXT) {
+        kt_redirect_driver();
+        return NULL;
+    }
+    return library == RTLD_DEFAULT ? NULL : find_in_library;
 }

@@ -1,27 +1,18 @@
 /* Defines a hook once for all three routes in: by linking, by dlsym and by cuGetProcAddress. */
 #pragma once
 
-#include "backend/cuda/driver.h"
+#include "interpose/cuda/hook_table.h"
 #include "interpose/next_dlsym.h"
-
-#include <stdatomic.h>
-
-struct kt_hook {
-    const char *symbol;
-    void *const *driver_function; /* In kt_driver. */
-    void *exported;   /* For programs that link the driver. It calls the next definition. */
-    void *handed_out; /* For programs that look it up. It calls the driver's. */
-    _Atomic(void *) next;
-};
 
 /* Set inside a hook, since another library's may lead back into ours. */
 extern KT_THREAD_LOCAL bool kt_inside_cuda_hook;
 
-/* What the program would call without ktrace; NULL when there is no driver. */
-void *kt_hook_next(struct kt_hook *hook);
+/* What the caller would call without ktrace, or NULL. Sets `next` if ktrace should watch it. */
+void *kt_hook_find_next(struct kt_hook *hook, const void *caller);
 
-/* Picks the function that answers a look-up of a name like the driver's. */
-kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller);
+/* The function that answers a look-up of a name like the driver's; NULL for the usual one. */
+kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller,
+                                     bool deepbind);
 
 #define KT_UNPACK(...) __VA_ARGS__
 
@@ -40,13 +31,13 @@ kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const vo
 #define KT_HOOK(name, parameters, arguments, shell)                                              \
     static inline __attribute__((always_inline))                                                 \
     CUresult through_##name(__typeof__(kt_driver.name) real, KT_UNPACK parameters){KT_HOOK_BODY( \
-        real arguments, shell)} KT_HOOK_ROUTES(name, parameters,                                 \
+        real arguments, shell)} KT_HOOK_ROUTES(name, parameters, real arguments,                 \
                                                through_##name(real, KT_UNPACK arguments))
 
 #define KT_HOOK_WITHOUT_PARAMETERS(name, shell)               \
     static inline __attribute__((always_inline))              \
     CUresult through_##name(__typeof__(kt_driver.name) real){ \
-        KT_HOOK_BODY(real(), shell)} KT_HOOK_ROUTES(name, (void), through_##name(real))
+        KT_HOOK_BODY(real(), shell)} KT_HOOK_ROUTES(name, (void), real(), through_##name(real))
 
 #define KT_HOOK_BODY(plain_call, shell) \
     if (kt_inside_cuda_hook)            \
@@ -57,20 +48,25 @@ kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const vo
     return hook_result;
 
 /* The linker gathers the section into one table, so that no list has to repeat the names. */
-#define KT_HOOK_ROUTES(name, parameters, call)                                                \
-    KT_EXPORT CUresult name parameters;                                                       \
-    static CUresult handed_out_##name parameters                                              \
-    {                                                                                         \
-        __typeof__(kt_driver.name) real = kt_driver.name;                                     \
-        return call;                                                                          \
-    }                                                                                         \
-    static struct kt_hook hook_##name = {#name, (void *const *)&kt_driver.name, (void *)name, \
-                                         (void *)handed_out_##name};                          \
-    __attribute__((used, section("kt_cuda_hooks"))) static struct kt_hook *entry_##name =     \
-        &hook_##name;                                                                         \
-    CUresult name parameters                                                                  \
-    {                                                                                         \
-        __typeof__(kt_driver.name) real = (__typeof__(real))kt_hook_next(&hook_##name);       \
-        return real ? call : CUDA_ERROR_NOT_INITIALIZED;                                      \
+#define KT_HOOK_ROUTES(name, parameters, plain_call, call)                                         \
+    KT_EXPORT CUresult name parameters;                                                            \
+    static CUresult handed_out_##name parameters                                                   \
+    {                                                                                              \
+        __typeof__(kt_driver.name) real = kt_driver.name;                                          \
+        return call;                                                                               \
+    }                                                                                              \
+    static struct kt_hook hook_##name = {#name, (void *const *)&kt_driver.name, (void *)name,      \
+                                         (void *)handed_out_##name};                               \
+    __attribute__((used, section("kt_cuda_hooks"))) static struct kt_hook *entry_##name =          \
+        &hook_##name;                                                                              \
+    CUresult name parameters                                                                       \
+    {                                                                                              \
+        __typeof__(kt_driver.name) real = (__typeof__(real))atomic_load(&hook_##name.next);        \
+        if (__builtin_expect(!real, false)) {                                                      \
+            real = (__typeof__(real))kt_hook_find_next(&hook_##name, __builtin_return_address(0)); \
+            if (!real || (void *)real != hook_##name.next)                                         \
+                return real ? plain_call : CUDA_ERROR_NOT_INITIALIZED;                             \
+        }                                                                                          \
+        return call;                                                                               \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */

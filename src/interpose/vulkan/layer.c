@@ -1,10 +1,10 @@
 /* The layer's side of the loader's interface: instances, devices and function lookups. */
 #include "backend/vulkan/lifetime.h"
+#include "interpose/lookup.h"
 #include "interpose/process/start.h"
 #include "interpose/vulkan/hooks.h"
 #include "interpose/vulkan/manifest.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 static struct kt_vk_instance spare_instances[16];
@@ -206,17 +206,6 @@ static PFN_vkVoidFunction hook_GetInstanceProcAddr(VkInstance handle, const char
 
 KT_EXPORT VkResult ktrace_vulkan_negotiate(VkNegotiateLayerInterface *interface);
 
-/* A preloaded library is in the program's own scope. One that only the loader opened is not. */
-static bool is_preloaded(void)
-{
-    void *program = dlopen(NULL, RTLD_LAZY);
-    void *first = dlsym(program, KT_VK_ENTRY_POINT);
-    if (!first)
-        dlerror();
-    dlclose(program);
-    return first == (void *)ktrace_vulkan_negotiate;
-}
-
 VkResult ktrace_vulkan_negotiate(VkNegotiateLayerInterface *interface)
 {
     KT_KEEP_ERRNO;
@@ -225,7 +214,7 @@ VkResult ktrace_vulkan_negotiate(VkNegotiateLayerInterface *interface)
 
     kt_vk_manifest_worked();
     kt_process_enable_stacks();
-    active = is_preloaded();
+    active = kt_is_preloaded();
     interface->loaderLayerInterfaceVersion = 2;
     interface->pfnGetInstanceProcAddr = hook_GetInstanceProcAddr;
     interface->pfnGetDeviceProcAddr = hook_GetDeviceProcAddr;

@@ -1,5 +1,6 @@
 /* Another tool that hooks dlsym, and through it cuLaunchKernel. At exit it prints what it saw. */
 #include "api/api.h"
+#include "neighbours/launch.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -10,14 +11,10 @@ typedef void *dlsym_function(void *library, const char *symbol);
 static __typeof__(cuLaunchKernel) *next_launch;
 static unsigned launches;
 
-static CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                       CUstream stream, void **arguments, void **extra)
+static CUresult launch(LAUNCH_PARAMETERS)
 {
-    /* The profiler's own kernels take no arguments. */
-    launches += arguments || extra;
-    return next_launch(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
-                       stream, arguments, extra);
+    launches++;
+    return next_launch(LAUNCH_ARGUMENTS);
 }
 
 void *dlsym(void *restrict library, const char *restrict symbol)

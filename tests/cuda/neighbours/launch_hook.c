@@ -1,19 +1,17 @@
 /* Another tool that exports cuLaunchKernel, for programs that link the driver. */
 #include "api/api.h"
+#include "neighbours/launch.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 
 static unsigned launches;
 
-CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                        CUstream stream, void **arguments, void **extra)
+CUresult cuLaunchKernel(LAUNCH_PARAMETERS)
 {
     __typeof__(cuLaunchKernel) *next = dlsym(RTLD_NEXT, "cuLaunchKernel");
     launches++;
-    return next(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
-                arguments, extra);
+    return next(LAUNCH_ARGUMENTS);
 }
 
 __attribute__((destructor)) static void print_count(void)
