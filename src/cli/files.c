@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/message.h"
+#include "core/model/fold.h"
 #include "report/json/read_ahead.h"
 #include "report/merge/merge.h"
 #include "report/report.h"
@@ -163,7 +164,7 @@ static void show_progress(struct progress *progress, size_t done, size_t count)
     progress->due_ns = kt_now_ns() + (progress->on_terminal ? 100 * KT_MILLISECOND : 2 * KT_SECOND);
 }
 
-bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile)
+bool kt_load_merged(const struct kt_paths *paths, size_t fold_above, struct kt_profile *profile)
 {
     struct progress progress = {kt_now_ns() + KT_SECOND / 2, isatty(STDERR_FILENO)};
     struct kt_read_ahead reader = {paths->items, paths->count, read_report};
@@ -174,7 +175,10 @@ bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile)
     kt_require_memory(merge);
     for (size_t i = 0; !refused && i < paths->count; i++) {
         struct kt_profile input;
-        if (!kt_read_ahead_next(&reader, &input, &error) || !kt_merge_add(merge, &input, &error))
+        bool was_read = kt_read_ahead_next(&reader, &input, &error);
+        /* Folding the sum would be enough, but the unfolded inputs might not fit in it. */
+        kt_require_memory(!was_read || kt_profile_fold(&input, fold_above));
+        if (!was_read || !kt_merge_add(merge, &input, &error))
             refused = paths->items[i];
         kt_profile_free(&input);
         show_progress(&progress, i + 1, paths->count);
@@ -185,7 +189,7 @@ bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile)
     if (refused)
         kt_warn("%s: %s", refused, error.message);
     else
-        kt_require_memory(kt_merge_finish(merge, profile));
+        kt_require_memory(kt_merge_finish(merge, profile) && kt_profile_fold(profile, fold_above));
     kt_merge_free(merge);
     return !refused;
 }

@@ -26,7 +26,7 @@ void kt_paths_free(struct kt_paths *paths);
 bool kt_load(const char *path, struct kt_profile *profile);
 
 /* The merge of the files, with progress on stderr when it takes long. False after a message. */
-bool kt_load_merged(const struct kt_paths *paths, struct kt_profile *profile);
+bool kt_load_merged(const struct kt_paths *paths, size_t fold_above, struct kt_profile *profile);
 
 /* The values of every --output. */
 struct kt_paths kt_outputs_of(const struct kt_arguments *arguments);

@@ -1,5 +1,6 @@
 #include "cli/files.h"
 #include "cli/subcommands.h"
+#include "core/model/options.h"
 #include "report/report.h"
 
 static const struct kt_flag *flags(void)
@@ -8,6 +9,8 @@ static const struct kt_flag *flags(void)
         {"output", "FILE", "write this file, in its extension's format; may be repeated",
          .word = KT_WORD_FILE, .letter = 'o'},
         {"top", "N", "print only the N largest kernels; 0 is all", "10", .letter = 'n'},
+        {"fold-above", "N", "fold more than N numbered scopes into one; 0 never folds",
+         KT_DEFAULT_FOLD_ABOVE},
         {"quiet", NULL, "print no table", .letter = 'q'},
         {0},
     };
@@ -21,9 +24,10 @@ static int run(const struct kt_arguments *arguments)
     struct kt_profile sum = {0};
 
     bool merged = kt_count_of(arguments, "top", &options.top) &&
+                  kt_count_of(arguments, "fold-above", &options.fold_above) &&
                   kt_check_formats(arguments->command, &outputs) &&
                   kt_inputs_of(arguments, &inputs) && kt_check_no_overwrite(&inputs, &outputs) &&
-                  kt_load_merged(&inputs, &sum);
+                  kt_load_merged(&inputs, options.fold_above, &sum);
     bool saved = merged;
     for (size_t i = 0; merged && i < outputs.count; i++)
         saved &= kt_check_saved(outputs.items[i], kt_report_save(&sum, NULL, outputs.items[i]));

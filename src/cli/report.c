@@ -22,6 +22,8 @@ static const struct kt_flag *flags(void)
         {"filter", "REGEX", "keep only kernels whose name or symbol matches"},
         {"include", "REGEX", "the same as --filter", .same_as = "filter"},
         {"exclude", "REGEX", "leave out kernels whose name or symbol matches"},
+        {"fold-above", "N", "fold more than N numbered scopes into one; 0 never folds",
+         KT_DEFAULT_FOLD_ABOVE},
         {0},
     };
     return table;
@@ -46,6 +48,7 @@ static bool view_options_of(const struct kt_arguments *arguments, struct kt_view
         return false;
     *options = (struct kt_view_options){.sort = sort, .grouping = grouping};
     return kt_count_of(arguments, "top", &options->top) &&
+           kt_count_of(arguments, "fold-above", &options->fold_above) &&
            pattern_of(arguments, "filter", &options->include) &&
            pattern_of(arguments, "exclude", &options->exclude);
 }
@@ -103,7 +106,7 @@ static int run(const struct kt_arguments *arguments)
     bool done = view_options_of(arguments, &options) && stdout_format_of(arguments, &format) &&
                 kt_check_formats(arguments->command, &outputs) &&
                 kt_inputs_of(arguments, &inputs) && kt_check_no_overwrite(&inputs, &outputs) &&
-                (inputs.count > 1 ? kt_load_merged(&inputs, &profile)
+                (inputs.count > 1 ? kt_load_merged(&inputs, options.fold_above, &profile)
                                   : kt_load(inputs.items[0], &profile)) &&
                 write_all(&profile, &options, &outputs,
                           !outputs.count || kt_has_flag(arguments, "format") ? format : NULL);

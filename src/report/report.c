@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "core/model/fold.h"
 #include "report/formats/formats.h"
 #include "report/formats/html/html.h"
 #include "report/save.h"
@@ -56,8 +57,8 @@ const char *kt_format_list(void)
     return list + strlen(", ");
 }
 
-bool kt_report_write(const struct kt_format *format, const struct kt_profile *profile,
-                     const struct kt_view_options *options, FILE *out)
+static bool write_view(const struct kt_format *format, const struct kt_profile *profile,
+                       const struct kt_view_options *options, FILE *out)
 {
     locale_t previous = uselocale(kt_c_locale());
     struct kt_view view;
@@ -65,6 +66,19 @@ bool kt_report_write(const struct kt_format *format, const struct kt_profile *pr
                    format->write(&view, out);
     kt_view_free(&view);
     uselocale(previous);
+    return written;
+}
+
+bool kt_report_write(const struct kt_format *format, const struct kt_profile *profile,
+                     const struct kt_view_options *options, FILE *out)
+{
+    if (!options || !options->fold_above || format->write == kt_write_json)
+        return write_view(format, profile, options, out);
+
+    struct kt_profile folded;
+    bool written = kt_folded_copy_make(&folded, profile, options->fold_above) &&
+                   write_view(format, &folded, options, out);
+    kt_folded_copy_free(&folded);
     return written;
 }
 

@@ -25,7 +25,8 @@ const struct kt_format *kt_format_of_output(const char *path);
 /* The extensions as a list for messages: ".txt, .json, …". */
 const char *kt_format_list(void);
 
-/* Only tables take the options, which may be NULL. For another format, use kt_profile_filter(). */
+/* The options may be NULL. Every format but JSON, which stays whole, folds scopes by them. Only
+ * tables take the rest: for another format, use kt_profile_filter(). */
 bool kt_report_write(const struct kt_format *format, const struct kt_profile *profile,
                      const struct kt_view_options *options, FILE *out);
 

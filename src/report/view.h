@@ -30,7 +30,8 @@ struct kt_view_options {
     enum kt_grouping grouping;
     size_t top; /* At most this many GPU rows, and as many CPU rows; 0 is all. */
     const char *include,
-        *exclude; /* Extended expressions for a kernel's name or symbol, or NULL. */
+        *exclude;      /* Extended expressions for a kernel's name or symbol, or NULL. */
+    size_t fold_above; /* For kt_report_write(): see core/model/fold.h. */
 };
 
 struct kt_row {

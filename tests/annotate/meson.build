@@ -10,7 +10,7 @@ executable('play', 'play_nvtx.c',
 )
 
 nvtx_folder = ['-isystem', '/usr/local/cuda/include']
-if cc.has_header('nvtx3/nvToolsExt.h', args: nvtx_folder)
+if cc.has_header('nvtx3/nvToolsExtPayload.h', args: nvtx_folder)
   executable('play_real_nvtx', 'play_nvtx.c',
     c_args: nvtx_folder + ['-DREAL_NVTX'],
     include_directories: includes,

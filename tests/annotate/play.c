@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WORDS = 16, THREADS = 8, ROWS = 8 };
+enum { WORDS = 16, THREADS = 8, SERVER_THREADS = 64, ROWS = 8 };
 
 static struct worker {
     pthread_t thread;
@@ -79,6 +79,45 @@ static void crowd(long rounds)
         pthread_create(&threads[i], NULL, crowd_member, (void *)rounds);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
+}
+
+static _Atomic long requests_left;
+
+static void *serve_requests(void *unused)
+{
+    for (long request; (request = requests_left--) > 0;) {
+        char name[32];
+        snprintf(name, sizeof name, "request %08x", (uint32_t)request * 2654435761U);
+        ktrace_push(name);
+        ktrace_push("decode");
+        if (!play_cuda((char *[]){"launch", NULL}))
+            exit(2);
+        ktrace_pop();
+        ktrace_pop();
+    }
+    return unused;
+}
+
+/* After a first "launch", which loads the driver. */
+static void run_server(long requests)
+{
+    pthread_t threads[SERVER_THREADS];
+    requests_left = requests;
+    for (int i = 0; i < SERVER_THREADS; i++)
+        pthread_create(&threads[i], NULL, serve_requests, NULL);
+    for (int i = 0; i < SERVER_THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+/* A line of /proc/self/status, such as "VmHWM". */
+static void print_status(const char *field)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        if (strncmp(line, field, strlen(field)) == 0)
+            fputs(line, stdout);
+    if (status)
+        fclose(status);
 }
 
 /* The child goes on with the script. */
@@ -152,6 +191,10 @@ static bool play_process(char **words)
         fork_and_wait();
     else if (IS("crowd"))
         crowd(number(words[1]));
+    else if (IS("server"))
+        run_server(number(words[1]));
+    else if (IS("status"))
+        print_status(words[1]);
     else
         return false;
     return true;

@@ -100,6 +100,17 @@ static void dispatch(void)
         gpu_submit(&gpu);
 }
 
+/* "label NAME SLOT": one dispatch in a label. */
+static void dispatch_in_label(char **words)
+{
+    gpu_begin(&gpu);
+    gpu_push_label(&gpu, words[1]);
+    gpu_dispatch(&gpu, &(struct gpu_dispatch){pipelines[number(words[2])], set, {1}});
+    gpu_pop_label(&gpu);
+    gpu_end(&gpu);
+    gpu_submit(&gpu);
+}
+
 bool play_vulkan(char **words)
 {
     if (!gpu.device) {
@@ -129,6 +140,8 @@ bool play_vulkan(char **words)
         set_name(VK_OBJECT_TYPE_SHADER_MODULE, (uint64_t)modules[number(words[1])], words[2]);
     else if (IS("dispatch") || IS("record-only"))
         dispatch();
+    else if (IS("label"))
+        dispatch_in_label(words);
     else
         return false;
     return true;

@@ -35,6 +35,17 @@ def paths(run, kind="scope"):
     return found
 
 
+def task(name):
+    """A CPU task takes its scope as a launch does."""
+    return f"record {name} - 10"
+
+
+def entries(report):
+    """How often each scope was opened, by its path."""
+    scopes = report["scopes"]
+    return {"/".join(path_of(scopes, at)): scopes[at]["entries"] for at in range(1, len(scopes))}
+
+
 def where(run):
     """The one scope of each row."""
     return {name: path for name, (path,) in paths(run).items()}

@@ -2,20 +2,12 @@
 
 import functools
 import random
+from collections import Counter
 
 import pytest
-from playing import path_of, paths, play, shader, where
+from playing import entries, paths, play, shader, task, where
 
 import harness
-
-
-def task(name):
-    return f"record {name} - 10"
-
-
-def entries(run):
-    scopes = run.report["scopes"]
-    return {"/".join(path_of(scopes, at)): scopes[at]["entries"] for at in range(1, len(scopes))}
 
 
 @pytest.fixture(params=["play", "play_real_nvtx"])
@@ -27,7 +19,7 @@ def test_scopes_nest_and_one_pop_too_many_is_harmless(tmp_path):
     run = play(tmp_path, "pop", "push a", task("x"), "push b", task("y"), "pop", "push b", "pop",
                "pop", "pop", task("z"), "push -", task("w"))
     assert where(run) == {"x": "a", "y": "a/b", "z": "", "w": "<unnamed>"}
-    assert entries(run) == {"a": 1, "a/b": 2, "<unnamed>": 1}
+    assert entries(run.report) == {"a": 1, "a/b": 2, "<unnamed>": 1}
 
 
 def test_a_tag_stays_innermost_until_it_is_changed(tmp_path):
@@ -39,12 +31,54 @@ def test_a_tag_stays_innermost_until_it_is_changed(tmp_path):
 def test_a_scope_that_is_open_when_recording_starts_counts_as_opened_once(tmp_path):
     run = play(tmp_path, "push a", task("x"), "reset", "disable", "push b", "pop", "push b",
                "enable", task("x"), task("x"))
-    assert entries(run) == {"a": 1, "a/b": 1}
+    assert entries(run.report) == {"a": 1, "a/b": 1}
+
+
+def test_ranges_that_open_and_close_in_a_pause_take_no_room(nvtx):
+    def steps(numbers):
+        return (line for n in numbers for line in (
+            ("nvtx-push", "a", f"step {n}"), "push forward", "tag t", task("x"), "pop", "nvtx-pop",
+            f"nvtx-push a {n}", "nvtx-pop"))
+
+    run = nvtx("disable", *steps(range(33000)), "enable", *steps(range(33000, 33100)),
+               KTRACE_FOLD_ABOVE=0)
+    assert paths(run) == {"x": {f"step {n}/forward/t": 1 for n in range(33000, 33100)}}
+    assert list(entries(run.report).values()) == [1] * 400
+
+
+def test_ranges_before_the_window_take_no_room(tmp_path):
+    run = play(tmp_path, "push early", "pop", "push open", task("skipped"), "sleep 20", task("x"),
+               KTRACE_SKIP="10ms")
+    assert entries(run.report) == {"open": 1}
+
+
+def test_ranges_opened_in_a_pause_tag_the_launches_after_it(nvtx):
+    run = nvtx("disable", "push a", "nvtx-start a gone", "nvtx-start a b", "nvtx-end 0",
+               "nvtx-push ex c lib", "enable", task("x"))
+    assert where(run) == {"x": "a/b/c"}
+    assert entries(run.report) == {"a": 1, "a/b": 1, "a/b/c": 1}
+
+
+@pytest.mark.parametrize("borrower", [[], ["@1 tag -"], ["@1 nvtx-push ex c lib"]])
+@pytest.mark.parametrize("before, after", [("disable", "enable"), ("enable", "reset")])
+def test_a_borrower_counts_the_ranges_of_a_waiting_lender(tmp_path, borrower, before, after):
+    run = play(tmp_path, before, "push a", "push b", *borrower, after, *["@1 " + task("x")] * 2)
+    expected = ["a", "a/b", "a/b/c"][:3 if "lib" in str(borrower) else 2]
+    assert where(run) == {"x": expected[-1]}
+    assert entries(run.report) == dict.fromkeys(expected, 1)
+
+
+def test_commands_recorded_in_a_pause_count_no_entries(tmp_path):
+    shader(tmp_path, "a")
+    step = ["push step", "dispatch 0", "pop"]
+    run = play(tmp_path, "module 0 a.spv", "pipeline 0 0 main", "tag t", "disable", *step * 5,
+               "enable", *step * 2)
+    assert entries(run.report) == {"step": 2, "step/t": 2}
 
 
 def test_65535_tags_have_a_row_each(tmp_path):
     run = play(tmp_path, *(line for n in range(65535) for line in (f"tag t{n}", task("x"))),
-               KTRACE_OUTPUT="ktrace-1.json", KTRACE_QUIET=1)
+               KTRACE_OUTPUT="ktrace-1.json", KTRACE_QUIET=1, KTRACE_FOLD_ABOVE=0)
     report = run.report
     tags = {tag["name"]: tag["calls"] for tag in report["kernels"][0]["tags"]}
     assert tags == {f"t{n}": 1 for n in range(65535)}
@@ -54,7 +88,7 @@ def test_65535_tags_have_a_row_each(tmp_path):
 def test_scopes_past_the_limit_share_one_and_the_total_holds(tmp_path):
     strings = (line for n in range(131072) for line in (f"nvtx-push registered s{n}", "nvtx-pop"))
     run = play(tmp_path, *strings, "nvtx-push registered more", task("x"), "nvtx-pop", "tag extra",
-               task("x"), KTRACE_OUTPUT="ktrace-1.json", KTRACE_QUIET=1)
+               task("x"), KTRACE_OUTPUT="ktrace-1.json", KTRACE_QUIET=1, KTRACE_FOLD_ABOVE=0)
     assert paths(run) == {"x": {"<other>": 2}}
     assert "scope-limit" in run.notes
 
@@ -131,7 +165,7 @@ def test_borrowing_can_be_turned_off(tmp_path):
 def test_threads_that_run_at_once_keep_their_own_scopes(tmp_path):
     run = play(tmp_path, "push main", "crowd 2000", "crowd 2000", "@1 " + task("after"))
     assert paths(run) == {"task": {"job": 32000}, "after": {"main": 1}}
-    assert entries(run)["job"] == 32000
+    assert entries(run.report)["job"] == 32000
 
 
 @pytest.mark.skipif("tsan" in harness.RUNTIME, reason="TSan cannot start threads after this fork")
@@ -139,7 +173,7 @@ def test_a_forked_child_keeps_only_the_scopes_of_the_thread_that_forked(tmp_path
     run = play(tmp_path, "push mine", "@1 push theirs", "fork", task("x"), "pop", "push again",
                "crowd 1", task("y"))
     assert where(run) == {"x": "mine", "y": "again", "task": "job"}
-    assert entries(run)["mine"] == 1
+    assert entries(run.report)["mine"] == 1
 
 
 def test_ranges_of_libraries_nest_inside_the_borrowed_scope_and_are_not_lent(nvtx):
@@ -173,8 +207,50 @@ def test_a_started_range_may_end_out_of_order_on_another_thread_or_twice(nvtx):
     assert where(run) == {"x": "b", "y": "b", "z": "b", "w": ""}
 
 
+@pytest.mark.parametrize("fold_above", [0, 64])
+def test_started_ranges_are_siblings_and_the_latest_open_one_tags(nvtx, fold_above):
+    dice, in_flight, lines, expected = random.Random(2), [], ["push serve"], Counter()
+    for request in range(10000):
+        lines.append(("nvtx-start", "a", f"request {request}"))
+        in_flight.append(request)
+        if len(in_flight) > 32:
+            lines.append(f"nvtx-end {in_flight.pop(dice.choice([-1, dice.randrange(33)]))}")
+        lines.append(task("x"))
+        expected[f"serve/request {'N' if fold_above else in_flight[-1]}"] += 1
+    run = nvtx(*lines, KTRACE_FOLD_ABOVE=fold_above, KTRACE_OUTPUT="ktrace-1.json")
+    assert paths(run) == {"x": expected}
+    assert sum(entries(run.report).values()) == 10001
+
+
+def test_pushed_and_started_ranges_nest_in_each_other(nvtx):
+    run = nvtx("nvtx-start a a", "nvtx-start a b", "push p", task("v"), "nvtx-start a c", task("w"),
+               "nvtx-end 1", task("x"), "pop", task("y"), "nvtx-end 2", task("z"))
+    assert where(run) == {"v": "b/p", "w": "b/p/c", "x": "a/p/c", "y": "c", "z": "a"}
+
+
+def test_ranges_that_never_end_give_way_to_later_ones(nvtx):
+    run = nvtx("push p", *["nvtx-start a old"] * 4096, "nvtx-start a new", task("x"),
+               "nvtx-end 0", "nvtx-end 4096", task("y"))
+    assert where(run) == {"x": "p/new", "y": "p/old"}
+    assert "open-range-limit" in run.notes
+
+
+@pytest.mark.parametrize("domain", ["", "d"])
+def test_payload_forms_open_and_close_ranges_named_by_their_message(nvtx, domain):
+    names = {f"payload-{form}": "messages" for form in
+             ["pointer", "registered", "in-place", "packed", "offset", "own-id", "string"]}
+    names |= {f"payload-{form}": "schema" for form in ["no-message", "unknown-offset", "short"]}
+    names |= {"payload-none": "<unnamed>", "ex-payload": "messages", "ex": "messages"}
+    lines = [line for at, form in enumerate(names) for line in (
+        f"nvtx-push {form} messages {domain}", task(form), f"nvtx-pop-payload {domain}",
+        f"nvtx-start {form} messages {domain}", task(form), f"nvtx-end-payload {at} {domain}")]
+    run = nvtx(*lines, f"nvtx-push payload-pointer a {domain}", f"nvtx-pop {domain}", task("after"))
+    assert where(run) == names | {"after": ""}
+
+
 def test_push_and_pop_return_what_they_do_with_no_tool(tmp_path):
-    lines = ["nvtx-push a a", "nvtx-push ex b d", "nvtx-pop d", "nvtx-pop", "nvtx-pop"]
+    lines = ["nvtx-push a a", "nvtx-push ex b d", "nvtx-pop d", "nvtx-pop", "nvtx-pop",
+             "nvtx-push payload-pointer c", "nvtx-pop-payload"]
     alone = play(tmp_path, *lines, program="play_real_nvtx", profiled=False)
     assert play(tmp_path, *lines, program="play_real_nvtx").stdout == alone.stdout
 

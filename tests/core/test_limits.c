@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *numbered(int number)
@@ -55,6 +56,7 @@ END_TEST
 
 START_TEST(scopes_and_sites_past_their_limits_keep_the_totals)
 {
+    setenv("KTRACE_FOLD_ABOVE", "0", 1);
     struct kt_shape *shapes[] = {shape_of("a", 1), shape_of("a", 2), shape_of("a", 3)};
     for (int i = 0; i < KT_MAX_SCOPES + 10; i++) {
         struct kt_site site = {kt_scope_get(0, numbered(i))};

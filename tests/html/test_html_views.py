@@ -68,6 +68,13 @@ def test_scopes_have_a_table_with_their_time_per_entry(page):
     ]
 
 
+def test_numbered_scopes_of_a_stored_report_are_folded(page):
+    steps = tree(*((f"step {n}", 0) for n in range(100)))
+    sites = ({"scope": n} for n in range(1, 101))
+    page.show(report(from_sites(steady("gemm", 1000, 100), *sites), scopes=steps), "scopes")
+    assert [row["Scope"] for row in page.rows("Scopes")] == ["step N"]
+
+
 def declared(**peaks):
     work = {"level": "whole", "work": {"flops": 2e6, "bytes": 5e5}}
     return report(from_sites(steady("gemm", 1000), work), devices=[{**GPU, **peaks}])

@@ -34,7 +34,7 @@ static void tear_down(void)
 static void write_with_each_allocation_failing(const char *extension, enum kt_grouping grouping)
 {
     static char text[1 << 16];
-    struct kt_view_options options = {.grouping = grouping};
+    struct kt_view_options options = {.grouping = grouping, .fold_above = 1};
     char *whole = strdup(written(&profile, extension, &options));
 
     for (long nth = 1;; nth++) {

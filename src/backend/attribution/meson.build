@@ -1,1 +1,2 @@
-preload_sources += files('nvtx_names.c', 'ranges.c', 'site.c', 'stacks.c')
+preload_sources += files('nvtx_names.c', 'nvtx_payloads.c', 'open_ranges.c',
+  'ranges.c', 'site.c', 'stacks.c')

@@ -14,7 +14,8 @@ struct kt_nvtx_text {
 /* Converts to UTF-8 in `text`, whatever the program's locale. */
 const char *kt_nvtx_narrow(struct kt_nvtx_text *text, const wchar_t *wide);
 
-/* A copy that is valid until exit, shared by equal strings. "<other>" when there is no room. */
+/* A copy that is valid until exit, shared by equal strings. "<other>" when there is no room.
+ * Some bindings register every name, so a long series such as "step 17" gets "step N". */
 const char *kt_nvtx_register(const char *string);
 
 /* Tells the report that the names go to another tool. */

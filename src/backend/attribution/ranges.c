@@ -1,9 +1,8 @@
 #include "backend/attribution/ranges.h"
 
+#include "backend/attribution/open_ranges.h"
 #include "core/live/focus.h"
 #include "core/live/scopes.h"
-#include "core/live/session.h"
-#include "core/model/bounds.h"
 #include "core/model/notes.h"
 #include "core/model/options.h"
 
@@ -12,33 +11,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LENDER_SHIFT = 40, THREAD_SHIFT = 44 };
-
-struct range {
-    uint64_t domain;
-    uint64_t id;      /* 0 for one that was pushed. */
-    const char *name; /* Core's copy. */
-    uint32_t scope;
-    uint32_t counted_in; /* The period in which its opening was counted; 0 for none. */
-};
+enum { OPENING_SHIFT = 32, LENDER_SHIFT = 40, THREAD_SHIFT = 44 };
+/* Lent in place of a scope that the lender has yet to find or to count. */
+enum { UNSETTLED = 1 << 20 };
+_Static_assert(UNSETTLED > KT_MAX_SCOPES + 1, "UNSETTLED must be no scope's index");
 
 /* Never freed: a thread that ends leaves its record to the next that starts. */
 struct thread {
-    _Atomic uint32_t innermost, borrowed;
-    _Atomic uint32_t counted_in; /* The period in which every open range was counted. */
+    /* The innermost scope, below the number of its opening: every "step N" has the same scope. */
+    _Atomic uint64_t innermost;
+    _Atomic uint32_t borrowed;
+    /* The period in which every open range was placed and counted; 0 for none. */
+    _Atomic uint32_t settled_in;
     atomic_bool has_own_scopes, taken;
-    uint32_t tagged, tagged_parent;
-    /* One byte past the limit, so that core sees that a name is too long. */
-    char tag[KT_MAX_SCOPE_NAME_BYTES + 2];
+    uint32_t tagged, tag_counted_in;
+    uint64_t tagged_in; /* The `innermost` for which `tagged` holds. */
+    struct kt_range_name tag;
     struct thread *next;
     uint64_t number, ranges_started;
     bool lends;
 
     pthread_mutex_t lock; /* Guards the fields below: another thread may end a range. */
     uint64_t lent;
-    uint64_t pushes_too_deep;
-    uint32_t depth;
-    struct range ranges[KT_MAX_SCOPE_DEPTH];
+    struct kt_open_ranges open;
 };
 
 /* The number of threads that lend a scope, above the sum of those scopes. With one lender the sum
@@ -61,61 +56,82 @@ static uint32_t scope_on_loan(void)
     return sum >> LENDER_SHIFT == 1 ? (uint32_t)sum : 0;
 }
 
-/* Asking kt_recording() before the first launch would start the clock of KTRACE_SKIP. */
-static bool is_recording(void)
+/* The range that the thread lends; NULL for none. */
+static const struct kt_range *last_own_range(const struct thread *thread)
 {
-    return kt_focus_enabled() &&
-           (kt_session_has_calls() ? kt_recording() : !kt_settings()->skip_ns);
-}
-
-static uint32_t scope_at_depth(const struct thread *thread, uint32_t depth)
-{
-    return depth ? thread->ranges[depth - 1].scope : thread->borrowed;
-}
-
-static void publish(struct thread *thread)
-{
-    uint32_t own = thread->lends && thread->has_own_scopes ? thread->depth : 0;
-    while (own && thread->ranges[own - 1].domain >= KT_FIRST_LIBRARY_DOMAIN)
+    const struct kt_range *ranges = thread->open.ranges;
+    uint32_t own = thread->lends && thread->has_own_scopes ? thread->open.count : 0;
+    while (own && ranges[own - 1].domain >= KT_FIRST_LIBRARY_DOMAIN)
         own--;
+    return own ? &ranges[own - 1] : NULL;
+}
 
-    uint64_t lent = own ? UINT64_C(1) << LENDER_SHIFT | scope_at_depth(thread, own) : 0;
+static void lend(struct thread *thread, bool is_settled)
+{
+    const struct kt_range *own = last_own_range(thread);
+    uint64_t lent = own ? UINT64_C(1) << LENDER_SHIFT | (is_settled ? own->scope : UNSETTLED) : 0;
+
     if (lent != thread->lent)
         lenders.sum += lent - thread->lent;
     thread->lent = lent;
-    atomic_store_explicit(&thread->innermost, scope_at_depth(thread, thread->depth),
-                          memory_order_release);
 }
 
-static void count_opening(struct range *range)
+/* Leaves the ranges to be placed by the next launch that needs them, so that those which close
+ * before it take no room. */
+static void unsettle(struct thread *thread)
 {
-    if (range->counted_in != period)
-        kt_scope_enter(range->scope);
-    range->counted_in = period;
+    atomic_store_explicit(&thread->settled_in, 0, memory_order_relaxed);
+    lend(thread, false);
 }
 
-/* Finds the scopes of the ranges from this depth on, which are new or have a new parent. */
-static void place_ranges(struct thread *thread, uint32_t depth)
+/* Places the ranges, and counts them unless ktrace is paused, when Vulkan still needs a scope for
+ * the commands that it records. */
+static void settle(struct thread *thread, bool recording)
 {
-    for (; depth < thread->depth; depth++) {
-        struct range *range = &thread->ranges[depth];
-        range->scope = kt_scope_get(scope_at_depth(thread, depth), range->name);
-        range->counted_in = 0;
-        if (is_recording())
-            count_opening(range);
-        else
-            thread->counted_in = 0;
+    const struct kt_open_ranges *open = &thread->open;
+    uint32_t counting_in = recording ? period : 0;
+    uint64_t innermost = thread->borrowed;
+
+    kt_open_ranges_place(&thread->open, thread->borrowed, counting_in);
+    if (open->count) {
+        const struct kt_range *last = &open->ranges[open->count - 1];
+        innermost = (uint64_t)last->opening << OPENING_SHIFT | last->scope;
     }
-    publish(thread);
+    atomic_store_explicit(&thread->innermost, innermost, memory_order_release);
+    atomic_store_explicit(&thread->settled_in, counting_in, memory_order_release);
+    lend(thread, recording);
 }
 
-static void follow_lender(struct thread *thread)
+/* The lender may be waiting for this thread's launch, so its ranges are settled for it. */
+static KT_RARE uint32_t settle_lender(void)
 {
-    uint32_t borrowed = thread->has_own_scopes ? 0 : scope_on_loan();
-    if (borrowed != thread->borrowed) {
-        thread->borrowed = borrowed;
-        place_ranges(thread, 0);
+    uint32_t scope = 0;
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        pthread_mutex_lock(&thread->lock);
+        const struct kt_range *own = last_own_range(thread);
+        if (own) {
+            settle(thread, kt_would_record());
+            scope = own->scope;
+        }
+        pthread_mutex_unlock(&thread->lock);
     }
+    return scope;
+}
+
+/* Call it with no thread's lock held. */
+static uint32_t borrow(void)
+{
+    uint32_t scope = scope_on_loan();
+    return scope == UNSETTLED ? settle_lender() : scope;
+}
+
+static void clear_thread(struct thread *thread)
+{
+    kt_open_ranges_clear(&thread->open);
+    thread->borrowed = 0;
+    unsettle(thread);
+    thread->tag.text[0] = '\0';
+    thread->has_own_scopes = false;
 }
 
 static void leave_thread(void *state)
@@ -123,24 +139,27 @@ static void leave_thread(void *state)
     struct thread *thread = state;
 
     pthread_mutex_lock(&thread->lock);
-    thread->depth = 0;
-    thread->borrowed = 0;
-    thread->pushes_too_deep = 0;
-    publish(thread);
+    clear_thread(thread);
     pthread_mutex_unlock(&thread->lock);
-    thread->tag[0] = '\0';
-    thread->has_own_scopes = false;
-    if (thread == self)
-        self = NULL;
+    self = NULL;
     thread->taken = false;
 }
 
 static void forget_other_threads(void)
 {
     for (struct thread *thread = threads; thread; thread = thread->next) {
-        pthread_mutex_init(&thread->lock, NULL);
-        if (thread != self)
-            leave_thread(thread);
+        bool was_changing = pthread_mutex_trylock(&thread->lock) != 0;
+        if (was_changing)
+            pthread_mutex_init(&thread->lock, NULL);
+        else
+            pthread_mutex_unlock(&thread->lock);
+        if (thread == self)
+            continue;
+        /* Its array may have been in the middle of a move. */
+        if (was_changing)
+            thread->open = (struct kt_open_ranges){0};
+        clear_thread(thread);
+        thread->taken = false;
     }
     lenders.sum = self ? self->lent : 0;
     kt_ranges_reset();
@@ -187,49 +206,39 @@ static struct thread *this_thread(void)
     return self;
 }
 
-static void open_range(struct thread *thread, struct range range)
+static void open_range(struct thread *thread, uint64_t domain, uint64_t id, const char *name)
 {
-    pthread_mutex_lock(&thread->lock);
-    if (range.domain < KT_FIRST_LIBRARY_DOMAIN && !has_borrowed && !thread->has_own_scopes)
+    bool recording = kt_would_record();
+    if (domain < KT_FIRST_LIBRARY_DOMAIN && !has_borrowed && !thread->has_own_scopes)
         thread->has_own_scopes = true;
-    follow_lender(thread);
-    if (thread->depth < KT_MAX_SCOPE_DEPTH && !thread->pushes_too_deep) {
-        struct range *opened = &thread->ranges[thread->depth++];
-        *opened = range;
-        opened->name = range.name && range.name[0] ? range.name : "<unnamed>";
-        place_ranges(thread, thread->depth - 1);
-        opened->name = kt_scope_name(opened->scope);
-    } else {
-        thread->pushes_too_deep += !range.id;
-        kt_note("scope-depth-limit", "Scopes nested deeper than 64 count as their parent.");
-    }
+    uint32_t borrowed = recording && !thread->has_own_scopes ? borrow() : 0;
+
+    pthread_mutex_lock(&thread->lock);
+    atomic_store_explicit(&thread->borrowed, borrowed, memory_order_relaxed);
+    kt_open_ranges_add(&thread->open, domain, id, name && name[0] ? name : "<unnamed>");
+    if (recording)
+        settle(thread, true);
+    else
+        unsettle(thread);
     pthread_mutex_unlock(&thread->lock);
 }
 
-/* Closes the latest range with this id, or with id 0 the latest push in the domain. */
 static void close_range(struct thread *thread, uint64_t domain, uint64_t id)
 {
     pthread_mutex_lock(&thread->lock);
-    uint32_t after = thread->depth;
-    while (after && (thread->ranges[after - 1].id != id ||
-                     (!id && thread->ranges[after - 1].domain != domain)))
-        after--;
-
-    if (!id && thread->pushes_too_deep) {
-        thread->pushes_too_deep--;
-    } else if (after) {
-        memmove(&thread->ranges[after - 1], &thread->ranges[after],
-                (thread->depth - after) * sizeof(struct range));
-        thread->depth--;
-        place_ranges(thread, after - 1);
-    }
+    kt_open_ranges_remove(&thread->open, domain, id);
+    /* Unsettled ranges stay so: one that only outlasts a pause or a reset is not counted. */
+    if (thread->settled_in == period && kt_would_record())
+        settle(thread, true);
+    else
+        unsettle(thread);
     pthread_mutex_unlock(&thread->lock);
 }
 
 void kt_range_push(uint64_t domain, const char *name)
 {
     if (this_thread())
-        open_range(self, (struct range){.domain = domain, .name = name});
+        open_range(self, domain, 0, name);
 }
 
 void kt_range_pop(uint64_t domain)
@@ -243,7 +252,7 @@ uint64_t kt_range_start(uint64_t domain, const char *name)
     if (!this_thread())
         return 0;
     uint64_t id = self->number << THREAD_SHIFT | ++self->ranges_started;
-    open_range(self, (struct range){domain, id, name});
+    open_range(self, domain, id, name);
     return id;
 }
 
@@ -258,51 +267,61 @@ void kt_ranges_tag(const char *name)
 {
     if (!this_thread())
         return;
-    size_t bytes = name ? strnlen(name, sizeof self->tag - 1) : 0;
-    memcpy(self->tag, name ? name : "", bytes);
-    self->tag[bytes] = '\0';
-    self->tagged_parent = UINT32_MAX;
+    kt_range_name_set(&self->tag, name ? name : "");
+    self->tagged_in = UINT64_MAX;
 }
 
 void kt_ranges_reset(void)
 {
     period++;
+    /* A lender may make no launch of its own, so its borrowers must count its ranges again. */
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        pthread_mutex_lock(&thread->lock);
+        unsettle(thread);
+        pthread_mutex_unlock(&thread->lock);
+    }
 }
 
-/* Follows the lender, and counts the ranges opened before a reset or while nothing was recorded. */
+/* Follows the lender, and settles the ranges that were opened before a reset or during a pause. */
 static KT_APART void catch_up(struct thread *thread)
 {
+    uint32_t borrowed = thread->has_own_scopes ? 0 : borrow();
+
     pthread_mutex_lock(&thread->lock);
-    follow_lender(thread);
-    if (thread->counted_in != period)
-        thread->tagged_parent = UINT32_MAX;
-    thread->counted_in = period;
-    for (uint32_t depth = 0; depth < thread->depth; depth++)
-        count_opening(&thread->ranges[depth]);
+    thread->borrowed = borrowed;
+    settle(thread, kt_would_record());
     pthread_mutex_unlock(&thread->lock);
+}
+
+static KT_APART void place_tag(struct thread *thread, uint64_t innermost)
+{
+    uint32_t parent = (uint32_t)innermost;
+    bool recording = kt_would_record();
+
+    thread->tagged = kt_scope_get(parent, thread->tag.text);
+    thread->tagged_in = recording ? innermost : UINT64_MAX;
+    thread->tag_counted_in = period;
+    if (recording && thread->tagged != parent)
+        kt_scope_enter(thread->tagged);
 }
 
 uint32_t kt_ranges_scope(void)
 {
     struct thread *thread = self;
     if (!thread) {
-        uint32_t borrowed = scope_on_loan();
+        uint32_t borrowed = borrow();
         has_borrowed |= borrowed != 0;
         return borrowed;
     }
 
-    if (thread->counted_in != period ||
+    if (thread->settled_in != period ||
         (!thread->has_own_scopes && thread->borrowed != scope_on_loan()))
         catch_up(thread);
     has_borrowed |= thread->borrowed != 0;
-    uint32_t scope = thread->innermost;
-    if (!thread->tag[0])
-        return scope;
-    if (thread->tagged_parent != scope) {
-        thread->tagged_parent = scope;
-        thread->tagged = kt_scope_get(scope, thread->tag);
-        if (thread->tagged != scope)
-            kt_scope_enter(thread->tagged);
-    }
+    uint64_t innermost = thread->innermost;
+    if (!thread->tag.text[0])
+        return (uint32_t)innermost;
+    if (thread->tagged_in != innermost || thread->tag_counted_in != period)
+        place_tag(thread, innermost);
     return thread->tagged;
 }

@@ -14,14 +14,15 @@ enum { KT_DOMAIN_NVTX, KT_DOMAIN_API, KT_FIRST_LIBRARY_DOMAIN };
 void kt_range_push(uint64_t domain, const char *name);
 void kt_range_pop(uint64_t domain);
 
-/* A range that may end out of order, and on any thread. The id is 0 when it was not opened. */
+/* A range that may end out of order, and on any thread. It is a sibling of those started just
+ * before it. The id is 0 when there is no memory. */
 uint64_t kt_range_start(uint64_t domain, const char *name);
 void kt_range_end(uint64_t id);
 
 /* The innermost scope of this thread's launches from now on. NULL and "" remove it. */
 void kt_ranges_tag(const char *name);
 
-/* The scope of this thread's next launch. Call it only for one that is being recorded. */
+/* The scope of this thread's next launch. Call it only for one that may be recorded. */
 uint32_t kt_ranges_scope(void);
 
 /* Call it after a reset, so that the ranges still open are counted again. */

@@ -49,6 +49,12 @@ static bool leave_out(unsigned reason)
     return false;
 }
 
+static bool is_in_window(uint64_t now_ns)
+{
+    return now_ns >= window_start_ns &&
+           (!(state & EXPIRING) || now_ns - window_start_ns < kt_settings()->duration_ns);
+}
+
 static KT_APART bool decide(void)
 {
     if (state & UNOPENED)
@@ -57,8 +63,7 @@ static KT_APART bool decide(void)
         return leave_out(LEFT_OUT_PAUSED);
 
     uint64_t now_ns = kt_now_ns();
-    if (now_ns < window_start_ns ||
-        ((state & EXPIRING) && now_ns - window_start_ns >= kt_settings()->duration_ns))
+    if (!is_in_window(now_ns))
         return leave_out(LEFT_OUT_WINDOW);
     if (state & SKIPPING) {
         state &= ~SKIPPING;
@@ -70,6 +75,14 @@ static KT_APART bool decide(void)
 bool kt_recording(void)
 {
     return !(state & NEEDS_CHECK) || decide();
+}
+
+bool kt_would_record(void)
+{
+    unsigned seen = state;
+    if (seen & UNOPENED)
+        return kt_focus_enabled() && !kt_settings()->skip_ns;
+    return !(seen & NEEDS_CHECK) || (!(seen & PAUSED) && is_in_window(kt_now_ns()));
 }
 
 void kt_focus_enable(bool enable)

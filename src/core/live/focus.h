@@ -6,6 +6,9 @@
 /* Any thread, at each launch. The first call starts the budget and the window's clock. */
 bool kt_recording(void);
 
+/* What kt_recording() would say, for a caller that is not a launch: it starts and notes nothing. */
+bool kt_would_record(void);
+
 /* The program's switch. Neither starts the budget or the window. */
 void kt_focus_enable(bool enable);
 bool kt_focus_enabled(void);

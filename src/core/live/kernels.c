@@ -229,6 +229,7 @@ static struct kt_cell *make_cell(struct kt_shape *shape, struct kt_site site, ui
     }
     *cell = (struct kt_cell){.shape = shape, .next = shape->plain.next, .site = site};
     kt_counter_init(&cell->calls);
+    kt_scope_charge_locked(site.scope);
     if (cells.count >= KT_MAX_CELLS || !kt_map_put(&cells, hash, cell)) {
         kt_note_lasting("site-limit", "There was no room for more combinations of a launch shape "
                                       "with a scope or stack. The rest share the scope <other>.");

@@ -6,15 +6,30 @@
 #include "core/live/lock.h"
 #include "core/model/bounds.h"
 #include "core/model/notes.h"
+#include "core/model/options.h"
+#include "core/model/scope_name.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Nothing is freed when a series folds, so one whose members are large must fold before they have
+ * filled the tables. It may make this many scopes and cells, or more if the setting allows it more
+ * than 64 members. */
+enum { ROWS_PER_MEMBER = 512, ROWS_PER_SERIES = 64 * ROWS_PER_MEMBER };
+
+/* The siblings whose names share a pattern. */
+struct series {
+    uint64_t members, rows;  /* Need the core lock. */
+    _Atomic uint32_t folded; /* The scope of its later members; 0 until it folds. */
+};
+
 struct node {
     struct kt_counter entries;
     uint32_t index, parent, depth;
+    atomic_bool folded;
     const char *name;
+    struct series *series; /* NULL unless its name has a number or an id. */
 };
 
 struct tree {
@@ -42,6 +57,8 @@ static struct tree stacks = {
     .limit_message = "Call stacks past the first 131,072 frames share the frame <other>.",
 };
 
+static struct kt_map series_by_pattern, declared_patterns;
+
 static uint32_t other_node(struct tree *tree)
 {
     if (!tree->other.index) {
@@ -56,7 +73,27 @@ static uint32_t depth_of(const struct tree *tree, uint32_t index)
     return index ? tree->nodes[index]->depth : 0;
 }
 
-static uint32_t make_node(struct tree *tree, uint32_t parent, const char *name, uint64_t hash)
+/* The first `bytes` of a name, under a parent. */
+struct key {
+    uint32_t parent;
+    const char *name;
+    size_t bytes;
+    uint64_t hash;
+};
+
+static struct key key_of(uint32_t parent, const char *name, size_t bytes)
+{
+    return (struct key){parent, name, bytes, kt_hash(name, bytes, parent)};
+}
+
+void kt_scope_charge_locked(uint32_t scope)
+{
+    for (; scope; scope = scopes.nodes[scope]->parent)
+        if (scopes.nodes[scope]->series)
+            scopes.nodes[scope]->series->rows++;
+}
+
+static uint32_t make_node(struct tree *tree, const struct key *key, struct series *series)
 {
     if (tree->by_name.count >= tree->limit) {
         kt_note_lasting(tree->limit_code, tree->limit_message);
@@ -65,54 +102,133 @@ static uint32_t make_node(struct tree *tree, uint32_t parent, const char *name, 
         return other;
     }
 
-    size_t bytes = strnlen(name, KT_MAX_SCOPE_NAME_BYTES);
-    if (name[bytes])
-        kt_note_lasting("scope-name-limit", "Scope names longer than 256 bytes were cut short.");
-    struct node *node = calloc(1, sizeof *node + bytes + 1);
+    struct node *node = calloc(1, sizeof *node + key->bytes + 1);
     if (node) {
         *node = (struct node){.index = tree->last + 1,
-                              .parent = parent,
-                              .depth = depth_of(tree, parent) + 1,
-                              .name = memcpy(node + 1, name, bytes)};
-        if (tree == &scopes)
+                              .parent = key->parent,
+                              .depth = depth_of(tree, key->parent) + 1,
+                              .name = memcpy(node + 1, key->name, key->bytes),
+                              .series = series};
+        if (tree == &scopes) {
             kt_counter_init(&node->entries);
+            node->folded = kt_map_get(&declared_patterns, kt_hash_text(node->name, 0));
+        }
         tree->nodes[node->index] = node;
-        if (kt_map_put(&tree->by_name, hash, node))
+        if (kt_map_put(&tree->by_name, key->hash, node)) {
+            if (tree == &scopes)
+                kt_scope_charge_locked(node->index);
             return ++tree->last;
+        }
     }
     free(node);
     kt_note_no_memory();
     return other_node(tree);
 }
 
-static uint32_t add_node(struct tree *tree, uint32_t parent, const char *name, uint64_t hash)
+static uint32_t find_or_make_node(struct tree *tree, const struct key *key)
+{
+    struct node *node = kt_map_get(&tree->by_name, key->hash);
+    return node ? node->index : make_node(tree, key, NULL);
+}
+
+static uint32_t add_node(struct tree *tree, const struct key *key)
 {
     if (tree->full)
         return tree->other.index;
 
     kt_core_lock();
-    struct node *node = kt_map_get(&tree->by_name, hash);
-    uint32_t index = node ? node->index : make_node(tree, parent, name, hash);
+    uint32_t index = find_or_make_node(tree, key);
     kt_core_unlock();
     return index;
 }
 
-KT_RARE uint32_t kt_scope_get(uint32_t parent, const char *name)
+/* NULL with no memory. */
+static struct series *find_or_make_series(const struct key *pattern)
 {
-    uint64_t hash = kt_hash_text(name, parent);
-    struct node *node = kt_map_get(&scopes.by_name, hash);
+    struct series *series = kt_map_get(&series_by_pattern, pattern->hash);
+    if (series)
+        return series;
+    series = calloc(1, sizeof *series);
+    if (series && kt_map_put(&series_by_pattern, pattern->hash, series))
+        return series;
+    free(series);
+    return NULL;
+}
+
+static bool has_room(const struct series *series)
+{
+    uint64_t members = kt_settings()->fold_above;
+    return series->members < members &&
+           (series->rows < ROWS_PER_SERIES || series->rows < members * ROWS_PER_MEMBER);
+}
+
+static uint32_t make_member(const struct key *key, const struct key *pattern)
+{
+    struct series *series = find_or_make_series(pattern);
+    if (!series) {
+        kt_note_no_memory();
+        return other_node(&scopes);
+    }
+    if (has_room(series)) {
+        series->members++;
+        return make_node(&scopes, key, series);
+    }
+
+    uint32_t folded = find_or_make_node(&scopes, pattern);
+    if (folded != scopes.other.index) {
+        scopes.nodes[folded]->folded = true;
+        series->folded = folded;
+    }
+    return folded;
+}
+
+static uint32_t add_member(const struct key *key, const char *pattern_text)
+{
+    struct key pattern = key_of(key->parent, pattern_text, strlen(pattern_text));
+    const struct series *series = kt_map_get(&series_by_pattern, pattern.hash);
+    if (series && series->folded)
+        return series->folded;
+    if (scopes.full)
+        return scopes.other.index;
+
+    kt_core_lock();
+    struct node *node = kt_map_get(&scopes.by_name, key->hash);
+    uint32_t index = node ? node->index : make_member(key, &pattern);
+    kt_core_unlock();
+    return index;
+}
+
+KT_APART uint32_t kt_scope_get(uint32_t parent, const char *name)
+{
+    bool folds = kt_settings()->fold_above;
+    size_t bytes = folds ? kt_scope_name_bytes(name) : strlen(name);
+    if (bytes > KT_MAX_SCOPE_NAME_BYTES) {
+        kt_note_lasting("scope-name-limit", "Scope names longer than 256 bytes were cut short.");
+        bytes = KT_MAX_SCOPE_NAME_BYTES;
+    }
+
+    struct key key = key_of(parent, name, bytes);
+    struct node *node = kt_map_get(&scopes.by_name, key.hash);
     if (node)
         return node->index;
     if (depth_of(&scopes, parent) >= KT_MAX_SCOPE_DEPTH) {
         kt_note("scope-depth-limit", "Scopes nested deeper than 64 count as their parent.");
         return parent;
     }
-    return add_node(&scopes, parent, name, hash);
+
+    struct kt_scope_name pattern;
+    if (folds && kt_scope_pattern(&pattern, name, bytes) &&
+        !kt_map_get(&declared_patterns, kt_hash(name, bytes, 0)))
+        return add_member(&key, pattern.text);
+    return add_node(&scopes, &key);
 }
 
-const char *kt_scope_name(uint32_t scope)
+void kt_scope_declare_folded(const char *pattern)
 {
-    return scope ? scopes.nodes[scope]->name : "";
+    uint64_t hash = kt_hash_text(pattern, 0);
+    if (!kt_map_get(&declared_patterns, hash) &&
+        !kt_map_put(&declared_patterns, hash, &declared_patterns))
+        kt_note_no_memory();
 }
 
 KT_RARE void kt_scope_enter(uint32_t scope)
@@ -130,7 +246,7 @@ uint32_t kt_stack_frame_get(uint32_t parent, uintptr_t address)
 
     char name[sizeof "0x" + 2 * sizeof address];
     snprintf(name, sizeof name, "0x%" PRIxPTR, address);
-    return add_node(&stacks, parent, name, hash);
+    return add_node(&stacks, &(struct key){parent, name, strlen(name), hash});
 }
 
 uint32_t kt_scope_other_locked(void)
@@ -155,6 +271,7 @@ static bool copy_tree(struct kt_tree *copy, const struct tree *tree)
     for (uint32_t i = 1; copied && i <= last; i++) {
         struct node *node = tree->nodes[i];
         copy->nodes[i].parent = node->parent;
+        copy->nodes[i].folded = node->folded;
         copy->nodes[i].entries = kt_counter_read(&node->entries);
         copied = kt_copy_text(&copy->nodes[i].name, node->name);
     }

@@ -4,11 +4,13 @@
 
 #include "core/model/profile.h"
 
-/* Copies the name. Past the depth limit it returns the parent. */
+/* Copies the name. Past the depth limit it returns the parent. Once a series such as "step 1",
+ * "step 2" has folded, its new members all get the scope "step N". Earlier ones keep their own, and
+ * join it when a snapshot is folded (core/model/fold.h). */
 uint32_t kt_scope_get(uint32_t parent, const char *name);
 
-/* Valid until exit. The root's is empty. */
-const char *kt_scope_name(uint32_t scope);
+/* From now on a scope of this name is a folded one, for a caller that folds names by itself. */
+void kt_scope_declare_folded(const char *pattern);
 
 /* Counts one opening of the scope. */
 void kt_scope_enter(uint32_t scope);
@@ -19,6 +21,8 @@ uint32_t kt_stack_frame_get(uint32_t parent, uintptr_t address);
 
 /* For the rest of core, with its lock held. */
 uint32_t kt_scope_other_locked(void);
+/* A row was made for this scope. A series that fills the tables with rows folds early. */
+void kt_scope_charge_locked(uint32_t scope);
 
 /* For the session, one at a time and without the core lock. A snapshot holds every node that there
  * was when it began, at the same index. */

@@ -12,6 +12,7 @@ enum {
     /* Scopes and tags together. A name under two parents is two scopes. */
     KT_MAX_SCOPES = 131072,
     KT_MAX_SCOPE_DEPTH = 64,
+    KT_MAX_STARTED_RANGES = 4096, /* Open at once on one thread. */
     KT_MAX_STACK_FRAMES = 131072,
     /* Combinations of a shape with a scope, a call stack or a tile level. */
     KT_MAX_CELLS = 262144,

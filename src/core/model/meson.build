@@ -1,1 +1,2 @@
-core_sources += files('filter.c', 'histogram.c', 'notes.c', 'options.c', 'profile.c', 'stats.c')
+core_sources += files('filter.c', 'fold.c', 'histogram.c', 'notes.c', 'options.c', 'profile.c',
+  'scope_name.c', 'stats.c')

@@ -6,6 +6,7 @@
 #define KT_DEFAULT_OUTPUT "ktrace-%e-%p.txt,ktrace-%e-%p.json"
 /* Not a setting: `ktrace run` puts its pid here, which becomes the program's. */
 #define KT_LEADER_VARIABLE "LIBKTRACE_LEADER"
+#define KT_DEFAULT_FOLD_ABOVE "64"
 
 struct kt_budget {
     bool all;
@@ -27,6 +28,7 @@ struct kt_settings {
     const char *include, *exclude; /* Valid POSIX extended expressions, or NULL. */
     bool follow_cuda_profiler;
     bool inherit_scopes;
+    uint64_t fold_above;       /* 0 keeps every scope's name as it was given. */
     uint64_t stack_depth;      /* 0 takes no stacks. */
     uint64_t timeline_events;  /* 0 keeps no timeline. */
     const char *shader_folder; /* NULL saves no SPIR-V. */

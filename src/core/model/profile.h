@@ -135,6 +135,7 @@ struct kt_node {
     char *name;
     uint32_t parent;
     uint64_t entries; /* How often the scope was opened; 0 for stack frames. */
+    bool folded;      /* It stands for a series of scopes, such as "step N". */
 };
 
 struct kt_tree {

@@ -1,5 +1,6 @@
 /* NVTX ranges as scopes. NVTX loads the tool that NVTX_INJECTION64_PATH names at its first call. */
 #include "backend/attribution/nvtx_names.h"
+#include "backend/attribution/nvtx_payloads.h"
 #include "backend/attribution/ranges.h"
 #include "base/hash.h"
 #include "interpose/annotate/nvtx_abi.h"
@@ -9,13 +10,17 @@
 #include <stdlib.h>
 
 /* A registered string's handle is the string itself. */
-static const char *message_of(struct kt_nvtx_text *text, const struct kt_nvtx_attributes *event)
+static const char *message_of(struct kt_nvtx_text *text, const void *domain,
+                              const struct kt_nvtx_attributes *event)
 {
     if (event && event->message_type == KT_NVTX_WIDE)
         return kt_nvtx_narrow(text, event->message);
     if (event &&
         (event->message_type == KT_NVTX_ASCII || event->message_type == KT_NVTX_REGISTERED))
         return event->message;
+    if (event && event->payload_type == KT_NVTX_HAS_PAYLOADS)
+        return kt_nvtx_payload_name(text, (uintptr_t)domain,
+                                    (const void *)(uintptr_t)event->payload, event->payload_count);
     return NULL;
 }
 
@@ -52,7 +57,7 @@ static int push(const void *domain, const char *name)
 static int domain_push(const void *domain, const struct kt_nvtx_attributes *event)
 {
     struct kt_nvtx_text text;
-    return push(domain, message_of(&text, event));
+    return push(domain, message_of(&text, domain, event));
 }
 
 static int push_ex(const struct kt_nvtx_attributes *event)
@@ -91,7 +96,7 @@ static uint64_t start(const void *domain, const char *name)
 static uint64_t domain_start(const void *domain, const struct kt_nvtx_attributes *event)
 {
     struct kt_nvtx_text text;
-    return start(domain, message_of(&text, event));
+    return start(domain, message_of(&text, domain, event));
 }
 
 static uint64_t start_ex(const struct kt_nvtx_attributes *event)
@@ -119,6 +124,40 @@ static void domain_end(const void *domain, uint64_t id)
 {
     (void)domain;
     end(id);
+}
+
+static uint64_t register_schema(const void *domain, const struct kt_nvtx_schema *schema)
+{
+    KT_KEEP_ERRNO;
+    return schema ? kt_nvtx_schema_register((uintptr_t)domain, schema) : 0;
+}
+
+static int payload_push(const void *domain, const struct kt_nvtx_payload *payloads, size_t count)
+{
+    struct kt_nvtx_text text;
+    return push(domain, kt_nvtx_payload_name(&text, (uintptr_t)domain, payloads, count));
+}
+
+static int payload_pop(const void *domain, const struct kt_nvtx_payload *payloads, size_t count)
+{
+    (void)payloads;
+    (void)count;
+    return domain_pop(domain);
+}
+
+static uint64_t payload_start(const void *domain, const struct kt_nvtx_payload *payloads,
+                              size_t count)
+{
+    struct kt_nvtx_text text;
+    return start(domain, kt_nvtx_payload_name(&text, (uintptr_t)domain, payloads, count));
+}
+
+static void payload_end(const void *domain, uint64_t id, const struct kt_nvtx_payload *payloads,
+                        size_t count)
+{
+    (void)payloads;
+    (void)count;
+    domain_end(domain, id);
 }
 
 static const struct hook {
@@ -169,6 +208,29 @@ KT_EXPORT int InitializeInjectionNvtx2(kt_nvtx_get_exports get_exports)
             table[hook->slot])
             *table[hook->slot] = hook->function;
     }
+    return 1;
+}
+
+KT_EXPORT int InitializeInjectionNvtxExtension(struct kt_nvtx_extension *extension)
+{
+    KT_KEEP_ERRNO;
+    if (!is_preloaded())
+        return 0;
+    /* Declining would turn nvtxDomainIsEnabled off, and with it the ranges that it guards. */
+    if (extension->module != KT_NVTX_PAYLOADS ||
+        extension->version < KT_NVTX_FIRST_PAYLOAD_VERSION ||
+        extension->version >> 8 != KT_NVTX_PAYLOAD_VERSION >> 8 || !extension->segment_count ||
+        extension->segments->slots <= KT_NVTX_PAYLOAD_END)
+        return 1;
+
+    intptr_t *table = extension->segments->table;
+    table[KT_NVTX_PAYLOAD_PUSH] = (intptr_t)payload_push;
+    table[KT_NVTX_PAYLOAD_POP] = (intptr_t)payload_pop;
+    table[KT_NVTX_PAYLOAD_START] = (intptr_t)payload_start;
+    table[KT_NVTX_PAYLOAD_END] = (intptr_t)payload_end;
+    /* Another version may lay schemas out in another way. */
+    if (extension->version == KT_NVTX_PAYLOAD_VERSION)
+        table[KT_NVTX_REGISTER_SCHEMA] = (intptr_t)register_schema;
     return 1;
 }
 

@@ -123,7 +123,8 @@ static void read_node(const struct kt_place *object, struct kt_tree *tree)
         return;
 
     *node = (struct kt_node){kt_as_text(kt_required(kt_field(object, "name"))), kt_as_u32(parent),
-                             kt_as_count(kt_field(object, "entries"))};
+                             kt_as_count(kt_field(object, "entries")),
+                             kt_as_bool(kt_field(object, "folded"))};
     if (node->parent && node->parent >= object->index) {
         kt_fault(parent, "%u is not an earlier entry", node->parent);
         return;

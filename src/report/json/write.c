@@ -334,6 +334,8 @@ static bool write_tree(struct kt_emitter *json, const struct kt_profile *profile
         if (of_scopes) {
             kt_emit_count(json, "entries", node->entries);
             kt_emit_rounded(json, "mean_ns", total_ns / if_positive((double)node->entries));
+            if (node->folded)
+                kt_emit_bool(json, "folded", true);
         }
         kt_emit_close(json, '}');
     }

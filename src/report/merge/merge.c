@@ -169,6 +169,7 @@ static bool add_tree(struct kt_tree *sum, struct kt_map *by_name, const struct k
             found = sum->count;
         }
         moved_to[i] = (uint32_t)found - 1;
+        sum->nodes[found - 1].folded |= node->folded;
         sum->nodes[found - 1].entries += node->entries;
     }
     return true;
