@@ -56,6 +56,7 @@ def variables(command, folder, **environment):
             for entries in (profiled - bare, bare - profiled)]
 
 
+@pytest.mark.skipif("tsan" in harness.RUNTIME, reason="ThreadSanitizer alone crashes a shell")
 @pytest.mark.parametrize("shell", [
     ["bash", "-c"], ["bash", "-c", 'bash -c "$0"; true'], ["sh", "-c"]])
 def test_a_shells_children_get_ktraces_variables_once_and_the_rest_unchanged(tmp_path, shell):

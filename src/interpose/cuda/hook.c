@@ -36,8 +36,10 @@ static void *find_locally(struct kt_hook *hook, const void *caller, bool has_dri
         kt_rebind_imports(kt_library_at(caller), choose_stub, &(struct stub){hook, own});
         return own;
     }
-    if (has_driver && *hook->driver_function)
-        return hook->next = *hook->driver_function;
+    if (has_driver && *hook->driver_function) {
+        hook->next = *hook->driver_function;
+        return *hook->driver_function;
+    }
     return kt_lookup_anywhere(hook->symbol);
 }
 
@@ -50,7 +52,8 @@ void *kt_hook_find_next(struct kt_hook *hook, const void *caller)
     if (!next) {
         next = find_locally(hook, caller, has_driver);
     } else if (has_driver && is_drivers(hook, next)) {
-        next = hook->next = *hook->driver_function;
+        next = *hook->driver_function;
+        hook->next = next;
     } else if (has_driver) {
         /* Another library's hook or stub, which may find the driver in a way of its own. */
         kt_redirect_driver();
