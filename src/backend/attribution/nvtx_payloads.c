@@ -149,12 +149,13 @@ static const char *read_message(struct kt_nvtx_text *text, const struct kt_nvtx_
     if (message.storage == NOWHERE || !payload->data || message.offset >= payload->bytes)
         return NULL;
 
-    const char *string = (const char *)payload->data + message.offset;
+    const void *field = (const char *)payload->data + message.offset;
+    const char *string = field;
     size_t room = payload->bytes - message.offset;
     if (message.storage == IN_PLACE)
         message.most_bytes = least(message.most_bytes, room);
     else if (room >= sizeof string)
-        memcpy((void *)&string, string, sizeof string);
+        memcpy((void *)&string, field, sizeof string);
     else
         return NULL;
     if (!string)
