@@ -5,6 +5,8 @@
 #include "report/units.h"
 
 #define KT_UNTAGGED "<untagged>"
+/* What every format says of a row for which kt_stats_include_waiting() holds. */
+#define KT_WAITING_MEANING "time includes waiting for room on the GPU, behind another stream's work"
 
 /* For qsort: the larger first. */
 static inline int kt_descending(double a, double b)

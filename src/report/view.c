@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "core/model/builds.h"
 #include "report/derive.h"
 #include "report/names/simplify.h"
 
@@ -105,16 +106,23 @@ static bool add_to_scopes(struct builder *builder, const struct kt_kernel_row *k
     return true;
 }
 
+static char *family_of(const struct kt_kernel_row *kernel)
+{
+    char *name = strndup(kernel->name, kt_untagged_bytes(kernel, kernel->name));
+    if (!name || !kt_kinds[kernel->kind].has_family)
+        return name;
+    char *family = kt_name_family(name);
+    free(name);
+    return family;
+}
+
 static bool add_kernel(struct builder *builder, const struct kt_kernel_row *kernel)
 {
     struct kt_view *view = builder->view;
 
     switch (view->options.grouping) {
     case KT_BY_FAMILY:
-        return add_to_group(builder, kernel,
-                            kt_kinds[kernel->kind].has_family ? kt_name_family(kernel->name)
-                                                              : strdup(kernel->name),
-                            &kernel->stats);
+        return add_to_group(builder, kernel, family_of(kernel), &kernel->stats);
     case KT_BY_DEVICE:
         return add_to_group(builder, kernel, strdup(view->profile->devices[kernel->device].name),
                             &kernel->stats);

@@ -1,4 +1,4 @@
-core_suites = ['lanes', 'limits', 'map', 'options', 'races', 'session', 'stats']
+core_suites = ['crowding', 'lanes', 'limits', 'map', 'options', 'races', 'session', 'stats']
 # The simulations have one thread, and take minutes under ThreadSanitizer.
 if get_option('b_sanitize') != 'thread'
   core_suites += 'sampling'

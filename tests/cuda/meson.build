@@ -12,3 +12,11 @@ links_any_libcuda = {
 
 subdir('programs')
 subdir('neighbours')
+
+executable('hash_image', 'hash_image.c', '../../src/backend/cuda/code/image.c', dependencies: core)
+test('origins',
+  executable('test_origins', 'test_origins.c', '../../src/backend/cuda/code/origin.c',
+    dependencies: [core, check],
+  ),
+  suite: 'cuda',
+)

@@ -155,3 +155,15 @@ def test_the_keyboard_alone_reaches_and_opens_a_row(page):
     assert page.texts("[aria-expanded=true]") == page.texts(".full-name") == ["blur"]
     page.press(Keys.SPACE)
     assert page.all(".detail") == []
+
+
+def test_a_row_that_includes_waiting_says_so(page):
+    queued = steady("queued", 140_000, calls=10)
+    queued["shapes"][0]["crowded_ns"] = 1_400_000
+    page.show(report(queued, steady("alone", 2_000, calls=1)))
+    assert page.texts(".badge").count("includes waiting") == 1
+    page.click(".opener", "queued")
+    assert any("waiting for room on the GPU" in text for text in page.texts(".banner"))
+    page.ktrace("diff", "in.json", "in.json", "-o", "page.html")
+    page.browser.refresh()
+    assert page.texts(".badge").count("includes waiting") == 1

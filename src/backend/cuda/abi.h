@@ -129,6 +129,7 @@ typedef struct {
  */
 /* clang-format off */
 #define KT_GRID_AND_BLOCK unsigned, unsigned, unsigned, unsigned, unsigned, unsigned
+#define KT_LIBRARY_OPTIONS void *, void **, unsigned, void *, void **, unsigned
 
 #define KT_DRIVER_FUNCTIONS(X)                                                                     \
     X(cuGetProcAddress, (const char *, void **, int, uint64_t))                                    \
@@ -162,14 +163,25 @@ typedef struct {
     X(cuGreenCtxDestroy, (CUgreenCtx))                                                             \
     X(cuThreadExchangeStreamCaptureMode, (int *))                                                  \
                                                                                                    \
+    X(cuModuleLoad, (CUmodule *, const char *))                                                    \
     X(cuModuleLoadData, (CUmodule *, const void *))                                                \
+    X(cuModuleLoadDataEx, (CUmodule *, const void *, unsigned, void *, void **))                   \
+    X(cuModuleLoadFatBinary, (CUmodule *, const void *))                                           \
+    X(cuModuleGetFunctionCount, (unsigned *, CUmodule))                                            \
+    X(cuModuleEnumerateFunctions, (CUfunction *, unsigned, CUmodule))                              \
     X(cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                                 \
     X(cuModuleUnload, (CUmodule))                                                                  \
     X(cuLibraryGetKernel, (CUkernel *, CUlibrary, const char *))                                   \
+    X(cuLibraryGetKernelCount, (unsigned *, CUlibrary))                                            \
+    X(cuLibraryEnumerateKernels, (CUkernel *, unsigned, CUlibrary))                                \
+    X(cuLibraryGetModule, (CUmodule *, CUlibrary))                                                 \
+    X(cuLibraryLoadData, (CUlibrary *, const void *, KT_LIBRARY_OPTIONS))                          \
+    X(cuLibraryLoadFromFile, (CUlibrary *, const char *, KT_LIBRARY_OPTIONS))                      \
     X(cuLibraryUnload, (CUlibrary))                                                                \
     X(cuKernelGetFunction, (CUfunction *, CUkernel))                                               \
     X(cuKernelGetName, (const char **, CUkernel))                                                  \
     X(cuFuncGetName, (const char **, CUfunction))                                                  \
+    X(cuFuncGetModule, (CUmodule *, CUfunction))                                                   \
     X(cuFuncLoad, (CUfunction))                                                                    \
     X(cuFuncGetAttribute, (int *, int, CUfunction))                                                \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, CUfunction, int, size_t))               \

@@ -35,16 +35,16 @@ static bool describe_device(struct kt_cuda_context *context)
 
     double memory_khz = attribute_of(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
     double bus_bits = attribute_of(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
-    context->device = kt_device_get(
-        (uint64_t)device,
-        &(struct kt_device){
-            .api = KT_API_CUDA,
-            .name = name,
-            .driver = has_version ? driver : NULL,
-            .multiprocessors = attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-            /* Memory moves data on both edges of its clock. */
-            .peak_gbps = 2 * memory_khz * bus_bits / 8 / 1e6,
-        });
+    context->multiprocessors = attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    context->device =
+        kt_device_get((uint64_t)device, &(struct kt_device){
+                                            .api = KT_API_CUDA,
+                                            .name = name,
+                                            .driver = has_version ? driver : NULL,
+                                            .multiprocessors = context->multiprocessors,
+                                            /* Memory moves data on both edges of its clock. */
+                                            .peak_gbps = 2 * memory_khz * bus_bits / 8 / 1e6,
+                                        });
     context->ordinal = device;
     context->warp_threads = attribute_of(device, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
     context->multiprocessor_threads =

@@ -12,7 +12,7 @@ struct kt_cuda_context {
     _Atomic uint32_t life;     /* Goes up each time its context is destroyed. */
     CUdevice ordinal;
     uint32_t device; /* Core's index. */
-    uint32_t warp_threads, multiprocessor_threads;
+    uint32_t multiprocessors, warp_threads, multiprocessor_threads;
     struct kt_cuda_context *next;
 
     /* Above 0 while a command cannot simply go ahead: see ordering.h. */

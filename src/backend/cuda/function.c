@@ -1,5 +1,7 @@
 #include "backend/cuda/function.h"
 
+#include "backend/cuda/code/origin.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "core/model/notes.h"
 
@@ -13,39 +15,13 @@ struct entry {
     _Atomic(CUfunction) loaded;
 };
 
-static struct kt_map entries, given_names;
+static struct kt_map entries;
 _Atomic uint64_t kt_function_generation = 1;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void kt_functions_expire(void)
 {
     kt_function_generation++;
-}
-
-static void keep_name(const void *handle, const char *name)
-{
-    char *copy = name ? strdup(name) : NULL;
-    free(kt_map_remove(&given_names, (uintptr_t)handle));
-    if (copy && !kt_map_put(&given_names, (uintptr_t)handle, copy))
-        free(copy);
-}
-
-void kt_function_was_named(const void *handle, const char *name)
-{
-    if (kt_driver.cuFuncGetName)
-        return;
-    pthread_mutex_lock(&lock);
-    keep_name(handle, name);
-    pthread_mutex_unlock(&lock);
-}
-
-void kt_function_was_derived(CUfunction handle, CUkernel from)
-{
-    if (kt_driver.cuFuncGetName)
-        return;
-    pthread_mutex_lock(&lock);
-    keep_name(handle, kt_map_get(&given_names, (uintptr_t)from));
-    pthread_mutex_unlock(&lock);
 }
 
 /* On a driver with no cuFuncLoad, asking for these loads the code too. */
@@ -63,22 +39,41 @@ static bool read_resources(struct kt_resources *resources, CUfunction function)
     return true;
 }
 
-/* Nothing says which of the two kinds a handle is, but each kind's functions refuse the other. */
-static CUfunction ask_driver(struct kt_kernel_key *key, CUfunction handle)
+/* Each kind's functions refuse the other, so only a handle of unknown origin costs a failed call.
+ * A CUkernel is the rarer of the two there. */
+static CUfunction find_function(struct kt_resources *resources, CUfunction handle, bool is_kernel)
 {
-    CUfunction function = handle;
+    CUfunction function;
+
+    if (!is_kernel && read_resources(resources, handle))
+        return handle;
+    if (!KT_CALL(cuKernelGetFunction, &function, (CUkernel)handle))
+        return is_kernel && read_resources(resources, handle) ? handle : NULL;
+    kt_origin_function_of_kernel(function, (CUkernel)handle, NULL);
+    return read_resources(resources, function) ? function : NULL;
+}
+
+static CUfunction ask_driver(struct kt_kernel_key *key, CUfunction handle, bool is_kernel)
+{
+    CUfunction function = find_function(&key->resources, handle, is_kernel);
     const char *name;
 
-    if (!read_resources(&key->resources, function) &&
-        !(KT_CALL(cuKernelGetFunction, &function, (CUkernel)handle) &&
-          read_resources(&key->resources, function)))
-        function = NULL;
     if (function && kt_driver.cuFuncLoad)
         kt_driver.cuFuncLoad(function);
     if (KT_CALL(cuFuncGetName, &name, function ? function : handle) ||
         KT_CALL(cuKernelGetName, &name, (CUkernel)handle))
         key->symbol = name;
     return function;
+}
+
+/* Resources count too: the image may be unknown, or compiled with other options. */
+static uint32_t build_of(const struct kt_kernel_key *key, uint64_t image_hash)
+{
+    const struct kt_resources *resources = &key->resources;
+    uint32_t sizes[] = {resources->registers, resources->static_shared_bytes,
+                        resources->local_bytes};
+    uint32_t build = (uint32_t)kt_hash_text(key->symbol, kt_hash(sizes, sizeof sizes, image_hash));
+    return resources->known ? build + !build : 0;
 }
 
 static void remember(uint64_t map_key, uint64_t seen_in, struct kt_function function)
@@ -102,19 +97,22 @@ static KT_APART struct kt_function resolve(struct kt_cuda_context *context, CUfu
     struct kt_kernel_key key = {.api = KT_API_CUDA, .device = context->device};
     struct kt_function function = {0};
     uint64_t seen_in = kt_function_generation;
+    struct kt_origin origin = kt_origin_of(handle);
     struct kt_context_guard guard;
 
     if (handle && kt_context_guard_begin(&guard, context->handle)) {
-        function.loaded = ask_driver(&key, handle);
+        function.loaded = ask_driver(&key, handle, origin.kind == KT_HANDLE_KERNEL);
         kt_context_guard_end(&guard);
     }
 
     pthread_mutex_lock(&lock);
     if (!key.symbol)
-        key.symbol = kt_map_get(&given_names, (uintptr_t)handle);
+        key.symbol = origin.name;
     /* With no name the handle is most likely bad, and may be a good one's later. */
     bool named = key.symbol;
-    if (!named)
+    if (named)
+        key.build = build_of(&key, origin.image_hash);
+    else
         key.symbol = KT_UNNAMED_KERNEL;
     function.kernel = kt_kernel_get(&key);
     struct entry *expired = kt_map_get(&entries, map_key);
@@ -122,6 +120,7 @@ static KT_APART struct kt_function resolve(struct kt_cuda_context *context, CUfu
     if (named)
         remember(map_key, seen_in, function);
     pthread_mutex_unlock(&lock);
+    free(origin.name);
     return function;
 }
 
@@ -134,8 +133,8 @@ struct kt_function kt_function_get(struct kt_cuda_context *context, CUfunction h
     return resolve(context, handle, map_key);
 }
 
-static double occupancy_of(const struct kt_cuda_context *context, CUfunction function,
-                           const struct kt_dims *dims)
+static struct kt_residency residency_of(const struct kt_cuda_context *context, CUfunction function,
+                                        const struct kt_dims *dims)
 {
     uint64_t threads = (uint64_t)dims->block[0] * dims->block[1] * dims->block[2];
     uint64_t warp = context->warp_threads;
@@ -144,26 +143,33 @@ static double occupancy_of(const struct kt_cuda_context *context, CUfunction fun
 
     if (!function || !threads || !warp || threads > context->multiprocessor_threads ||
         !kt_context_guard_begin(&guard, context->handle))
-        return 0;
+        return (struct kt_residency){0};
     bool known = KT_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function,
                          (int)threads, dims->shared_bytes);
     kt_context_guard_end(&guard);
+    if (!known || blocks <= 0)
+        return (struct kt_residency){0};
 
     uint64_t whole_warps = (threads + warp - 1) / warp * warp;
-    return known ? blocks * (double)whole_warps / context->multiprocessor_threads : 0;
+    double grid = (double)dims->grid[0] * dims->grid[1] * dims->grid[2];
+    return (struct kt_residency){
+        .occupancy = blocks * (double)whole_warps / context->multiprocessor_threads,
+        .waves = context->multiprocessors ? grid / blocks / context->multiprocessors : 0,
+    };
 }
 
 struct kt_shape *kt_function_shape(struct kt_cuda_context *context, struct kt_function function,
                                    const struct kt_dims *dims)
 {
     struct kt_shape *shape = kt_shape_get(function.kernel, dims);
-    if (kt_shape_claim_occupancy(shape))
-        kt_shape_set_occupancy(shape, occupancy_of(context, function.loaded, dims));
+    if (kt_shape_claim_residency(shape))
+        kt_shape_set_residency(shape, residency_of(context, function.loaded, dims));
     return shape;
 }
 
 void kt_functions_forget(void)
 {
     pthread_mutex_init(&lock, NULL);
+    kt_origins_forget();
     kt_functions_expire();
 }

@@ -29,16 +29,12 @@ static inline uint64_t kt_function_key(const struct kt_cuda_context *context, CU
 /* Takes no lock after the first sight. That also loads the code, so that no gate waits for it. */
 struct kt_function kt_function_get(struct kt_cuda_context *context, CUfunction handle);
 
-/* The function's shape, with its occupancy worked out at first sight. */
+/* The function's shape, with its residency worked out at first sight. */
 struct kt_shape *kt_function_shape(struct kt_cuda_context *context, struct kt_function function,
                                    const struct kt_dims *dims);
 
 /* Call it before code is unloaded: the driver may then give its handles to other kernels. */
 void kt_functions_expire(void);
-
-/* Drivers before 12.3 cannot be asked for a name, so it is taken from the program's look-up. */
-void kt_function_was_named(const void *handle, const char *name);
-void kt_function_was_derived(CUfunction handle, CUkernel from);
 
 /* For a forked child. */
 void kt_functions_forget(void);

@@ -12,5 +12,6 @@ preload_sources += files(
   'waits.c',
 )
 
+subdir('code')
 subdir('timer')
 subdir('graph')

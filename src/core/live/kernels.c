@@ -111,7 +111,8 @@ static struct kt_kernel *make_kernel(const struct kt_kernel_key *key, uint64_t h
 
 struct kt_kernel *kt_kernel_get(const struct kt_kernel_key *key)
 {
-    uint64_t seed = ((uint64_t)key->device << 16) | (key->kind << 8) | key->api;
+    uint64_t seed =
+        ((uint64_t)key->build << 32) | ((uint64_t)key->device << 16) | (key->kind << 8) | key->api;
     uint64_t hash = kt_hash_text(key->id ? key->id : key->symbol, seed);
     struct kt_kernel *kernel = kt_map_get(&kernels, hash);
     if (kernel)
@@ -257,15 +258,17 @@ KT_APART struct kt_cell *kt_cell_at_site(struct kt_shape *shape, struct kt_site 
     return cell;
 }
 
-bool kt_shape_claim_occupancy(struct kt_shape *shape)
+bool kt_shape_claim_residency(struct kt_shape *shape)
 {
-    return !shape->occupancy_claimed && !atomic_exchange(&shape->occupancy_claimed, true);
+    return !shape->residency_claimed && !atomic_exchange(&shape->residency_claimed, true);
 }
 
-void kt_shape_set_occupancy(struct kt_shape *shape, double occupancy)
+void kt_shape_set_residency(struct kt_shape *shape, struct kt_residency residency)
 {
-    if (!(shape->dims.flags & KT_SHAPE_OTHER))
-        shape->occupancy = occupancy;
+    if (!(shape->dims.flags & KT_SHAPE_OTHER)) {
+        shape->occupancy = residency.occupancy;
+        shape->crowding.waves = residency.waves;
+    }
 }
 
 static void reset_shape(struct kt_shape *shape)
@@ -277,6 +280,7 @@ static void reset_shape(struct kt_shape *shape)
     atomic_signal_fence(memory_order_seq_cst);
     kt_stats_clear(&old);
     shape->time = shape->launch = (struct kt_estimate){0};
+    kt_crowding_reset(&shape->crowding);
     shape->sampler.launches = 0;
     for (struct kt_cell *cell = &shape->plain; cell; cell = cell->next) {
         kt_counter_reset(&cell->calls);

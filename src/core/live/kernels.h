@@ -39,9 +39,15 @@ static inline struct kt_sampler *kt_shape_sampler(struct kt_shape *shape)
     return &shape->sampler;
 }
 
-/* True once for each shape, to the caller that should now work out its occupancy. */
-bool kt_shape_claim_occupancy(struct kt_shape *shape);
-void kt_shape_set_occupancy(struct kt_shape *shape, double occupancy);
+/* Each is 0 when unknown. */
+struct kt_residency {
+    double occupancy;
+    double waves; /* The grid's blocks, over as many as the GPU can hold at once. */
+};
+
+/* True once for each shape, to the caller that should now work out its residency. */
+bool kt_shape_claim_residency(struct kt_shape *shape);
+void kt_shape_set_residency(struct kt_shape *shape, struct kt_residency residency);
 
 /* In order of first sight. */
 extern _Atomic(struct kt_kernel *) kt_first_kernel;

@@ -68,7 +68,9 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
             .reading = {ns, reading->weight, reading->launch_ns, reading->warm_up}});
         if (reading->start_ns)
             kt_timeline_add(shape->kernel, (struct kt_lane_key){reading->lane, reading->lane_owner},
-                            reading->start_ns, ns);
+                            (struct kt_span){&shape->family->crowding, reading->start_ns,
+                                             reading->start_ns + ns, reading->batch,
+                                             reading->warm_up ? 1 : reading->weight});
         if (shape->on_gpu) {
             kt_frames_correct(ticket.frame, (double)ns - (double)ticket.expected_ns);
             kt_launch_rate_saw_work(reading->start_ns ? reading->start_ns + ns : now_ns);

@@ -29,6 +29,7 @@ struct kt_reading {
     double launch_ns;   /* Host time inside the launch call; 0 when not measured. */
     uint64_t start_ns;  /* On kt_now_ns()'s clock; 0 when unknown. */
     uint64_t lane, lane_owner; /* As in struct kt_lane_key. */
+    uint64_t batch; /* The same in readings that were drawn together, as a graph's; else 0. */
     /* It holds one-off work, such as loading code, so it says nothing about other calls. */
     bool warm_up;
 };

@@ -6,9 +6,10 @@
 #include "core/live/counter.h"
 #include "core/model/profile.h"
 #include "core/sampling/budget.h"
+#include "core/sampling/crowding.h"
 #include "core/sampling/estimate.h"
 
-/* Strings are copied at first sight. A kernel is identified by its API, device and id. */
+/* Strings are copied at first sight. A kernel is identified by its API, device, id and build. */
 struct kt_kernel_key {
     enum kt_api api;
     enum kt_kind kind;
@@ -17,6 +18,7 @@ struct kt_kernel_key {
     const char *id;      /* NULL when the symbol is enough. */
     const char *backend; /* May be NULL. */
     struct kt_resources resources;
+    uint32_t build; /* As in struct kt_kernel_row. */
 };
 
 /* A shape at one site: where calls are counted. */
@@ -35,7 +37,7 @@ struct kt_shape {
     struct kt_sampler sampler;
     bool on_gpu;
     uint8_t api;
-    atomic_bool occupancy_claimed;
+    atomic_bool residency_claimed;
     struct kt_cell plain; /* The cell with no site. It heads the list of the others. */
     struct kt_kernel *kernel;
     struct kt_shape *next;
@@ -46,6 +48,7 @@ struct kt_shape {
     _Atomic uint32_t variant_count;
     struct kt_dims dims;
     _Atomic double occupancy;
+    struct kt_crowding crowding;
     struct kt_stats stats; /* Of the readings alone: a snapshot adds the calls and the total. */
     struct kt_estimate time, launch;
     _Atomic(struct kt_cell *) other_cell;

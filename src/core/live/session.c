@@ -10,6 +10,7 @@
 #include "core/live/scopes.h"
 #include "core/live/snapshot.h"
 #include "core/live/timeline.h"
+#include "core/model/builds.h"
 #include "core/model/filter.h"
 #include "core/model/fold.h"
 #include "core/model/notes.h"
@@ -117,9 +118,9 @@ bool kt_session_snapshot(struct kt_profile *profile)
         if (source->describe)
             source->describe(profile);
     copied = copied && kt_copy_text(&profile->process.budget, kt_settings()->budget_text) &&
-             kt_filter_rows(profile) && note_what_was_not_timed(profile) &&
-             kt_notes_snapshot(profile) && kt_focus_snapshot(profile) &&
-             kt_profile_fold(profile, kt_settings()->fold_above);
+             kt_profile_tag_builds(profile) && kt_filter_rows(profile) &&
+             note_what_was_not_timed(profile) && kt_notes_snapshot(profile) &&
+             kt_focus_snapshot(profile) && kt_profile_fold(profile, kt_settings()->fold_above);
     if (!copied)
         kt_profile_free(profile);
     return copied;

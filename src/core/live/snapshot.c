@@ -120,6 +120,8 @@ static bool add_shape(struct kt_kernel_row *row, struct kt_shape *shape,
                              kt_estimate_is_typical(&peers.time) ? &peers : kernel_peers);
     if (copy.stats.timed >= copy.stats.calls)
         copy.stats.total_variance = 0;
+    if (kt_crowding_judge(&shape->crowding, &copy.stats))
+        copy.stats.crowded_ns = copy.stats.total_ns;
 
     struct kt_shape_row *kept =
         copied && copy.stats.calls ? KT_APPEND(row->shapes, row->shape_count) : NULL;
@@ -156,8 +158,11 @@ static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
     uint64_t first_ns = kernel->first_ns, last_ns = kernel->last_ns;
     kt_copy_end();
 
-    *row = (struct kt_kernel_row){
-        .api = key->api, .kind = key->kind, .device = key->device, .resources = key->resources};
+    *row = (struct kt_kernel_row){.api = key->api,
+                                  .kind = key->kind,
+                                  .device = key->device,
+                                  .resources = key->resources,
+                                  .build = key->build};
     for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next)
         if (!add_shape(row, shape, &peers))
             return false;

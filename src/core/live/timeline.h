@@ -5,8 +5,7 @@
 #include "core/live/rows.h"
 
 /* These need the core lock. */
-void kt_timeline_add(struct kt_kernel *kernel, struct kt_lane_key lane, uint64_t start_ns,
-                     uint64_t ns);
+void kt_timeline_add(struct kt_kernel *kernel, struct kt_lane_key lane, struct kt_span span);
 size_t kt_timeline_length(void);
 void kt_timeline_reset(void);
 

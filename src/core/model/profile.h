@@ -120,6 +120,8 @@ struct kt_kernel_row {
     char *unknown_api, *unknown_kind; /* The stored word for an unknown one, else NULL. */
     uint32_t device;
     struct kt_resources resources;
+    uint32_t build;        /* A hash of its code, which tells namesakes apart; 0 when unknown. */
+    bool waiting_unknown;  /* While a report is read: it is too old to have stats.crowded_ns. */
     struct kt_stats stats; /* The merge of its shapes. Totals are whole nanoseconds. */
     double launch_ns;      /* Host time inside its launch calls; estimated as total_ns is. */
     struct kt_spread spread;

@@ -29,6 +29,7 @@ static void merge_numbers(struct kt_stats *into, const struct kt_stats *from)
     into->lost += from->lost;
     into->grouped += from->grouped;
     into->total_ns += from->total_ns;
+    into->crowded_ns += from->crowded_ns;
     into->total_variance += from->total_variance;
     kt_moments_merge(&into->readings, from->readings);
 }
@@ -59,6 +60,16 @@ void kt_stats_clear(struct kt_stats *stats)
 bool kt_stats_estimated(const struct kt_stats *stats)
 {
     return stats->timed && stats->timed + stats->grouped < stats->calls;
+}
+
+bool kt_stats_include_waiting(const struct kt_stats *stats)
+{
+    return stats->crowded_ns > 0 && stats->crowded_ns >= stats->total_ns / 4;
+}
+
+bool kt_stats_far_above_fastest(const struct kt_stats *stats, double ns)
+{
+    return ns >= 1.5 * (double)stats->min_ns && ns >= (double)stats->min_ns + 10 * KT_MICROSECOND;
 }
 
 double kt_stats_mean_ns(const struct kt_stats *stats)

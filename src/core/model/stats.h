@@ -20,6 +20,8 @@ struct kt_stats {
      * A kernel with no reading has 0 here, which reports show as unknown. */
     double total_ns;
     double total_variance; /* Of total_ns as an estimate; 0 when every call was timed. */
+    /* The part of total_ns from shapes whose times include waiting for room on the GPU. */
+    double crowded_ns;
     uint64_t min_ns, max_ns, first_ns, last_ns;
     struct kt_moments readings;
     struct kt_histogram histogram;
@@ -35,6 +37,10 @@ bool kt_stats_add_reading(struct kt_stats *stats, uint64_t ns, double weight);
 void kt_stats_clear(struct kt_stats *stats);
 
 bool kt_stats_estimated(const struct kt_stats *stats);
+/* Whether enough of the total is crowded that a report should warn of it. */
+bool kt_stats_include_waiting(const struct kt_stats *stats);
+/* Whether a time is further above the fastest reading than clocks and caches would explain. */
+bool kt_stats_far_above_fastest(const struct kt_stats *stats, double ns);
 double kt_stats_mean_ns(const struct kt_stats *stats);
 double kt_stats_stddev_ns(const struct kt_stats *stats);
 /* Never outside min_ns to max_ns. */

@@ -1,5 +1,4 @@
-/* The calls that begin or end the life of a context, a stream, a function or a profile. */
-#include "backend/cuda/function.h"
+/* The calls that begin or end the life of a context, a stream or a profile. */
 #include "backend/cuda/lifetime.h"
 #include "backend/cuda/ordering.h"
 #include "backend/cuda/source.h"
@@ -43,18 +42,6 @@ TEARDOWN_HOOK(cuDevicePrimaryCtxRelease_v2, CUdevice, kt_teardown_release)
     KT_HOOK(name, (CUstream stream), (stream), (kt_ordering_stream_ending(stream), real(stream)))
 STREAM_DESTROY_HOOK(cuStreamDestroy)
 STREAM_DESTROY_HOOK(cuStreamDestroy_v2)
-
-KT_HOOK(cuModuleUnload, (CUmodule module), (module), (kt_functions_expire(), real(module)))
-KT_HOOK(cuLibraryUnload, (CUlibrary library), (library), (kt_functions_expire(), real(library)))
-
-KT_HOOK(cuModuleGetFunction, (CUfunction * function, CUmodule module, const char *name),
-        (function, module, name),
-        KT_THEN(real(function, module, name), kt_function_was_named(*function, name)))
-KT_HOOK(cuLibraryGetKernel, (CUkernel * kernel, CUlibrary library, const char *name),
-        (kernel, library, name),
-        KT_THEN(real(kernel, library, name), kt_function_was_named(*kernel, name)))
-KT_HOOK(cuKernelGetFunction, (CUfunction * function, CUkernel kernel), (function, kernel),
-        KT_THEN(real(function, kernel), kt_function_was_derived(*function, kernel)))
 
 KT_HOOK_WITHOUT_PARAMETERS(cuProfilerStart, KT_THEN(real(), kt_cuda_follow_profiler(true)))
 KT_HOOK_WITHOUT_PARAMETERS(cuProfilerStop, KT_THEN(real(), kt_cuda_follow_profiler(false)))

@@ -1,4 +1,5 @@
 preload_sources += files(
+  'code_hooks.c',
   'command_hooks.c',
   'cupti_hooks.c',
   'graph_hooks.c',

@@ -84,6 +84,7 @@ static bool add_row(struct kt_comparison *comparison, struct history *history, e
     history->sums[side].calls += (double)row->stats.calls;
     history->sums[side].total_ns += row->stats.total_ns;
     history->sums[side].estimated |= kt_stats_estimated(&row->stats);
+    history->sums[side].includes_waiting |= kt_stats_include_waiting(&row->stats);
     comparison->sides[side].steady_ns[history->on_gpu] += steady_ns;
     if (!history->api && !(kt_copy_text(&history->api, kt_row_api(row)) &&
                            kt_copy_text(&history->unknown_kind, row->unknown_kind)))
@@ -106,11 +107,11 @@ static bool identify_rows(struct run *run, const struct kt_profile *profile)
 
     for (size_t i = 0; has_memory && i < profile->kernel_count; i++) {
         struct kt_identity identity = kt_identity_of(&profile->kernels[i]);
-        struct kt_identity *first = kt_map_get(&seen, identity.keys[0]);
+        struct kt_identity *first = kt_map_get(&seen, identity.on_any_device);
         if (!first) {
             first = &run->identities[run->count++];
             *first = identity;
-            has_memory = kt_map_put(&seen, identity.keys[0], first);
+            has_memory = kt_map_put(&seen, identity.on_any_device, first);
         }
         run->identity_of_row[i] = (size_t)(first - run->identities);
     }

@@ -23,8 +23,9 @@ struct kt_diff_cell {
     double calls, total_ns; /* Means over the side's runs. */
     /* Time per call without one-off calls, over the same mix of shapes on both sides. */
     double call_ns;
-    bool timed;     /* False when the two times are unknown. */
-    bool estimated; /* Some calls have no reading. */
+    bool timed;            /* False when the two times are unknown. */
+    bool estimated;        /* Some calls have no reading. */
+    bool includes_waiting; /* For room on the GPU, in any of the side's runs. */
 };
 
 struct kt_diff_row {

@@ -19,6 +19,7 @@ static void emit_cell(struct kt_emitter *json, const char *key, const struct kt_
     kt_emit_rounded(json, "total_ns", cell->timed ? cell->total_ns : NAN);
     kt_emit_rounded(json, "call_ns", cell->timed ? cell->call_ns : NAN);
     kt_emit_bool(json, "estimated", cell->estimated);
+    kt_emit_bool(json, "includes_waiting", cell->includes_waiting);
     kt_emit_close(json, '}');
 }
 

@@ -1,6 +1,7 @@
 #include "report/diff/pairing.h"
 
 #include "base/hash.h"
+#include "core/model/builds.h"
 #include "report/derive.h"
 
 #include <stdlib.h>
@@ -17,10 +18,10 @@ static bool is_hash(const char *digits, size_t count, char previous)
 
 /* "main #1a2b3c4d" and "_GLOBAL__N__5e6f7a8b_6_add_cu" count as "main #" and
  * "_GLOBAL__N___6_add_cu". */
-static uint64_t hash_without_hashes(const char *text, uint64_t seed)
+static uint64_t hash_without_hashes(const char *text, size_t bytes, uint64_t seed)
 {
-    const char *kept = text;
-    for (const char *at = text; *at;) {
+    const char *kept = text, *end = text + bytes;
+    for (const char *at = text; at < end;) {
         size_t digits = strspn(at, "0123456789abcdefABCDEF");
         if (is_hash(at, digits, at > text ? at[-1] : '\0')) {
             seed = kt_hash(kept, (size_t)(at - kept), seed);
@@ -28,14 +29,20 @@ static uint64_t hash_without_hashes(const char *text, uint64_t seed)
         }
         at += digits ? digits : 1;
     }
-    return kt_hash_text(kept, seed);
+    return kt_hash(kept, (size_t)(end - kept), seed);
 }
 
 struct kt_identity kt_identity_of(const struct kt_kernel_row *row)
 {
     uint64_t type = kt_hash_text(row->backend ? row->backend : "", kt_row_type_hash(row));
-    uint64_t name = hash_without_hashes(row->name, type), shapes = name;
+    uint64_t id = kt_hash_text(row->id, type);
+    /* A build has a tag only in a run that has its namesake too. */
+    uint64_t build = kt_hash(row->id, kt_untagged_bytes(row, row->id), type + row->build);
+    uint64_t name = hash_without_hashes(row->name, kt_untagged_bytes(row, row->name), type);
+    uint64_t shapes = name;
     const uint64_t *calls = &row->stats.calls;
+    uint32_t sizes[] = {row->resources.registers, row->resources.static_shared_bytes,
+                        row->resources.local_bytes};
     /* In "main #1a2b3c4d 64x1x1", what follows the hash changes when the shader is retuned. */
     const char *hash = strstr(row->name, " #");
     uint64_t stem = kt_hash(row->name, hash ? (size_t)(hash - row->name) : strlen(row->name), type);
@@ -45,15 +52,18 @@ struct kt_identity kt_identity_of(const struct kt_kernel_row *row)
     return (struct kt_identity){
         .keys =
             {
-                kt_hash_text(row->id, type),
+                build,
+                id,
                 kt_hash_text(row->name, type),
-                hash_without_hashes(row->symbol, name),
+                hash_without_hashes(row->symbol, strlen(row->symbol), name),
                 kt_hash(calls, sizeof *calls, shapes),
                 shapes,
                 kt_hash(calls, sizeof *calls, name),
+                kt_hash(sizes, sizeof sizes, name),
                 name,
                 kt_hash(calls, sizeof *calls, stem),
             },
+        .on_any_device = id,
         .total_ns = row->stats.total_ns,
     };
 }

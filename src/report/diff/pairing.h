@@ -3,15 +3,15 @@
 
 #include "core/model/profile.h"
 
-enum { KT_IDENTITY_KEYS = 8 };
+enum { KT_IDENTITY_KEYS = 10 };
 
 /* Hashes of what may identify a kernel, from the surest to the loosest. */
 struct kt_identity {
     uint64_t keys[KT_IDENTITY_KEYS];
+    uint64_t on_any_device; /* The same for one kernel on several devices of a run. */
     double total_ns;
 };
 
-/* keys[0] is the same for one kernel on several devices. */
 struct kt_identity kt_identity_of(const struct kt_kernel_row *row);
 
 #define KT_UNPAIRED SIZE_MAX

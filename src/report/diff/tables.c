@@ -1,4 +1,5 @@
 /* The text and Markdown forms, which show the same cells. */
+#include "report/derive.h"
 #include "report/diff/colour.h"
 #include "report/diff/write.h"
 #include "report/formats/text/layout.h"
@@ -27,7 +28,7 @@ struct table {
     size_t count;
     int widths[COLUMN_COUNT];
     char **names; /* For each line, its name and then its former one. */
-    bool has_other_shapes, has_estimates;
+    bool has_other_shapes, has_estimates, has_waiting;
 };
 
 static struct kt_figure signed_percent(double fraction)
@@ -54,6 +55,12 @@ static struct kt_figure total_change_of(const struct kt_diff_row *row)
                      kt_duration(fabs(ns)).text);
 }
 
+static struct kt_figure call_time_of(const struct kt_diff_cell *cell)
+{
+    return kt_figure("%s%s", cell->includes_waiting ? "w " : "",
+                     kt_duration(cell->timed ? cell->call_ns : NAN).text);
+}
+
 static struct line line_of(const struct kt_diff_row *row)
 {
     struct line line = {row};
@@ -63,8 +70,7 @@ static struct line line_of(const struct kt_diff_row *row)
     line.cells[CHANGE] = kt_diff_row_compared(row) ? signed_percent(row->change) : kt_percent(NAN);
     line.cells[NOISE] = kt_percent(kt_diff_row_compared(row) ? row->noise : NAN);
     for (size_t side = 0; side < KT_SIDE_COUNT; side++)
-        line.cells[BEFORE + side] =
-            kt_duration(row->sides[side].timed ? row->sides[side].call_ns : NAN);
+        line.cells[BEFORE + side] = call_time_of(&row->sides[side]);
     line.cells[CALLS] = calls_of(row);
     line.cells[TOTAL] = total_change_of(row);
     line.cells[SHARE] = kt_percent(row->share);
@@ -88,6 +94,8 @@ static bool choose_lines(struct table *table, const struct kt_diff *diff, size_t
         for (size_t i = 0; i < COLUMN_COUNT; i++)
             table->widths[i] = (int)fmax(table->widths[i], (double)strlen(line->cells[i].text));
         table->has_other_shapes |= row->shapes_differ;
+        table->has_waiting |=
+            row->sides[KT_BEFORE].includes_waiting || row->sides[KT_AFTER].includes_waiting;
         table->has_estimates |= line->cells[TOTAL].text[0] == '~';
     }
     return true;
@@ -158,6 +166,8 @@ static bool put_notes(const struct kt_diff *diff, const struct table *table,
     if (table->has_other_shapes)
         written &= put_note(
             "* Launch shapes differ between the sides, so the work per call may too.", out);
+    if (table->has_waiting)
+        written &= put_note("w The " KT_WAITING_MEANING ".", out);
     if (table->has_estimates)
         written &= put_note("~ Estimated from a sample of the calls.", out);
     for (size_t i = 0; i < diff->note_count; i++)

@@ -29,6 +29,8 @@ static void put_row(const struct kt_view *view, const struct kt_row *row, const 
         fprintf(out, ": %s", kt_shape_label(&row->shape->dims).text);
     if (row->kernel && row->on_gpu && view->spans_devices)
         fprintf(out, " (device %u)", row->first->device);
+    if (kt_stats_include_waiting(&row->stats))
+        fputs(" **(includes waiting)**", out);
     /* Two tildes on a page would strike out what is between them. */
     fprintf(out, " | %s | %s%s%s%s | %s | %s | %s | %s |\n", kt_percent(row->share).text,
             row->estimated ? "\\~" : "", kt_duration(times.total_ns).text,
@@ -63,6 +65,16 @@ static void put_table(const struct kt_view *view, bool of_cpu, char *const *labe
                 kt_duration(rest_ns).text);
 }
 
+static void explain_waiting(const struct kt_view *view, FILE *out)
+{
+    for (size_t i = 0; i < view->gpu_row_count && (view->options.top || i < USUAL_ROWS); i++) {
+        if (kt_stats_include_waiting(&view->rows[i].stats)) {
+            fputs("\nA marked row's " KT_WAITING_MEANING ".\n", out);
+            return;
+        }
+    }
+}
+
 bool kt_write_markdown(const struct kt_view *view, FILE *out)
 {
     const struct kt_profile *profile = view->profile;
@@ -72,6 +84,7 @@ bool kt_write_markdown(const struct kt_view *view, FILE *out)
 
     if (written) {
         put_table(view, false, labels, out);
+        explain_waiting(view, out);
         put_table(view, true, labels, out);
     }
     for (size_t i = 0; i < profile->note_count; i++) {

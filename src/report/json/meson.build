@@ -1,2 +1,2 @@
-report_sources += files('emit.c', 'fields.c', 'read.c', 'read_ahead.c', 'read_kernel.c', 'scan.c',
+report_sources += files('emit.c', 'fields.c', 'infer_waiting.c', 'read.c', 'read_ahead.c', 'read_kernel.c', 'scan.c',
   'write.c')

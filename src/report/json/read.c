@@ -3,6 +3,7 @@
 #include "base/grow.h"
 #include "core/model/bounds.h"
 #include "report/json/format.h"
+#include "report/json/infer_waiting.h"
 #include "report/json/read_kernel.h"
 #include "report/json/scan.h"
 #include "report/units.h"
@@ -313,7 +314,9 @@ bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_erro
     bool read = kt_json_scan(in, &long_arrays, take_member, &reader, error) && check_whole(&reader);
     uselocale(previous);
     fclose(in);
-    if (!read)
+    if (read)
+        kt_infer_waiting(profile);
+    else
         kt_profile_free(profile);
     return read;
 }

@@ -1,6 +1,7 @@
 #include "report/json/read_kernel.h"
 
 #include "base/grow.h"
+#include "core/model/builds.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -99,6 +100,8 @@ static void read_shape(const struct kt_place *object, struct kt_shape_row *shape
     shape->dims.flags = read_flags(kt_field(object, "flags"));
     shape->occupancy = kt_as_number(kt_field(object, "occupancy"), 0, 1);
     kt_read_stats(object, &shape->stats);
+    shape->stats.crowded_ns =
+        fmin(kt_as_total_ns(kt_field(object, "crowded_ns")), shape->stats.total_ns);
 }
 
 static void read_site(const struct kt_place *object, struct kt_site_row *site)
@@ -203,6 +206,19 @@ static void read_resources(struct kt_place object, struct kt_resources *resource
                                            kt_as_u32(kt_field(&object, "local_bytes"))};
 }
 
+static uint32_t read_build(struct kt_place place)
+{
+    char *text = kt_as_text(place);
+    uint32_t build = 0;
+
+    if (text && strspn(text, "0123456789abcdefABCDEF") == KT_BUILD_DIGITS && !text[KT_BUILD_DIGITS])
+        build = (uint32_t)strtoul(text, NULL, 16);
+    else if (text)
+        kt_fault(place, "expected %d hexadecimal digits", KT_BUILD_DIGITS);
+    free(text);
+    return build;
+}
+
 static void read_spread(struct kt_place object, struct kt_spread *spread)
 {
     if (kt_is_object(object))
@@ -256,6 +272,8 @@ void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel)
     kernel->device = kt_as_u32(kt_required(kt_field(object, "device")));
     kernel->launch_ns = kt_as_total_ns(kt_field(object, "launch_ns"));
     read_resources(kt_field(object, "resources"), &kernel->resources);
+    kernel->build = read_build(kt_field(object, "build"));
+    kernel->waiting_unknown = !kt_field(object, "includes_waiting").value;
     read_spread(kt_field(object, "spread"), &kernel->spread);
     kt_read_stats(object, &kernel->stats);
     read_shapes(kt_field(object, "shapes"), kernel);

@@ -4,6 +4,7 @@
 #include "report/json/emit.h"
 #include "report/json/format.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -101,6 +102,8 @@ static void write_shapes(struct kt_emitter *json, const struct kt_kernel_row *ke
         write_flags(json, &shape->dims, device);
         kt_emit_number(json, "occupancy", if_positive(shape->occupancy));
         write_counts(json, &shape->stats, &times);
+        if (shape->stats.crowded_ns > 0)
+            kt_emit_number(json, "crowded_ns", shape->stats.crowded_ns);
         write_what_merges(json, &shape->stats);
         kt_emit_close(json, '}');
     }
@@ -232,6 +235,8 @@ static bool write_kernel(struct kt_emitter *json, const struct kt_profile *profi
     kt_emit_text(json, "name", kernel->name);
     kt_emit_text(json, "symbol", kernel->symbol);
     kt_emit_text(json, "id", kernel->id ? kernel->id : kernel->symbol);
+    if (kernel->build)
+        kt_emit_text(json, "build", kt_figure("%08" PRIx32, kernel->build).text);
     if (kernel->backend)
         kt_emit_text(json, "backend", kernel->backend);
     kt_emit_text(json, "api", kt_row_api(kernel));
@@ -241,6 +246,7 @@ static bool write_kernel(struct kt_emitter *json, const struct kt_profile *profi
     write_distribution(json, &times);
     kt_emit_rounded(json, "share", row->share);
     kt_emit_bool(json, "estimated", row->estimated);
+    kt_emit_bool(json, "includes_waiting", kt_stats_include_waiting(&row->stats));
     kt_emit_rounded(json, "margin_ns", times.margin_ns);
     kt_emit_number(json, "launch_ns", kernel->launch_ns);
     if (frames > 0) {

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "core/model/bounds.h"
+#include "core/model/builds.h"
 #include "report/derive.h"
 #include "report/json/format.h"
 #include "report/merge/rows.h"
@@ -16,7 +17,8 @@ struct kt_merge {
     struct kt_profile sum; /* All but its kernels. */
     struct kt_row_sum *rows;
     size_t row_count;
-    struct kt_map rows_by_id, scopes_by_name, stacks_by_name, ranks_by_identity, notes_by_code;
+    struct kt_map rows_by_id, rows_by_build; /* The first row with an id, and its namesakes. */
+    struct kt_map scopes_by_name, stacks_by_name, ranks_by_identity, notes_by_code;
     struct kt_sums sums;
     size_t repeated_ranks;
     bool dropped_timeline;
@@ -175,19 +177,34 @@ static bool add_tree(struct kt_tree *sum, struct kt_map *by_name, const struct k
     return true;
 }
 
+/* An older report names no builds, and leaves only the resources to go by. */
+static bool may_be_same_build(const struct kt_kernel_row *a, const struct kt_kernel_row *b)
+{
+    const struct kt_resources *left = &a->resources, *right = &b->resources;
+
+    if (a->build && b->build)
+        return a->build == b->build;
+    return !left->known || !right->known ||
+           (left->registers == right->registers && left->local_bytes == right->local_bytes &&
+            left->static_shared_bytes == right->static_shared_bytes);
+}
+
 static bool add_kernel(struct kt_merge *merge, const struct kt_kernel_row *kernel, uint32_t device,
                        const struct kt_renumbering *renumbering, struct kt_error *error)
 {
-    uint64_t hash =
-        kt_hash_text(kernel->id ? kernel->id : kernel->symbol, kt_row_type_hash(kernel) + device);
-    size_t found = find(&merge->rows_by_id, hash);
+    uint64_t id = kt_namesake_hash(kernel) + device, build = id + ((uint64_t)kernel->build << 32);
+    size_t first = find(&merge->rows_by_id, id);
+    size_t found = first && may_be_same_build(&merge->rows[first - 1].row, kernel)
+                       ? first
+                       : find(&merge->rows_by_build, build);
 
     if (!found) {
         if (merge->row_count == KT_MAX_REPORT_KERNELS)
             return past_limit(error, "kernels", KT_MAX_REPORT_KERNELS);
         struct kt_row_sum *row = KT_APPEND(merge->rows, merge->row_count);
         if (!row || !kt_row_sum_start(row, kernel, device) ||
-            !remember_last(&merge->rows_by_id, hash, merge->row_count))
+            !(first ? remember_last(&merge->rows_by_build, build, merge->row_count)
+                    : remember_last(&merge->rows_by_id, id, merge->row_count)))
             return false;
         found = merge->row_count;
     }
@@ -279,6 +296,7 @@ bool kt_merge_finish(struct kt_merge *merge, struct kt_profile *result)
     for (size_t i = 0; finished && i < merge->row_count; i++)
         finished = finish_row(merge, &merge->rows[i], &sum->kernels[sum->kernel_count++]);
 
+    finished = finished && kt_profile_tag_builds(sum);
     if (!finished)
         kt_profile_free(sum);
     *result = *sum;
@@ -295,6 +313,7 @@ void kt_merge_free(struct kt_merge *merge)
     free(merge->rows);
     kt_profile_free(&merge->sum);
     kt_map_free(&merge->rows_by_id);
+    kt_map_free(&merge->rows_by_build);
     kt_map_free(&merge->scopes_by_name);
     kt_map_free(&merge->stacks_by_name);
     kt_map_free(&merge->ranks_by_identity);

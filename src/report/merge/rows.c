@@ -104,6 +104,8 @@ bool kt_row_sum_add(struct kt_row_sum *sum, const struct kt_kernel_row *kernel,
     bool added = true;
 
     sum->row.launch_ns += kernel->launch_ns;
+    if (!sum->row.build)
+        sum->row.build = kernel->build;
     if (!sum->row.resources.known)
         sum->row.resources = kernel->resources;
     if (kernel->stats.timed) {

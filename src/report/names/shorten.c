@@ -1,6 +1,7 @@
 #include "report/names/shorten.h"
 
 #include "base/hash.h"
+#include "core/model/builds.h"
 #include "report/names/safe.h"
 #include "report/names/simplify.h"
 #include "report/units.h"
@@ -134,16 +135,49 @@ static bool make_label(struct name *name, size_t columns)
     return true;
 }
 
+/* Where a tag such as " #1a2b3c4d" starts at the end of the text, or else where the text ends. */
+static size_t tag_start(const char *text)
+{
+    size_t bytes = strlen(text), start = bytes - KT_BUILD_TAG_BYTES;
+    return bytes > KT_BUILD_TAG_BYTES && strncmp(text + start, " #", 2) == 0 &&
+                   strspn(text + start + 2, "0123456789abcdef") == KT_BUILD_DIGITS
+               ? start
+               : bytes;
+}
+
+static void simplify_before_tag(char *text, void (*simplify)(char *))
+{
+    char *tag = text + tag_start(text), first = *tag;
+    size_t tag_bytes = strlen(tag);
+
+    *tag = '\0';
+    simplify(text);
+    char *end = text + strlen(text);
+    *tag = first;
+    memmove(end, tag, tag_bytes + 1);
+}
+
 static bool prepare(struct name *name, size_t columns)
 {
     name->text = kt_safe_copy(name->original);
     if (!name->text)
         return false;
     if (!fits(name->text, columns))
-        kt_simplify_signature(name->text);
+        simplify_before_tag(name->text, kt_simplify_signature);
     if (!fits(name->text, columns))
-        kt_simplify_qualifiers(name->text);
+        simplify_before_tag(name->text, kt_simplify_qualifiers);
     return true;
+}
+
+static void add_mark(struct name *name, size_t mark, size_t columns)
+{
+    size_t most_marks =
+        columns / KT_SHORTEST_NAME < MOST_MARKS ? columns / KT_SHORTEST_NAME : MOST_MARKS;
+    /* With no room for another mark, the last mark gives way. */
+    size_t at = name->mark_count < most_marks ? name->mark_count++ : most_marks - 1;
+    for (; at && name->marks[at - 1] > mark; at--)
+        name->marks[at] = name->marks[at - 1];
+    name->marks[at] = mark;
 }
 
 /* How many names hold each word, near enough: words may share a slot. */
@@ -166,20 +200,25 @@ static bool take_word(const char *text, struct window *word, size_t *slot)
 }
 
 /* Forty elementwise kernels start alike, and the functor deep inside is what a reader looks for.
- * So a name whose rarest word would be cut off gets a mark there. */
-static void mark_rarest_word(struct name *name, const struct word_counts *counts, size_t columns)
+ * So a name whose rarest word would be cut off gets a mark there. So does a tag. */
+static void mark_what_tells(struct name *name, const struct word_counts *counts, size_t columns)
 {
     struct window word = {0}, rarest = {0};
     uint32_t least = UINT32_MAX;
+    size_t tag = tag_start(name->text);
 
-    for (size_t slot; take_word(name->text, &word, &slot);) {
+    if (fits(name->text, columns))
+        return;
+    for (size_t slot; take_word(name->text, &word, &slot) && word.start < tag;) {
         if (counts->names[slot] < least) {
             least = counts->names[slot];
             rarest = word;
         }
     }
-    if (rarest.start > columns / 2 && !fits(name->text, columns))
-        name->marks[name->mark_count++] = rarest.start;
+    if (rarest.start > columns / 2)
+        add_mark(name, rarest.start, columns);
+    if (name->text[tag])
+        add_mark(name, tag + 1, columns);
 }
 
 static bool make_first_labels(struct name *names, size_t count, size_t columns)
@@ -193,7 +232,7 @@ static bool make_first_labels(struct name *names, size_t count, size_t columns)
             counts->names[slot] += counts->last_name[slot] != i + 1;
     }
     for (size_t i = 0; done && i < count; i++) {
-        mark_rarest_word(&names[i], counts, columns);
+        mark_what_tells(&names[i], counts, columns);
         done = make_label(&names[i], columns);
     }
     free(counts);
@@ -227,19 +266,9 @@ static bool append_original(struct name *name)
     return appended;
 }
 
-static void add_mark(struct name *name, size_t mark, size_t most_marks)
-{
-    /* With no room for another mark, the last mark gives way. */
-    size_t at = name->mark_count < most_marks ? name->mark_count++ : most_marks - 1;
-    for (; at && name->marks[at - 1] > mark; at--)
-        name->marks[at] = name->marks[at - 1];
-    name->marks[at] = mark;
-}
-
 /* Makes names that share a label show the first place where they differ. */
 static bool show_difference(struct name *names, size_t count, size_t columns)
 {
-    size_t most_marks = columns / KT_SHORTEST_NAME;
     bool all_same, done = true;
     size_t mark = common_start(names, count, &all_same);
 
@@ -249,7 +278,7 @@ static bool show_difference(struct name *names, size_t count, size_t columns)
         mark = common_start(names, count, &all_same);
     }
     for (size_t i = 0; done && i < count; i++) {
-        add_mark(&names[i], mark, most_marks < MOST_MARKS ? most_marks : MOST_MARKS);
+        add_mark(&names[i], mark, columns);
         done = make_label(&names[i], columns);
     }
     return done;

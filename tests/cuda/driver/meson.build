@@ -5,7 +5,7 @@ fake_cuda_code = static_library('fake_cuda',
   files(
     'allocate.c', 'call.c', 'capture.c', 'clock.c', 'command.c', 'content.c', 'context.c',
     'device.c', 'effect.c', 'engine.c', 'event.c', 'executable.c', 'footprint.c', 'graph.c',
-    'green.c', 'launch.c', 'lookup.c', 'memory.c', 'module.c', 'node.c', 'objects.c', 'queue.c',
+    'green.c', 'launch.c', 'load.c', 'lookup.c', 'memory.c', 'module.c', 'node.c', 'objects.c', 'queue.c',
     'replay.c', 'stamp.c', 'stream.c', 'update.c',
   ),
   custom_target('fake-cuda-entries', output: 'entries.c', command: print_entries, capture: true),

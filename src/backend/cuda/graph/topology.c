@@ -1,5 +1,7 @@
 #include "backend/cuda/graph/topology.h"
 
+#include "backend/cuda/code/origin.h"
+
 #include <stdlib.h>
 
 bool kt_topology_set_kernel(struct kt_topology_node *node, const CUDA_KERNEL_NODE_PARAMS *params)
@@ -34,8 +36,7 @@ static bool read_node(struct kt_topology_node *node)
         !KT_CALL(cuGraphKernelNodeGetParams, node->handle, &params))
         return false;
     /* The program may have named only the CUkernel that the function was made from. */
-    if (params.func && params.kern)
-        kt_function_was_derived(params.func, params.kern);
+    kt_origin_function_of_kernel(params.func, params.kern, params.ctx);
     return kt_topology_set_kernel(node, &params);
 }
 

@@ -70,6 +70,7 @@ static void record_if_saved(struct kt_twin *twin)
                           saved[stamping->stamp_count - 1], twin->launch.start_ns) -
         saved[0];
     reading.launch_ns /= stamping->probe_count;
+    reading.batch = twin->launch.start_ns;
     for (uint32_t i = 0; i < stamping->probe_count; i++) {
         const struct kt_probe *probe = &stamping->probes[i];
         reading.duration_ns =

@@ -23,6 +23,12 @@ static bool put_readings(const struct kt_row *row, FILE *out)
                           kt_duration(times.first_ns).text, kt_duration(times.last_ns).text);
 }
 
+static bool put_waiting(const struct kt_row *row, FILE *out)
+{
+    return !kt_stats_include_waiting(&row->stats) ||
+           kt_put_wrapped(out, "", INDENT, "its %s", KT_WAITING_MEANING);
+}
+
 static bool put_facts(const struct kt_kernel_row *kernel, FILE *out)
 {
     const struct kt_stats *stats = &kernel->stats;
@@ -97,11 +103,12 @@ static struct part shape_part(const struct kt_shape_row *shape, const struct kt_
     struct part part = {name, shape->stats.calls, shape->stats.grouped, shape->stats.total_ns};
     double threads = kt_shape_threads(&shape->dims);
 
-    snprintf(name, 2 * KT_PAGE_COLUMNS, "%s%s%s", kt_shape_label(&shape->dims).text,
+    snprintf(name, 2 * KT_PAGE_COLUMNS, "%s%s%s%s", kt_shape_label(&shape->dims).text,
              kt_shape_is_empty(&shape->dims)             ? " [empty]"
              : kt_shape_underfills(&shape->dims, device) ? " [small grid]"
                                                          : "",
-             shape->stats.grouped ? " [grouped]" : "");
+             shape->stats.grouped ? " [grouped]" : "",
+             kt_stats_include_waiting(&shape->stats) ? " [includes waiting]" : "");
     if (!isnan(threads))
         part.threads = threads < 1e12 ? kt_count((uint64_t)threads) : kt_scaled(threads);
     if (shape->occupancy > 0)
@@ -157,7 +164,7 @@ bool kt_put_details(const struct kt_view *view, FILE *out)
         const struct kt_row *row = &view->rows[i];
         fputs(i ? "\n" : "\nKernels in detail\n", out);
         written = kt_put_wrapped(out, kt_figure("%zu", i + 1).text, INDENT, "%s", labels[i]) &&
-                  put_facts(row->kernel, out) && put_readings(row, out) &&
+                  put_facts(row->kernel, out) && put_readings(row, out) && put_waiting(row, out) &&
                   put_shapes(row, &view->profile->devices[row->kernel->device], out) &&
                   put_tags(view->profile, row, out);
     }

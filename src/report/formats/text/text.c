@@ -9,7 +9,7 @@
 
 enum { LABEL_COLUMNS = 10 };
 
-enum mark { SMALL, INDIRECT, EMPTY, GROUPED, MARK_COUNT };
+enum mark { SMALL, INDIRECT, EMPTY, GROUPED, WAITING, MARK_COUNT };
 
 static const struct {
     char letter;
@@ -19,6 +19,7 @@ static const struct {
     [INDIRECT] = {'i', "has indirect dispatches"},
     [EMPTY] = {'e', "has empty dispatches"},
     [GROUPED] = {'g', "has calls whose time is in a graph's or a group's row"},
+    [WAITING] = {'w', KT_WAITING_MEANING},
 };
 
 static bool put_overview_line(const char *label, const char *text, void *out)
@@ -32,6 +33,7 @@ static unsigned marks_of(const struct kt_profile *profile, const struct kt_row *
     unsigned found = (unsigned)(row->stats.grouped > 0) << GROUPED;
     uint64_t small_calls = 0;
 
+    found |= (unsigned)kt_stats_include_waiting(&row->stats) << WAITING;
     for (size_t i = 0; row->kernel && i < row->kernel->shape_count; i++) {
         const struct kt_shape_row *shape = &row->kernel->shapes[i];
         if (row->shape && row->shape != shape)
@@ -85,7 +87,7 @@ static void add_gpu_row(struct kt_table *table, const struct kt_view *view, size
 
 static bool put_legend(const struct kt_view *view, FILE *out)
 {
-    char legend[3 * KT_PAGE_COLUMNS] = "", *end = legend;
+    char legend[4 * KT_PAGE_COLUMNS] = "", *end = legend;
     unsigned found = 0;
     bool estimated = false;
 

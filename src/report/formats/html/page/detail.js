@@ -1,5 +1,5 @@
 // What opens under a kernel's row: its histogram, statistics, resources, shapes and tags.
-/* global DataTable, UNKNOWN, count, duration, el, facts, figure, fullName, histogram */
+/* global DataTable, UNKNOWN, banner, count, duration, el, facts, figure, fullName, histogram */
 /* global levelsTable, named, numberColumn, percent, section, shareColumn, size */
 /* exported kernelDetail */
 "use strict";
@@ -61,7 +61,8 @@ function shapeCell(shape) {
     const badges = shape.flags
         .filter((flag) => flag !== "other")
         .map((flag) => SHAPE_BADGES[flag] || flag);
-    return named(shapeName(shape) || UNKNOWN, shapeName(shape), ...badges);
+    const waits = shape.crowded_ns >= shape.total_ns / 4 && "includes waiting";
+    return named(shapeName(shape) || UNKNOWN, shapeName(shape), ...badges, waits);
 }
 
 // The columns that shapes and tags share: each is a part of its kernel.
@@ -111,6 +112,12 @@ function kernelDetail(kernel) {
         "div.stack",
         null,
         fullName(kernel.name, kernel.symbol !== kernel.name && kernel.symbol),
+        kernel.includes_waiting &&
+            banner(
+                "warn",
+                "Includes waiting.",
+                "Its time includes waiting for room on the GPU, behind another stream's work."
+            ),
         el(
             "div.columns",
             null,

@@ -40,7 +40,8 @@ function diffName(row) {
         row.name,
         row.api === "cpu" && "cpu",
         row.former_name && "renamed",
-        row.shapes_differ && "other shapes"
+        row.shapes_differ && "other shapes",
+        [row.before, row.after].some((side) => side && side.includes_waiting) && "includes waiting"
     );
 }
 

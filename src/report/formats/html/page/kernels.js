@@ -29,6 +29,7 @@ function kernelColumn(title, kernels) {
             kernel.name,
             KIND_BADGES[kernel.kind],
             kernel.grouped && `${kernel.timed ? "partly " : ""}timed in a group`,
+            kernel.includes_waiting && "includes waiting",
             kernel.backend,
             manyDevices && `${kernel.api} ${kernel.device}`
         );

@@ -1,0 +1,1 @@
+preload_sources += files('image.c', 'origin.c')
