@@ -30,7 +30,8 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
     kt_cuda_context_book_set_up(stream->context);
     /* The program's own call must meet its own context and capture mode. */
     if (kt_context_guard_begin(&guard, stream->owner)) {
-        launch->timer = kt_timer_start(timers, stream->handle, stream->key, &launch->weight);
+        launch->timer =
+            kt_timer_start(timers, stream->handle, stream->key, overlaps_previous, &launch->weight);
         kt_context_guard_end(&guard);
     } else {
         kt_note_driver_error(1);
@@ -40,10 +41,9 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
         kt_budget_charge((double)(kt_now_ns() - launch->began_ns), 0);
         return;
     }
-    launch->timer->offset_ns = timers->calibration.offset_ns[overlaps_previous];
     launch->timer->reading.warm_up = is_new;
     if (overlaps_previous)
-        kt_note_dependent_launch();
+        kt_note_early_start();
     launch->called_ns = kt_now_ns();
 }
 

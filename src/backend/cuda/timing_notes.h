@@ -9,10 +9,10 @@ static inline void kt_note_driver_error(uint64_t readings)
                   "Readings lost to an error in the CUDA driver or a kernel");
 }
 
-static inline void kt_note_dependent_launch(void)
+static inline void kt_note_early_start(void)
 {
-    kt_note("cuda-dependent-launch", "Timing a programmatic dependent launch removed its overlap "
-                                     "with the kernel before it.");
+    kt_note("cuda-early-start", "Some kernels are programmatic dependent launches, which can start "
+                                "before the one ahead has ended. Both then count that time.");
 }
 
 static inline void kt_note_shared_queue(void)

@@ -144,7 +144,7 @@ static struct kt_timer *shut_gate(const struct replay *replay)
     if (replay->executable->twin_launch_ns < ONE_PART_LAUNCH_NS)
         return NULL;
     kt_budget_charge(0, timers->calibration.gpu_cost_ns + replay->executable->twin_launch_ns);
-    return kt_timer_start(timers, replay->stream->handle, replay->stream->key, &weight);
+    return kt_timer_start(timers, replay->stream->handle, replay->stream->key, false, &weight);
 }
 
 /* False when nothing was launched, so that the original must be. */

@@ -7,11 +7,16 @@
 
 enum { KERNELS_PER_CONTROL = 64 };
 
+static const CUgraphEdgeData ordinary;
+static const CUgraphEdgeData programmatic = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                             .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+
 /* How one node is joined to the others once the stamps are in. */
 struct joint {
     CUgraphNode in, out; /* Its stamps, or else the node itself. */
     uint32_t branch;
     struct kt_probe *probe;
+    bool overlapped; /* The next kernel in its chain has a programmatic edge from it. */
 };
 
 uint32_t kt_stamping_most_stamps(uint32_t kernels)
@@ -21,14 +26,16 @@ uint32_t kt_stamping_most_stamps(uint32_t kernels)
 
 /* A node takes the context that is current, and must not leave the kernel's green context. */
 static bool add_stamp(struct kt_stamping *stamping, const struct kt_topology_node *beside,
-                      CUgraphNode *stamp, CUgraphNode after)
+                      CUgraphNode *stamp, CUgraphNode after, bool is_double)
 {
     const struct kt_stamps *stamps = &stamping->context->timers.stamps;
-    CUdeviceptr address = kt_stamps_address(stamps, &stamping->stamps[stamping->stamp_count++]);
+    CUdeviceptr address = kt_stamps_address(stamps, &stamping->stamps[stamping->stamp_count]);
     void *arguments[] = {&address};
-    const CUDA_KERNEL_NODE_PARAMS params = {stamps->stamp, 1, 1, 1, 1, 1, 1, 0, arguments};
+    const CUDA_KERNEL_NODE_PARAMS params = {
+        is_double ? stamps->double_stamp : stamps->stamp, 1, 1, 1, 1, 1, 1, 0, arguments};
     struct kt_context_guard guard;
 
+    stamping->stamp_count += 1 + is_double;
     if (!kt_context_guard_begin(&guard, beside->owner))
         return false;
     bool added = KT_CALL(cuGraphAddKernelNode, stamp, beside->graph, after ? &after : NULL,
@@ -37,27 +44,33 @@ static bool add_stamp(struct kt_stamping *stamping, const struct kt_topology_nod
     return added;
 }
 
-static bool join(CUgraph graph, CUgraphNode from, CUgraphNode to)
+static bool join(CUgraph graph, CUgraphNode from, CUgraphNode to, bool overlap)
 {
+    if (overlap)
+        return KT_CALL(cuGraphAddDependencies_v2, graph, &from, &to, &programmatic, 1);
     return KT_CALL(cuGraphAddDependencies, graph, &from, &to, 1);
 }
 
-static bool part(const struct kt_topology *topology, const struct kt_topology_edge *edge)
+static bool part(const struct kt_topology *topology, const struct kt_topology_edge *edge,
+                 bool keeps_overlap)
 {
-    static const CUgraphEdgeData ordinary;
     const struct kt_topology_node *from = &topology->nodes[edge->from];
     const struct kt_topology_node *to = &topology->nodes[edge->to];
 
     if (memcmp(&edge->data, &ordinary, sizeof ordinary) == 0)
         return KT_CALL(cuGraphRemoveDependencies, from->graph, &from->handle, &to->handle, 1);
-    kt_note_dependent_launch();
+    if (keeps_overlap)
+        kt_note_early_start();
+    else
+        kt_note("cuda-dependent-launch", "Timing a programmatic dependent launch removed its "
+                                         "overlap with the kernel before it.");
     return KT_CALL(cuGraphRemoveDependencies_v2, from->graph, &from->handle, &to->handle,
                    &edge->data, 1);
 }
 
 /* The joint of the node before it, when the two are neighbours in a plain chain. */
-static const struct joint *chained_to(const struct kt_topology *topology,
-                                      const struct joint *joints, uint32_t index)
+static struct joint *chained_to(const struct kt_topology *topology, struct joint *joints,
+                                uint32_t index)
 {
     const struct kt_topology_node *node = &topology->nodes[index];
     if (node->inputs != 1)
@@ -66,24 +79,43 @@ static const struct joint *chained_to(const struct kt_topology *topology,
     return topology->nodes[previous].outputs == 1 && previous < index ? &joints[previous] : NULL;
 }
 
+static void find_overlaps(const struct kt_topology *topology, struct joint *joints)
+{
+    for (uint32_t i = 0; i < topology->node_count; i++) {
+        const struct kt_topology_node *node = &topology->nodes[i];
+        struct joint *previous = chained_to(topology, joints, i);
+        if (previous && kt_topology_node_runs_kernel(node) &&
+            kt_topology_node_runs_kernel(&topology->nodes[previous - joints]))
+            previous->overlapped = memcmp(&topology->edges[node->first_input].data, &programmatic,
+                                          sizeof programmatic) == 0;
+    }
+}
+
 static bool add_probe(struct kt_stamping *stamping, struct joint *joint,
                       const struct joint *previous, const struct kt_topology_node *node)
 {
-    struct kt_probe *probe = joint->probe = &stamping->probes[stamping->probe_count];
+    bool has_control = !joint->overlapped && stamping->probe_count >= stamping->next_control;
+    struct kt_probe *probe = joint->probe = &stamping->probes[stamping->probe_count++];
 
     *probe = (struct kt_probe){.before = stamping->stamp_count,
                                .branch = joint->branch,
-                               .has_control = stamping->probe_count++ % KERNELS_PER_CONTROL == 0,
+                               .has_control = has_control,
                                .shape = node->shape};
-    /* In a chain, one stamp ends a kernel and starts the next. */
+    /* In a chain, one node ends a kernel and starts the next. */
     if (previous && previous->probe)
-        probe->before = previous->probe->after + previous->probe->has_control;
-    else if (!add_stamp(stamping, node, &joint->in, NULL) ||
-             !join(node->graph, joint->in, node->handle))
+        probe->before =
+            previous->probe->after + (previous->probe->has_control || previous->overlapped);
+    else if (!add_stamp(stamping, node, &joint->in, NULL, false) ||
+             !join(node->graph, joint->in, node->handle, false))
         return false;
+
     probe->after = stamping->stamp_count;
-    return add_stamp(stamping, node, &joint->out, node->handle) &&
-           (!probe->has_control || add_stamp(stamping, node, &joint->out, joint->out));
+    if (!add_stamp(stamping, node, &joint->out, NULL, joint->overlapped) ||
+        !join(node->graph, node->handle, joint->out, joint->overlapped))
+        return false;
+    if (has_control)
+        stamping->next_control = stamping->probe_count + KERNELS_PER_CONTROL;
+    return !has_control || add_stamp(stamping, node, &joint->out, joint->out, false);
 }
 
 /* A programmatic edge and an ordinary one may join the same two nodes. */
@@ -100,6 +132,7 @@ static bool insert(struct kt_stamping *stamping, const struct kt_topology *topol
 {
     uint32_t branches = 0;
 
+    find_overlaps(topology, joints);
     for (uint32_t i = 0; i < topology->node_count; i++) {
         const struct kt_topology_node *node = &topology->nodes[i];
         const struct joint *previous = chained_to(topology, joints, i);
@@ -112,8 +145,9 @@ static bool insert(struct kt_stamping *stamping, const struct kt_topology *topol
         const struct kt_topology_edge *edge = &topology->edges[i];
         const struct joint *from = &joints[edge->from], *to = &joints[edge->to];
         if ((from->probe || to->probe) &&
-            !(part(topology, edge) && (repeats_an_edge(topology, edge) ||
-                                       join(topology->nodes[edge->to].graph, from->out, to->in))))
+            !(part(topology, edge, from->overlapped) &&
+              (repeats_an_edge(topology, edge) ||
+               join(topology->nodes[edge->to].graph, from->out, to->in, from->overlapped))))
             return false;
     }
     return true;

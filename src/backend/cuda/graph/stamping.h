@@ -20,6 +20,7 @@ struct kt_stamping {
     _Atomic uint64_t *stamps; /* In the context's stamp memory. */
     struct kt_probe *probes;  /* With room for each kernel. */
     uint32_t stamp_count, probe_count;
+    uint32_t next_control; /* The first probe that may have one. */
 };
 
 /* The most stamps that a graph with so many kernels needs. */

@@ -6,14 +6,26 @@
 #define TEXT_OF(number) STRINGIFY(number)
 
 /* clang-format off */
-#define KERNELS(target, start_next, await_earlier)                      \
+#define KERNELS(target, START_NEXT, AWAIT_EARLIER)                      \
     target                                                              \
     ".address_size 64\n"                                                \
     ".visible .entry ktrace_stamp(.param .u64 place)\n"                 \
     "{\n"                                                               \
     "    .reg .u64 to, now;\n"                                          \
     "    ld.param.u64 to, [place];\n"                                   \
-         start_next await_earlier                                       \
+         START_NEXT("") AWAIT_EARLIER("")                               \
+    "    mov.u64 now, %globaltimer;\n"                                  \
+    "    st.volatile.global.u64 [to], now;\n"                           \
+    "    ret;\n"                                                        \
+    "}\n"                                                               \
+    ".visible .entry ktrace_double_stamp(.param .u64 place)\n"          \
+    "{\n"                                                               \
+    "    .reg .u64 to, early, now;\n"                                   \
+    "    ld.param.u64 to, [place];\n"                                   \
+    "    mov.u64 early, %globaltimer;\n"                                \
+         START_NEXT("")                                                 \
+    "    st.volatile.global.u64 [to + 8], early;\n"                     \
+         AWAIT_EARLIER("")                                              \
     "    mov.u64 now, %globaltimer;\n"                                  \
     "    st.volatile.global.u64 [to], now;\n"                           \
     "    ret;\n"                                                        \
@@ -21,11 +33,12 @@
     ".visible .entry ktrace_gate(.param .u64 place)\n"                  \
     "{\n"                                                               \
     "    .reg .u64 pair, began, now, waited, patience, seen;\n"         \
-    "    .reg .u32 state;\n"                                            \
-    "    .reg .pred done, shut;\n"                                      \
+    "    .reg .u32 state, overlaps;\n"                                  \
+    "    .reg .pred done, shut, early;\n"                               \
     "    ld.param.u64 pair, [place];\n"                                 \
-    "    ld.volatile.global.u32 state, [pair + 16];\n"                  \
-         await_earlier                                                  \
+    "    ld.volatile.global.v2.u32 {state, overlaps}, [pair + 16];\n"   \
+    "    setp.ne.u32 early, overlaps, 0;\n"                             \
+         AWAIT_EARLIER("@!early")                                       \
     "    setp.eq.u32 done, state, 2;\n"                                 \
     "    @done bra STAMP;\n"                                            \
     "    mov.u64 began, %globaltimer;\n"                                \
@@ -45,15 +58,19 @@
     "    and.b64 now, now, -4;\n"                                       \
     "    or.b64 now, now, seen;\n"                                      \
     "    st.volatile.global.u64 [pair], now;\n"                         \
+         START_NEXT("@early") AWAIT_EARLIER("@early")                   \
     "    ret;\n"                                                        \
     "}\n"
 
 /* A stamp lets the next kernel start at once, so that the program's own dependent launch still
- * overlaps the kernel before the stamp. */
-static const char programmatic_kernels[] = KERNELS(".version 7.8\n.target sm_90\n",
-                                                   "    griddepcontrol.launch_dependents;\n",
-                                                   "    griddepcontrol.wait;\n");
-static const char plain_kernels[] = KERNELS(".version 6.0\n.target sm_35\n", "", "");
+ * overlaps the kernel before the stamp. It never ends before that kernel, whose results the
+ * dependent launch waits for. */
+#define LAUNCH_DEPENDENTS(guard) "    " guard " griddepcontrol.launch_dependents;\n"
+#define WAIT(guard) "    " guard " griddepcontrol.wait;\n"
+#define NOTHING(guard)
+static const char programmatic_kernels[] =
+    KERNELS(".version 7.8\n.target sm_90\n", LAUNCH_DEPENDENTS, WAIT);
+static const char plain_kernels[] = KERNELS(".version 6.0\n.target sm_35\n", NOTHING, NOTHING);
 /* clang-format on */
 
 _Static_assert(offsetof(struct kt_stamp_pair, gate_state) == 16 && KT_GATE_OPEN == 2,
@@ -93,7 +110,8 @@ bool kt_stamps_load(struct kt_stamps *stamps, CUdevice device)
            KT_CALL(cuModuleLoadData, &module,
                    stamps->programmatic ? programmatic_kernels : plain_kernels) &&
            KT_CALL(cuModuleGetFunction, &stamps->gate, module, "ktrace_gate") &&
-           KT_CALL(cuModuleGetFunction, &stamps->stamp, module, "ktrace_stamp");
+           KT_CALL(cuModuleGetFunction, &stamps->stamp, module, "ktrace_stamp") &&
+           KT_CALL(cuModuleGetFunction, &stamps->double_stamp, module, "ktrace_double_stamp");
 }
 
 CUdeviceptr kt_stamps_address(const struct kt_stamps *stamps, const volatile void *place)
@@ -122,10 +140,11 @@ static bool queue(const struct kt_stamps *stamps, CUfunction kernel, CUstream st
 }
 
 bool kt_stamps_queue_gate(const struct kt_stamps *stamps, CUstream stream,
-                          struct kt_stamp_pair *pair, enum kt_gate_state state)
+                          struct kt_stamp_pair *pair, enum kt_gate_state state, bool overlaps)
 {
     atomic_store_explicit(&pair->start, 0, memory_order_relaxed);
     atomic_store_explicit(&pair->end, 0, memory_order_relaxed);
+    pair->overlaps = overlaps;
     pair->gate_state = state;
     return queue(stamps, stamps->gate, stream, pair, stamps->programmatic);
 }

@@ -1,4 +1,4 @@
-/* The two kernels that ktrace times with, and the host memory that they write the GPU's clock to.
+/* The kernels that ktrace times with, and the host memory that they write the GPU's clock to.
  *
  * Streams share hardware queues, and a timing event or a plain kernel holds up its queue until the
  * kernel before it has ended. A programmatic dependent launch does not, so stamps are launched as
@@ -21,6 +21,8 @@ struct kt_stamp_pair {
     _Alignas(32) _Atomic uint64_t start; /* Its low bits are the last state that the gate read. */
     _Atomic uint64_t end;
     _Atomic uint32_t gate_state;
+    /* The launch is a programmatic one, so its gate does not wait for the kernel before it. */
+    uint32_t overlaps;
 };
 
 /* A hardware queue takes 1,021 commands before the host blocks, and a pair is two of them. */
@@ -35,6 +37,9 @@ struct kt_stamps {
     struct kt_stamp_memory *memory; /* ktrace's own, so it can be read after its context ends. */
     CUdeviceptr device_memory;
     CUfunction gate, stamp;
+    /* For a programmatic edge in a graph: the end of the kernel before it, and in the next word the
+     * earlier time at which the kernel after it may start. */
+    CUfunction double_stamp;
     bool programmatic; /* The GPU has programmatic dependent launches. */
     int priority;
     _Atomic int64_t host_minus_gpu_ns;
@@ -48,7 +53,7 @@ CUdeviceptr kt_stamps_address(const struct kt_stamps *stamps, const volatile voi
 
 /* These queue one kernel, and return false if the driver refused. The gate clears the pair. */
 bool kt_stamps_queue_gate(const struct kt_stamps *stamps, CUstream stream,
-                          struct kt_stamp_pair *pair, enum kt_gate_state state);
+                          struct kt_stamp_pair *pair, enum kt_gate_state state, bool overlaps);
 bool kt_stamps_queue_end(const struct kt_stamps *stamps, CUstream stream,
                          struct kt_stamp_pair *pair, bool programmatic);
 

@@ -173,15 +173,18 @@ static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *we
 }
 
 struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint64_t lane,
-                                double *weight)
+                                bool overlaps, double *weight)
 {
     pthread_mutex_lock(&timers->lock);
     struct kt_timer *timer = take(timers, lane, weight);
     pthread_mutex_unlock(&timers->lock);
 
-    if (!timer ||
-        kt_stamps_queue_gate(&timers->stamps, stream, timer->stamps,
-                             timers->calibration.launches_block ? KT_GATE_OPEN : KT_GATE_SHUT))
+    if (!timer)
+        return NULL;
+    timer->offset_ns = timers->calibration.offset_ns[overlaps];
+    if (kt_stamps_queue_gate(&timers->stamps, stream, timer->stamps,
+                             timers->calibration.launches_block ? KT_GATE_OPEN : KT_GATE_SHUT,
+                             overlaps))
         return timer;
     kt_note_driver_error(1);
     pthread_mutex_lock(&timers->lock);

@@ -40,11 +40,12 @@ struct kt_timers {
 /* With the context current and idle. If they are not `ready` afterwards, a note says so. */
 void kt_timers_set_up(struct kt_timers *timers, CUdevice device);
 
-/* Takes a timer for a launch that was drawn with *weight, and queues its gate. When many are in
- * flight it draws again, which changes the weight. NULL when the launch is not to be timed: the
- * weight is then 0, unless its reading counts as lost. */
+/* Takes a timer for a launch that was drawn with *weight, and queues its gate. `overlaps` is for a
+ * programmatic dependent launch. When many are in flight it draws again, which changes the weight.
+ * NULL when the launch is not to be timed: the weight is then 0, unless its reading counts as lost.
+ */
 struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint64_t lane,
-                                double *weight);
+                                bool overlaps, double *weight);
 
 /* Queues the end stamp and opens the gate. */
 void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream stream);
