@@ -152,7 +152,7 @@ void kt_ordering_drop_deferred(struct kt_cuda_context *context)
         drop_deferred(stream);
 }
 
-static bool has_finished(const struct kt_stream *stream)
+bool kt_ordering_has_finished(const struct kt_stream *stream)
 {
     struct kt_context_guard guard;
 
@@ -185,7 +185,7 @@ void kt_ordering_stream_ending(CUstream handle)
     drop_deferred(stream);
     /* With the lock, no other thread is about to ask the driver about this stream. */
     pthread_mutex_lock(&context->idle_lock);
-    if (stream->unsynchronized && (is_capturing(handle) || !has_finished(stream)))
+    if (stream->unsynchronized && (is_capturing(handle) || !kt_ordering_has_finished(stream)))
         context->has_orphaned_work = true;
     kt_stream_retire(stream);
     pthread_mutex_unlock(&context->idle_lock);
@@ -210,7 +210,7 @@ static bool is_idle(const struct kt_cuda_context *context)
     if (captures || context->has_orphaned_work || kt_exclusion_others_are_launching())
         return false;
     for (const struct kt_stream *stream = context->streams; stream; stream = stream->next)
-        if (stream->key && (stream->exclusion.holder || !has_finished(stream)))
+        if (stream->key && (stream->exclusion.holder || !kt_ordering_has_finished(stream)))
             return false;
     return true;
 }

@@ -49,6 +49,9 @@ void kt_ordering_stream_ending(CUstream handle);
 bool kt_ordering_before_capture_call(CUstream handle);
 void kt_ordering_after_capture_call(CUstream handle, bool was_capturing);
 
+/* Whether the stream is known to be idle. It must not be capturing. */
+bool kt_ordering_has_finished(const struct kt_stream *stream);
+
 /* True if nothing is in flight in the context. Other threads' commands then wait for the release,
  * so what lies between must be brief. Under a context guard. */
 bool kt_context_keep_idle(struct kt_cuda_context *context);

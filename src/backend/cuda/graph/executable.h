@@ -17,7 +17,7 @@ struct kt_cache_entry {
     size_t clone_bytes, twin_bytes;
     _Atomic uint64_t used_ns;
     uint32_t misses; /* Drawn replays that found no twin. */
-    bool had_twin;
+    bool was_timed;
 };
 
 struct kt_executable {
@@ -35,6 +35,7 @@ struct kt_executable {
     struct kt_topology clone_topology; /* Read at the first change to a node. */
     struct kt_twin *twin;              /* May be NULL. */
     bool twin_is_outdated;             /* It must not be launched until it has been updated. */
+    bool twin_is_uploaded;
     struct kt_cache_entry cached;
     double clone_cost_ns, build_cost_ns, twin_host_cost_ns, twin_launch_ns;
     uint64_t launches_since_update;

@@ -11,8 +11,9 @@
 
 /* A graph that has gone this long with no clone is not about to be updated again. */
 enum { MOST_LAUNCHES_WITHOUT_CLONE = 64, WHOLE_LAUNCHES_PER_TRY_FOR_A_TWIN = 8 };
-/* A launch call that takes longer hands the graph over in parts. */
-#define ONE_PART_LAUNCH_NS 20e3
+/* A launch call that takes longer than these may hand a graph over more slowly than it runs. */
+#define QUICK_LAUNCH_NS 20e3
+#define QUICK_LAUNCH_NS_PER_KERNEL 1e3
 
 struct replay {
     const struct kt_replay_request *request;
@@ -141,7 +142,8 @@ static struct kt_timer *shut_gate(const struct replay *replay)
     struct kt_timers *timers = &replay->stream->context->timers;
     double weight = 1;
 
-    if (replay->executable->twin_launch_ns < ONE_PART_LAUNCH_NS)
+    if (replay->executable->twin_launch_ns <
+        QUICK_LAUNCH_NS + QUICK_LAUNCH_NS_PER_KERNEL * replay->executable->kernel_count)
         return NULL;
     kt_budget_charge(0, timers->calibration.gpu_cost_ns + replay->executable->twin_launch_ns);
     return kt_timer_start(timers, replay->stream->handle, replay->stream->key, false, &weight);
@@ -185,13 +187,13 @@ static bool launch_twin(struct replay *replay, double weight)
     return true;
 }
 
-static bool provide_twin(struct kt_executable *executable)
+static bool provide_twin(const struct replay *replay)
 {
     struct kt_context_guard guard;
 
-    if (!kt_context_guard_begin(&guard, executable->context->handle))
+    if (!kt_context_guard_begin(&guard, replay->stream->owner))
         return false;
-    bool provided = kt_twin_cache_provide(executable);
+    bool provided = kt_twin_cache_provide(replay->executable, replay->stream);
     kt_context_guard_end(&guard);
     return provided;
 }
@@ -206,8 +208,9 @@ static CUresult replay_timed(struct replay *replay, double weight)
 {
     struct kt_executable *executable = replay->executable;
     uint64_t started_ns = kt_now_ns();
-    bool was_ready = executable->twin && !executable->twin_is_outdated;
-    bool provided = provide_twin(executable);
+    bool was_ready =
+        executable->twin && executable->twin_is_uploaded && !executable->twin_is_outdated;
+    bool provided = provide_twin(replay);
     bool launched = provided && launch_twin(replay, weight);
     double host_ns = (double)(kt_now_ns() - started_ns);
 
@@ -226,14 +229,27 @@ static CUresult replay_timed(struct replay *replay, double weight)
     return replay_untimed(replay, true);
 }
 
+static bool could_have_twin(const struct replay *replay)
+{
+    const struct kt_executable *executable = replay->executable;
+    return executable->clone && executable->kernel_count &&
+           replay->stream->context == executable->context && kt_executable_can_be_timed(executable);
+}
+
+static bool is_due_to_try_for_a_twin(const struct replay *replay)
+{
+    return replay->executable->launches_since_update % WHOLE_LAUNCHES_PER_TRY_FOR_A_TWIN == 0 &&
+           could_have_twin(replay) && !kt_stopwatch_is_running() &&
+           !replay->executable->topology.records_events;
+}
+
 static double draw(const struct replay *replay)
 {
     const struct kt_executable *executable = replay->executable;
 
     if (!executable->clone && executable->kernel_count)
         note_no_twin();
-    if (!executable->clone || !executable->kernel_count ||
-        replay->stream->context != executable->context || !kt_executable_can_be_timed(executable))
+    if (!could_have_twin(replay))
         return 0;
     bool is_ready = executable->twin && !executable->twin_is_outdated;
     double cost_ns = executable->twin_host_cost_ns + (is_ready ? 0 : executable->build_cost_ns) +
@@ -243,7 +259,7 @@ static double draw(const struct replay *replay)
                              executable->topology.records_events);
 }
 
-static void review_timing(struct kt_executable *executable, bool recording)
+static void review_timing(struct kt_executable *executable)
 {
     if (!executable->context)
         return;
@@ -254,12 +270,6 @@ static void review_timing(struct kt_executable *executable, bool recording)
     if (!executable->whole_note && !executable->clone &&
         executable->launches_since_update > MOST_LAUNCHES_WITHOUT_CLONE)
         kt_twin_cache_failed(executable);
-    if (recording && executable->whole_note && executable->clone &&
-        executable->launches_since_update % WHOLE_LAUNCHES_PER_TRY_FOR_A_TWIN == 0) {
-        uint64_t started_ns = kt_now_ns();
-        provide_twin(executable);
-        kt_budget_charge((double)(kt_now_ns() - started_ns), 0);
-    }
 }
 
 static CUresult replay_known(struct replay *replay, bool recording)
@@ -268,13 +278,13 @@ static CUresult replay_known(struct replay *replay, bool recording)
 
     executable->launches_since_update++;
     executable->cached.used_ns = kt_now_ns();
-    review_timing(executable, recording);
+    review_timing(executable);
     if (!recording || !kt_executable_summarize(executable, replay->stream->context))
         return launch_uncounted(replay);
 
     replay->site = kt_site_take(&replay->work);
     if (executable->whole_note)
-        return replay_whole(replay);
+        return is_due_to_try_for_a_twin(replay) ? replay_timed(replay, 1) : replay_whole(replay);
     double weight = draw(replay);
     return weight > 0 ? replay_timed(replay, weight) : replay_untimed(replay, false);
 }

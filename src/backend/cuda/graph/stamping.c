@@ -36,6 +36,7 @@ static bool add_stamp(struct kt_stamping *stamping, const struct kt_topology_nod
     struct kt_context_guard guard;
 
     stamping->stamp_count += 1 + is_double;
+    stamping->node_count++;
     if (!kt_context_guard_begin(&guard, beside->owner))
         return false;
     bool added = KT_CALL(cuGraphAddKernelNode, stamp, beside->graph, after ? &after : NULL,
@@ -100,6 +101,8 @@ static bool add_probe(struct kt_stamping *stamping, struct joint *joint,
     *probe = (struct kt_probe){.before = stamping->stamp_count,
                                .branch = joint->branch,
                                .has_control = has_control,
+                               .starts_early = previous && previous->overlapped,
+                               .is_overlapped = joint->overlapped,
                                .shape = node->shape};
     /* In a chain, one node ends a kernel and starts the next. */
     if (previous && previous->probe)

@@ -11,6 +11,7 @@ struct kt_probe {
     /* Another stamp follows at once. The step to it is what stamps add to a reading, which differs
      * between graphs. */
     bool has_control;
+    bool starts_early, is_overlapped; /* A programmatic edge leads to it, or from it. */
     struct kt_shape *shape;
     struct kt_ticket ticket;
 };
@@ -19,7 +20,7 @@ struct kt_stamping {
     struct kt_cuda_context *context;
     _Atomic uint64_t *stamps; /* In the context's stamp memory. */
     struct kt_probe *probes;  /* With room for each kernel. */
-    uint32_t stamp_count, probe_count;
+    uint32_t stamp_count, node_count, probe_count;
     uint32_t next_control; /* The first probe that may have one. */
 };
 

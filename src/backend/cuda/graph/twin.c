@@ -7,6 +7,11 @@
 #include <stdlib.h>
 
 enum { CONTROLS_TO_AVERAGE = 32 };
+/* In parts of a plain stamp's offset. A double stamp delays the next kernel by half of one if that
+ * is still setting itself up, and by a whole one if it is waiting. Being resident already, it also
+ * sees an end sooner. */
+#define EARLY_START_SAVING 0.25
+#define EARLY_END_SAVING 0.2
 
 /* Stamps are saved before the next launch overwrites them, and recorded while that one runs. */
 enum phase { IDLE, RUNNING, SAVED };
@@ -73,8 +78,10 @@ static void record_if_saved(struct kt_twin *twin)
     reading.batch = twin->launch.start_ns;
     for (uint32_t i = 0; i < stamping->probe_count; i++) {
         const struct kt_probe *probe = &stamping->probes[i];
+        double share =
+            1 - probe->starts_early * EARLY_START_SAVING - probe->is_overlapped * EARLY_END_SAVING;
         reading.duration_ns =
-            (double)(int64_t)(saved[probe->after] - saved[probe->before]) - twin->offset_ns;
+            (double)(int64_t)(saved[probe->after] - saved[probe->before]) - share * twin->offset_ns;
         reading.start_ns = saved[probe->before] + host_minus_gpu_ns;
         reading.lane = twin->launch.lane + probe->branch;
         kt_record_reading(probe->ticket, &reading);
@@ -185,8 +192,7 @@ static bool instantiate(struct kt_twin *twin, CUgraph graph, const struct kt_top
         if (copy->nodes[i].disabled &&
             !KT_CALL(cuGraphNodeSetEnabled, executable, copy->nodes[i].handle, 0))
             return false;
-    /* Left to its first launch, the upload could wait behind that stream's work. */
-    return KT_CALL(cuGraphUpload, executable, CU_STREAM_LEGACY);
+    return true;
 }
 
 static bool build_from(struct kt_twin *twin, const struct kt_twin_recipe *recipe, CUgraph graph)
@@ -219,6 +225,11 @@ struct kt_twin *kt_twin_build(const struct kt_twin_recipe *recipe)
         return twin;
     kt_twin_discard(twin);
     return NULL;
+}
+
+bool kt_twin_upload(const struct kt_twin *twin, CUstream stream)
+{
+    return KT_CALL(cuGraphUpload, twin->executable, stream);
 }
 
 CUgraphExec kt_twin_prepare(struct kt_twin *twin)
@@ -264,7 +275,7 @@ void kt_twin_read(struct kt_twin *twin)
 
 double kt_twin_gpu_cost_ns(const struct kt_twin *twin)
 {
-    return twin->stamping.stamp_count * twin->offset_ns;
+    return twin->stamping.node_count * twin->offset_ns;
 }
 
 /* Returns how many readings are still to come. */

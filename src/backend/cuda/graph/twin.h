@@ -22,7 +22,9 @@ struct kt_twin *kt_twin_build(const struct kt_twin_recipe *recipe);
 /* Destroys the executable now, since it holds the program's user objects. Accepts NULL. */
 void kt_twin_discard(struct kt_twin *twin);
 
-/* The next four need the lock of the twin's executable. */
+/* The next five need the lock of the twin's executable. */
+
+bool kt_twin_upload(const struct kt_twin *twin, CUstream stream);
 
 /* Makes it ready to be launched, and returns its executable. NULL while its last launch runs. */
 CUgraphExec kt_twin_prepare(struct kt_twin *twin);

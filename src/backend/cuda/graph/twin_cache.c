@@ -205,9 +205,7 @@ static void build_while_idle(struct kt_executable *executable, size_t bytes)
         return;
     }
     set_bytes(executable, executable->cached.clone_bytes, bytes);
-    executable->cached.misses = 0;
-    executable->cached.had_twin = true;
-    set_whole(executable, NULL, NULL);
+    executable->twin_is_uploaded = false;
 }
 
 static void try_to_build(struct kt_executable *executable, bool may_evict)
@@ -247,7 +245,15 @@ static void bring_up_to_date(struct kt_executable *executable)
         set_bytes(executable, executable->cached.clone_bytes, 0);
 }
 
-bool kt_twin_cache_provide(struct kt_executable *executable)
+/* An upload could wait behind a stream's work. It must also come just before a launch: on an H100,
+ * all kernels start 180 ns later for as long as an uploaded graph has yet to be launched. */
+static void upload_if_idle(struct kt_executable *executable, const struct kt_stream *stream)
+{
+    executable->twin_is_uploaded =
+        kt_ordering_has_finished(stream) && kt_twin_upload(executable->twin, stream->handle);
+}
+
+bool kt_twin_cache_provide(struct kt_executable *executable, const struct kt_stream *stream)
 {
     struct kt_cache_entry *entry = &executable->cached;
 
@@ -255,12 +261,20 @@ bool kt_twin_cache_provide(struct kt_executable *executable)
         bring_up_to_date(executable);
     if (!executable->twin && !kt_stopwatch_is_running())
         try_to_build(executable, true);
-    if (executable->twin || !executable->clone)
-        return executable->twin;
+    if (executable->twin && !executable->twin_is_uploaded)
+        upload_if_idle(executable, stream);
+    if (executable->twin && executable->twin_is_uploaded) {
+        entry->misses = 0;
+        entry->was_timed = true;
+        set_whole(executable, NULL, NULL);
+        return true;
+    }
+    if (!executable->clone)
+        return false;
 
     wanted = executable;
     /* Until its kernels have a reading, a time for the whole is better than none. */
-    if (!entry->had_twin && ++entry->misses >= MISSES_BEFORE_TIMING_WHOLE)
+    if (!entry->was_timed && ++entry->misses >= MISSES_BEFORE_TIMING_WHOLE)
         set_whole_for_lack_of_twin(executable);
     return false;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "backend/cuda/graph/executable.h"
+#include "backend/cuda/stream.h"
 
 /* Keeps a copy of the graph that it now runs, or has it timed whole. */
 void kt_twin_cache_clone(struct kt_executable *executable, CUgraph source);
@@ -19,9 +20,9 @@ void kt_twin_cache_failed(struct kt_executable *executable);
 /* Builds its twin ahead of its first launch, if there is room and the context is idle. */
 void kt_twin_cache_anticipate(struct kt_executable *executable);
 
-/* For a replay that was drawn: whether it now has a twin that is up to date. If not, one is built
- * after the program's next wait. */
-bool kt_twin_cache_provide(struct kt_executable *executable);
+/* For a replay that was drawn: whether it now has a twin that is ready, which the caller must then
+ * launch in that stream. If it has none, one is built after the program's next wait. */
+bool kt_twin_cache_provide(struct kt_executable *executable, const struct kt_stream *stream);
 
 /* Any thread, with no lock held. */
 void kt_twin_cache_after_wait(void);
