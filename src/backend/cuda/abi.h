@@ -209,6 +209,7 @@ typedef struct {
     X(cuStreamGetCtx, (CUstream, CUcontext *))                                                     \
     X(cuStreamIsCapturing, (CUstream, int *))                                                      \
     X(cuStreamQuery, (CUstream))                                                                   \
+    X(cuStreamQuery_ptsz, (CUstream))                                                              \
     X(cuStreamBeginCapture_v2, (CUstream, int))                                                    \
     X(cuStreamBeginCapture_v2_ptsz, (CUstream, int))                                               \
     X(cuStreamBeginCaptureToGraph, (CUstream, CUgraph, const void *, const void *, size_t, int))   \

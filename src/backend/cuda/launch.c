@@ -18,29 +18,20 @@ static void note_contention(void)
 static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previous, bool is_new)
 {
     struct kt_stream *stream = launch->stream;
-    struct kt_timers *timers = &stream->context->timers;
-    struct kt_context_guard guard;
 
     launch->began_ns = kt_now_ns();
     if (!kt_exclusion_acquire(&stream->exclusion, stream->key)) {
         note_contention();
         return;
     }
-    kt_ordering_before_command(stream, true);
     kt_cuda_context_book_set_up(stream->context);
-    /* The program's own call must meet its own context and capture mode. */
-    if (kt_context_guard_begin(&guard, stream->owner)) {
-        launch->timer =
-            kt_timer_start(timers, stream->handle, stream->key, overlaps_previous, &launch->weight);
-        kt_context_guard_end(&guard);
-    } else {
-        kt_note_driver_error(1);
-    }
+    launch->timer = kt_ordering_start_timer(stream, overlaps_previous, &launch->weight);
     if (!launch->timer) {
         kt_exclusion_release(&stream->exclusion);
         kt_budget_charge((double)(kt_now_ns() - launch->began_ns), 0);
         return;
     }
+    launch->timer->reading.weight = launch->weight;
     launch->timer->reading.warm_up = is_new;
     if (overlaps_previous)
         kt_note_early_start();
@@ -134,6 +125,14 @@ static bool must_defer_end(const struct kt_launch *launch)
     return false;
 }
 
+/* While every launch is being timed, one that came soon after the last is likely to have another.
+ */
+static bool expects_another(const struct kt_stream *stream, uint64_t now_ns)
+{
+    return kt_budget_times_all() && now_ns - stream->last_timed_ns < KT_GATE_VACANT_NS &&
+           !stream->context->timers.calibration.launches_block && !kt_stopwatch_is_running();
+}
+
 static KT_APART void end_timing(struct kt_launch *launch, bool launched)
 {
     struct kt_stream *stream = launch->stream;
@@ -145,7 +144,8 @@ static KT_APART void end_timing(struct kt_launch *launch, bool launched)
     if (deferred)
         timer->stamps->gate_state = KT_GATE_AJAR;
     else if (launched)
-        kt_ordering_stop_timer(stream, timer);
+        kt_ordering_stop_timer(stream, timer, expects_another(stream, returned_ns));
+    stream->last_timed_ns = returned_ns;
     if (launched)
         timer->ticket = count(launch);
     timer->reading.launch_ns = (double)(returned_ns - launch->called_ns);

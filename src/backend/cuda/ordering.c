@@ -6,35 +6,77 @@
 /* Open captures, and calls that may open one. Asking a capturing stream would break its capture. */
 static atomic_int captures;
 
-void kt_ordering_stop_timer(const struct kt_stream *stream, struct kt_timer *timer)
+static void keep(struct kt_stream *stream, _Atomic(struct kt_timer *) *place,
+                 struct kt_timer *timer)
 {
+    stream->context->obstacles++;
+    *place = timer;
+}
+
+static struct kt_timer *take(struct kt_stream *stream, _Atomic(struct kt_timer *) *place)
+{
+    struct kt_timer *timer = *place ? atomic_exchange(place, NULL) : NULL;
+    if (timer)
+        stream->context->obstacles--;
+    return timer;
+}
+
+struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, bool overlaps, double *weight)
+{
+    struct kt_timers *timers = &stream->context->timers;
+    struct kt_timer *timer = take(stream, &stream->vacant);
+    struct kt_context_guard guard;
+
+    kt_ordering_before_command(stream, true);
+    if (timer && kt_timer_start_vacant(timers, timer, overlaps))
+        return timer;
+    /* The program's own call must meet its own context and capture mode. */
+    if (!kt_context_guard_begin(&guard, stream->owner)) {
+        kt_note_driver_error(1);
+        return NULL;
+    }
+    timer = kt_timer_start(timers, stream->handle, stream->key, overlaps, weight);
+    kt_context_guard_end(&guard);
+    return timer;
+}
+
+void kt_ordering_stop_timer(struct kt_stream *stream, struct kt_timer *timer, bool expects_another)
+{
+    struct kt_timers *timers = &stream->context->timers;
+    struct kt_timer *next = NULL;
     struct kt_context_guard guard;
 
     if (!kt_context_guard_begin(&guard, stream->owner)) {
         kt_note_driver_error(1);
         return;
     }
-    kt_timer_stop(&stream->context->timers, timer, stream->handle);
+    if (expects_another)
+        next = kt_timer_stop_with_gate(timers, timer, stream->handle);
+    else
+        kt_timer_stop(timers, timer, stream->handle);
     kt_context_guard_end(&guard);
+    if (next)
+        keep(stream, &stream->vacant, next);
 }
 
 void kt_ordering_defer(struct kt_stream *stream, struct kt_timer *timer)
 {
-    stream->context->obstacles++;
-    stream->deferred = timer;
+    keep(stream, &stream->deferred, timer);
 }
 
-static struct kt_timer *take_deferred(struct kt_stream *stream)
+static void open_vacant(struct kt_cuda_context *context)
 {
-    struct kt_timer *timer = stream->deferred ? atomic_exchange(&stream->deferred, NULL) : NULL;
-    if (timer)
-        stream->context->obstacles--;
-    return timer;
+    for (struct kt_stream *stream = context->streams; stream && context->obstacles;
+         stream = stream->next) {
+        struct kt_timer *timer = take(stream, &stream->vacant);
+        if (timer)
+            kt_timer_submit(&context->timers, timer);
+    }
 }
 
 static void drop_deferred(struct kt_stream *stream)
 {
-    struct kt_timer *timer = take_deferred(stream);
+    struct kt_timer *timer = take(stream, &stream->deferred);
     if (!timer)
         return;
     kt_note_shared_queue();
@@ -46,12 +88,12 @@ static void stop_deferred(struct kt_stream *stream, double choices)
 {
     if (!kt_stream_is_reachable(stream))
         drop_deferred(stream);
-    struct kt_timer *timer = take_deferred(stream);
+    struct kt_timer *timer = take(stream, &stream->deferred);
     if (!timer)
         return;
 
     uint64_t began_ns = kt_now_ns();
-    kt_ordering_stop_timer(stream, timer);
+    kt_ordering_stop_timer(stream, timer, false);
     uint64_t now_ns = timer->stopped_ns = kt_now_ns();
     timer->reading.weight *= choices;
     kt_timer_submit(&stream->context->timers, timer);
@@ -72,6 +114,7 @@ KT_APART void kt_ordering_clear_obstacles(struct kt_stream *stream, bool holds_q
         pthread_mutex_lock(&context->idle_lock);
         pthread_mutex_unlock(&context->idle_lock);
     }
+    open_vacant(context);
     if (holds_queue || is_only_stream(stream))
         stop_deferred(stream, 1);
     drop_deferred(stream);
@@ -93,11 +136,20 @@ void kt_ordering_before_command_in(CUstream handle, bool holds_queue)
         kt_ordering_before_command(stream, holds_queue);
 }
 
+void kt_ordering_before_query(void)
+{
+    KT_KEEP_ERRNO;
+    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next)
+        open_vacant(context);
+}
+
 /* An event with no timing neither takes time nor holds the queue. */
 void kt_ordering_before_record(CUevent event, CUstream handle)
 {
-    if (!kt_stopwatch_is_timing_event(event))
+    if (!kt_stopwatch_is_timing_event(event)) {
+        kt_ordering_before_query();
         return;
+    }
     KT_KEEP_ERRNO;
     bool unreadable;
     struct kt_stream *stream = kt_stream_get(handle, &unreadable);
@@ -122,6 +174,8 @@ static struct kt_stream *choose_deferred(const struct kt_cuda_context *context, 
 void kt_ordering_before_wait(struct kt_cuda_context *context, struct kt_stream *awaited)
 {
     double choices = 1;
+
+    open_vacant(context);
     struct kt_stream *stream = !context->obstacles ? NULL
                                : awaited           ? awaited
                                                    : choose_deferred(context, &choices);
@@ -147,6 +201,7 @@ void kt_ordering_after_wait(struct kt_cuda_context *context, struct kt_stream *a
 
 void kt_ordering_drop_deferred(struct kt_cuda_context *context)
 {
+    open_vacant(context);
     for (struct kt_stream *stream = context->streams; stream && context->obstacles;
          stream = stream->next)
         drop_deferred(stream);
@@ -180,6 +235,7 @@ void kt_ordering_stream_ending(CUstream handle)
         return;
 
     struct kt_cuda_context *context = stream->context;
+    open_vacant(context);
     if (is_only_stream(stream))
         stop_deferred(stream, 1);
     drop_deferred(stream);

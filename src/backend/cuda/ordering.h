@@ -28,8 +28,15 @@ void kt_ordering_before_command_in(CUstream handle, bool holds_queue);
 /* Before the program records an event. Keeps errno. */
 void kt_ordering_before_record(CUevent event, CUstream handle);
 
-/* After the launch that the timer was started for: queues its end stamp at once. */
-void kt_ordering_stop_timer(const struct kt_stream *stream, struct kt_timer *timer);
+/* Before the program asks whether a stream has finished. Keeps errno. */
+void kt_ordering_before_query(void);
+
+/* In place of kt_ordering_before_command(), for a launch that was drawn: see kt_timer_start(). */
+struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, bool overlaps, double *weight);
+
+/* After that launch: queues its end stamp at once. With `expects_another`, the stamp stays as the
+ * gate of the next launch, until any other command or wait opens it. */
+void kt_ordering_stop_timer(struct kt_stream *stream, struct kt_timer *timer, bool expects_another);
 
 /* In place of that: takes the timer, to stop it later. */
 void kt_ordering_defer(struct kt_stream *stream, struct kt_timer *timer);
@@ -38,7 +45,7 @@ void kt_ordering_defer(struct kt_stream *stream, struct kt_timer *timer);
 void kt_ordering_before_wait(struct kt_cuda_context *context, struct kt_stream *stream);
 void kt_ordering_after_wait(struct kt_cuda_context *context, struct kt_stream *stream);
 
-/* Gives up the readings of the context's deferred timers. */
+/* Opens every gate that waits for the program's next command, and gives up those readings. */
 void kt_ordering_drop_deferred(struct kt_cuda_context *context);
 
 /* Before the stream is destroyed. Keeps errno. */

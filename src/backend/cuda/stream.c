@@ -77,12 +77,16 @@ static KT_RARE struct kt_stream *first_sight(CUcontext owner, CUstream handle, u
 
 struct kt_stream *kt_stream_get(CUstream handle, bool *unreadable)
 {
-    int capture;
+    int capture = CU_STREAM_CAPTURE_STATUS_NONE;
     CUcontext owner = NULL;
 
-    *unreadable =
-        !KT_CALL(cuStreamIsCapturing, handle, &capture) ||
-        (capture == CU_STREAM_CAPTURE_STATUS_NONE && !KT_CALL(cuStreamGetCtx, handle, &owner));
+    /* The legacy stream, which is PyTorch's, cannot be captured, and so takes one call less. */
+    if (handle == CU_STREAM_LEGACY)
+        *unreadable = !KT_CALL(cuCtxGetCurrent, &owner);
+    else
+        *unreadable =
+            !KT_CALL(cuStreamIsCapturing, handle, &capture) ||
+            (capture == CU_STREAM_CAPTURE_STATUS_NONE && !KT_CALL(cuStreamGetCtx, handle, &owner));
     if (*unreadable || !owner)
         return NULL;
 

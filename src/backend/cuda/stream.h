@@ -13,6 +13,8 @@ struct kt_stream {
     _Atomic(CUstream) handle;   /* Never 0, whose meaning depends on the entry point. */
     atomic_bool unsynchronized; /* It has had a command since the program last waited for it. */
     _Atomic(struct kt_timer *) deferred; /* The last launch's timer, if it has yet to be stopped. */
+    _Atomic(struct kt_timer *) vacant;   /* Its gate is queued for the next launch. */
+    uint64_t last_timed_ns;              /* Needs the exclusion. */
     _Atomic uint64_t serial;
     struct kt_stream *next;
 };

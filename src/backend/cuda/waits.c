@@ -38,6 +38,7 @@ struct kt_wait kt_wait_for_event(void)
 {
     KT_KEEP_ERRNO;
     struct kt_cuda_context *context = find_context(NULL);
+    kt_ordering_before_query();
     /* An event's stream is known only where there is just one. */
     if (context && context->streams_seen == 1)
         kt_ordering_before_wait(context, NULL);

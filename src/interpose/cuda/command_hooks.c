@@ -41,6 +41,9 @@ BOTH_FORMS(RECORD_HOOK, cuEventRecord, (CUevent event, CUstream stream), (event,
 BOTH_FORMS(RECORD_HOOK, cuEventRecordWithFlags, (CUevent event, CUstream stream, unsigned flags),
            (event, stream, flags))
 
+KT_HOOK(cuStreamQuery, (CUstream stream), (stream), (kt_ordering_before_query(), real(stream)))
+KT_HOOK(cuStreamQuery_ptsz, (CUstream stream), (stream), (kt_ordering_before_query(), real(stream)))
+
 KT_HOOK(cuEventCreate, (CUevent * event, unsigned flags), (event, flags),
         KT_THEN(real(event, flags), kt_stopwatch_event_created(*event, flags)))
 

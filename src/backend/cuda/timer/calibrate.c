@@ -38,8 +38,8 @@ static bool launches_block(const struct kt_stamps *stamps)
 {
     for (int i = 0; i < TRIES_TO_SHOW_BLOCKING; i++) {
         struct kt_stamp_pair *pair = &stamps->memory->pairs[KT_STAMP_PAIRS - 1 - i];
-        bool passed = kt_stamps_queue_gate(stamps, CU_STREAM_LEGACY, pair, KT_GATE_SHUT, false) &&
-                      pair->start;
+        kt_stamps_set_gate(pair, KT_GATE_SHUT, false);
+        bool passed = kt_stamps_queue_gate(stamps, CU_STREAM_LEGACY, pair, NULL) && pair->start;
         pair->gate_state = KT_GATE_OPEN;
         if (!passed)
             return false;
@@ -52,8 +52,8 @@ static bool queue_sample(const struct kt_stamps *stamps, struct kt_stamp_pair *p
                          bool programmatic, bool gated)
 {
     pair[1].end = 0;
-    bool queued = kt_stamps_queue_gate(stamps, CU_STREAM_LEGACY, pair,
-                                       gated ? KT_GATE_SHUT : KT_GATE_OPEN, programmatic) &&
+    kt_stamps_set_gate(pair, gated ? KT_GATE_SHUT : KT_GATE_OPEN, programmatic);
+    bool queued = kt_stamps_queue_gate(stamps, CU_STREAM_LEGACY, pair, NULL) &&
                   kt_stamps_queue_end(stamps, CU_STREAM_LEGACY, &pair[1], programmatic) &&
                   kt_stamps_queue_end(stamps, CU_STREAM_LEGACY, pair, stamps->programmatic);
     pair->gate_state = KT_GATE_OPEN;

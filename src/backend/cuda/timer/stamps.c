@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+enum { WARP_THREADS = 32 };
+
 #define STRINGIFY(number) #number
 #define TEXT_OF(number) STRINGIFY(number)
 
@@ -30,29 +32,38 @@
     "    st.volatile.global.u64 [to], now;\n"                           \
     "    ret;\n"                                                        \
     "}\n"                                                               \
-    ".visible .entry ktrace_gate(.param .u64 place)\n"                  \
+    ".visible .entry ktrace_gate(.param .u64 place, .param .u64 end)\n" \
     "{\n"                                                               \
     "    .reg .u64 pair, began, now, waited, patience, seen;\n"         \
-    "    .reg .u32 state, overlaps;\n"                                  \
-    "    .reg .pred done, shut, early;\n"                               \
+    "    .reg .u32 state, overlaps, thread;\n"                          \
+    "    .reg .pred is, done, early;\n"                                 \
+    "    mov.u32 thread, %tid.x;\n"                                     \
+    "    setp.eq.u32 is, thread, 0;\n"                                  \
+    "    @is bra GATE;\n"                                               \
+    "    setp.ne.u32 is, thread, 32;\n"                                 \
+    "    @is ret;\n"                                                    \
+    "    ld.param.u64 pair, [end];\n"                                   \
+         AWAIT_EARLIER("")                                              \
+    "    mov.u64 now, %globaltimer;\n"                                  \
+    "    st.volatile.global.u64 [pair], now;\n"                         \
+    "    ret;\n"                                                        \
+    "GATE:\n"                                                           \
     "    ld.param.u64 pair, [place];\n"                                 \
-    "    ld.volatile.global.v2.u32 {state, overlaps}, [pair + 16];\n"   \
-    "    setp.ne.u32 early, overlaps, 0;\n"                             \
-         AWAIT_EARLIER("@!early")                                       \
-    "    setp.eq.u32 done, state, 2;\n"                                 \
-    "    @done bra STAMP;\n"                                            \
     "    mov.u64 began, %globaltimer;\n"                                \
     "POLL:\n"                                                           \
-    "    ld.volatile.global.u32 state, [pair + 16];\n"                  \
-    "    setp.eq.u32 shut, state, 0;\n"                                 \
+    "    ld.volatile.global.v2.u32 {state, overlaps}, [pair + 16];\n"   \
+    "    setp.eq.u32 is, state, 0;\n"                                   \
     "    selp.u64 patience, " TEXT_OF(KT_GATE_SHUT_NS) ", "             \
-                              TEXT_OF(KT_GATE_AJAR_NS) ", shut;\n"      \
+                              TEXT_OF(KT_GATE_AJAR_NS) ", is;\n"        \
+    "    setp.eq.u32 is, state, 3;\n"                                   \
+    "    selp.u64 patience, " TEXT_OF(KT_GATE_VACANT_NS) ", patience, is;\n"\
     "    mov.u64 now, %globaltimer;\n"                                  \
     "    sub.u64 waited, now, began;\n"                                 \
     "    setp.eq.u32 done, state, 2;\n"                                 \
     "    setp.gt.or.u64 done, waited, patience, done;\n"                \
     "    @!done bra POLL;\n"                                            \
-    "STAMP:\n"                                                          \
+    "    setp.ne.or.u32 early, overlaps, 0, is;\n"                      \
+         AWAIT_EARLIER("@!early")                                       \
     "    mov.u64 now, %globaltimer;\n"                                  \
     "    cvt.u64.u32 seen, state;\n"                                    \
     "    and.b64 now, now, -4;\n"                                       \
@@ -73,7 +84,8 @@ static const char programmatic_kernels[] =
 static const char plain_kernels[] = KERNELS(".version 6.0\n.target sm_35\n", NOTHING, NOTHING);
 /* clang-format on */
 
-_Static_assert(offsetof(struct kt_stamp_pair, gate_state) == 16 && KT_GATE_OPEN == 2,
+_Static_assert(offsetof(struct kt_stamp_pair, gate_state) == 16 && KT_GATE_OPEN == 2 &&
+                   KT_GATE_VACANT == 3,
                "the gate's code has these as numbers");
 
 static bool map_memory(struct kt_stamps *stamps)
@@ -119,14 +131,17 @@ CUdeviceptr kt_stamps_address(const struct kt_stamps *stamps, const volatile voi
     return stamps->device_memory + ((uintptr_t)place - (uintptr_t)stamps->memory);
 }
 
+/* A gate's second warp is a stamp, to the end of `ended`. Without that, there is one thread. */
 static bool queue(const struct kt_stamps *stamps, CUfunction kernel, CUstream stream,
-                  const volatile void *place, bool programmatic)
+                  const volatile void *place, const struct kt_stamp_pair *ended, bool programmatic)
 {
-    CUdeviceptr address = kt_stamps_address(stamps, place);
-    void *arguments[] = {&address};
+    CUdeviceptr addresses[] = {kt_stamps_address(stamps, place),
+                               ended ? kt_stamps_address(stamps, &ended->end) : 0};
+    void *arguments[] = {&addresses[0], &addresses[1]};
+    unsigned threads = ended ? WARP_THREADS + 1 : 1;
 
     if (!stamps->programmatic)
-        return KT_CALL(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
+        return KT_CALL(cuLaunchKernel, kernel, 1, 1, 1, threads, 1, 1, 0, stream, arguments, NULL);
 
     /* With the priority, it does not queue for room behind the blocks of another stream. */
     CUlaunchAttribute attributes[] = {
@@ -134,25 +149,29 @@ static bool queue(const struct kt_stamps *stamps, CUfunction kernel, CUstream st
          {.programmaticStreamSerializationAllowed = 1}},
         {CU_LAUNCH_ATTRIBUTE_PRIORITY, {.priority = stamps->priority}},
     };
-    CUlaunchConfig config = {1, 1, 1,      1,          1,
+    CUlaunchConfig config = {1, 1, 1,      threads,    1,
                              1, 0, stream, attributes, programmatic ? KT_LENGTH(attributes) : 0};
     return KT_CALL(cuLaunchKernelEx, &config, kernel, arguments, NULL);
 }
 
+void kt_stamps_set_gate(struct kt_stamp_pair *pair, enum kt_gate_state state, bool overlaps)
+{
+    atomic_store_explicit(&pair->overlaps, overlaps, memory_order_relaxed);
+    pair->gate_state = state;
+}
+
 bool kt_stamps_queue_gate(const struct kt_stamps *stamps, CUstream stream,
-                          struct kt_stamp_pair *pair, enum kt_gate_state state, bool overlaps)
+                          struct kt_stamp_pair *pair, const struct kt_stamp_pair *ended)
 {
     atomic_store_explicit(&pair->start, 0, memory_order_relaxed);
     atomic_store_explicit(&pair->end, 0, memory_order_relaxed);
-    pair->overlaps = overlaps;
-    pair->gate_state = state;
-    return queue(stamps, stamps->gate, stream, pair, stamps->programmatic);
+    return queue(stamps, stamps->gate, stream, pair, ended, stamps->programmatic);
 }
 
 bool kt_stamps_queue_end(const struct kt_stamps *stamps, CUstream stream,
                          struct kt_stamp_pair *pair, bool programmatic)
 {
-    return queue(stamps, stamps->stamp, stream, &pair->end, programmatic);
+    return queue(stamps, stamps->stamp, stream, &pair->end, NULL, programmatic);
 }
 
 /* The two clocks drift, so their difference follows the bounds that the host knows. */

@@ -10,11 +10,18 @@
 #include <stdatomic.h>
 
 /* On an idle stream, a start stamp would also measure the host's launch call. So it is a gate: it
- * polls its state before it reads the clock. Some launches wait for the device, so it gives up
- * after KT_GATE_SHUT_NS while shut, and after KT_GATE_AJAR_NS once the launch is queued. */
-enum kt_gate_state { KT_GATE_SHUT, KT_GATE_AJAR, KT_GATE_OPEN, KT_GATE_STATE_BITS = 3 };
+ * polls its state before it reads the clock. Some launches wait for the device, so in each state it
+ * gives up after a time. */
+enum kt_gate_state {
+    KT_GATE_SHUT,
+    KT_GATE_AJAR, /* The launch is queued, but not its end stamp. */
+    KT_GATE_OPEN,
+    KT_GATE_VACANT, /* It was queued ahead, for a launch that may never come. */
+    KT_GATE_STATE_BITS = 3,
+};
 #define KT_GATE_SHUT_NS 1000000
 #define KT_GATE_AJAR_NS 50000
+#define KT_GATE_VACANT_NS 100000
 
 /* The GPU writes the two stamps, which are 0 until then. */
 struct kt_stamp_pair {
@@ -22,7 +29,7 @@ struct kt_stamp_pair {
     _Atomic uint64_t end;
     _Atomic uint32_t gate_state;
     /* The launch is a programmatic one, so its gate does not wait for the kernel before it. */
-    uint32_t overlaps;
+    _Atomic uint32_t overlaps;
 };
 
 /* A hardware queue takes 1,021 commands before the host blocks, and a pair is two of them. */
@@ -51,9 +58,12 @@ bool kt_stamps_load(struct kt_stamps *stamps, CUdevice device);
 /* The device's address of a place in `memory`. */
 CUdeviceptr kt_stamps_address(const struct kt_stamps *stamps, const volatile void *place);
 
-/* These queue one kernel, and return false if the driver refused. The gate clears the pair. */
+void kt_stamps_set_gate(struct kt_stamp_pair *pair, enum kt_gate_state state, bool overlaps);
+
+/* These queue one kernel, and return false if the driver refused. A gate needs its state set, and
+ * clears the pair's stamps. It is also the end stamp of `ended`, unless that is NULL. */
 bool kt_stamps_queue_gate(const struct kt_stamps *stamps, CUstream stream,
-                          struct kt_stamp_pair *pair, enum kt_gate_state state, bool overlaps);
+                          struct kt_stamp_pair *pair, const struct kt_stamp_pair *ended);
 bool kt_stamps_queue_end(const struct kt_stamps *stamps, CUstream stream,
                          struct kt_stamp_pair *pair, bool programmatic);
 

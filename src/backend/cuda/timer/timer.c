@@ -46,6 +46,11 @@ static bool judge(const struct kt_timer *timer, enum kt_gate_state seen, uint64_
                       "for the device");
         return false;
     }
+    if (seen == KT_GATE_VACANT) {
+        kt_note_count("cuda-gate-expired", 1,
+                      "Readings dropped because their gate gave up just as the launch came");
+        return false;
+    }
     if (seen == KT_GATE_OPEN ||
         read_ns > timer->stopped_ns - timer->launched_ns + STAMP_DELIVERY_NS)
         return true;
@@ -146,6 +151,25 @@ static bool is_fanning_out(const struct kt_timers *timers, uint64_t lane)
     return count == STREAMS_WITHOUT_THINNING;
 }
 
+static struct kt_timer *take_spare(struct kt_timers *timers, uint64_t lane)
+{
+    struct kt_timer *timer = timers->spare;
+    if (timer) {
+        timers->spare = timer->next;
+        timers->taken++;
+        timer->thread = pthread_self();
+        timer->reading.lane = lane;
+    }
+    return timer;
+}
+
+static void give_back(struct kt_timers *timers, struct kt_timer *timer)
+{
+    pthread_mutex_lock(&timers->lock);
+    keep_spare(timers, timer);
+    pthread_mutex_unlock(&timers->lock);
+}
+
 static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *weight)
 {
     read_finished(timers);
@@ -159,17 +183,18 @@ static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *we
         double halvings = (double)(timers->taken - TIMERS_WITHOUT_THINNING) / TIMERS_PER_HALVING;
         *weight = kt_budget_thin(*weight, exp2(-halvings));
     }
-    struct kt_timer *timer = *weight > 0 ? timers->spare : NULL;
-    if (!timer) {
+    struct kt_timer *timer = *weight > 0 ? take_spare(timers, lane) : NULL;
+    if (!timer)
         kt_note_count("cuda-pool-full", 1,
                       "Launches not timed so as to leave room in the GPU's queues for the program");
-        return NULL;
-    }
-    timers->spare = timer->next;
-    timers->taken++;
-    timer->thread = pthread_self();
-    timer->reading = (struct kt_reading){.weight = *weight, .lane = lane, .lane_owner = lane};
     return timer;
+}
+
+static void shut_gate(const struct kt_timers *timers, struct kt_timer *timer, bool overlaps)
+{
+    timer->offset_ns = timers->calibration.offset_ns[overlaps];
+    kt_stamps_set_gate(timer->stamps,
+                       timers->calibration.launches_block ? KT_GATE_OPEN : KT_GATE_SHUT, overlaps);
 }
 
 struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint64_t lane,
@@ -178,19 +203,24 @@ struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint6
     pthread_mutex_lock(&timers->lock);
     struct kt_timer *timer = take(timers, lane, weight);
     pthread_mutex_unlock(&timers->lock);
-
     if (!timer)
         return NULL;
-    timer->offset_ns = timers->calibration.offset_ns[overlaps];
-    if (kt_stamps_queue_gate(&timers->stamps, stream, timer->stamps,
-                             timers->calibration.launches_block ? KT_GATE_OPEN : KT_GATE_SHUT,
-                             overlaps))
+
+    shut_gate(timers, timer, overlaps);
+    if (kt_stamps_queue_gate(&timers->stamps, stream, timer->stamps, NULL))
         return timer;
     kt_note_driver_error(1);
-    pthread_mutex_lock(&timers->lock);
-    keep_spare(timers, timer);
-    pthread_mutex_unlock(&timers->lock);
+    give_back(timers, timer);
     return NULL;
+}
+
+bool kt_timer_start_vacant(struct kt_timers *timers, struct kt_timer *timer, bool overlaps)
+{
+    shut_gate(timers, timer, overlaps);
+    if (!timer->stamps->start)
+        return true;
+    kt_timer_submit(timers, timer);
+    return false;
 }
 
 void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream stream)
@@ -202,9 +232,34 @@ void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream st
         kt_note_driver_error(1);
 }
 
+struct kt_timer *kt_timer_stop_with_gate(struct kt_timers *timers, struct kt_timer *timer,
+                                         CUstream stream)
+{
+    pthread_mutex_lock(&timers->lock);
+    read_finished(timers);
+    struct kt_timer *next =
+        timers->taken < TIMERS_WITHOUT_THINNING ? take_spare(timers, timer->reading.lane) : NULL;
+    pthread_mutex_unlock(&timers->lock);
+
+    if (next) {
+        kt_stamps_set_gate(next->stamps, KT_GATE_VACANT, false);
+        timer->has_end = kt_stamps_queue_gate(&timers->stamps, stream, next->stamps, timer->stamps);
+        if (timer->has_end) {
+            timer->stamps->gate_state = KT_GATE_OPEN;
+            return next;
+        }
+        give_back(timers, next);
+    }
+    kt_timer_stop(timers, timer, stream);
+    return NULL;
+}
+
 void kt_timer_submit(struct kt_timers *timers, struct kt_timer *timer)
 {
-    if (!timer->has_end)
+    /* A vacant gate makes way at once, in case the launch behind it is a programmatic one. */
+    if (timer->stamps->gate_state == KT_GATE_VACANT)
+        kt_stamps_set_gate(timer->stamps, KT_GATE_OPEN, true);
+    else if (!timer->has_end)
         timer->stamps->gate_state = KT_GATE_OPEN;
     timer->next = NULL;
     pthread_mutex_lock(&timers->lock);

@@ -50,6 +50,14 @@ struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint6
 /* Queues the end stamp and opens the gate. */
 void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream stream);
 
+/* The same with an end stamp that is also the gate of the next launch, which halves the host's
+ * work. Returns that launch's timer, which is vacant until it is started or submitted; or NULL. */
+struct kt_timer *kt_timer_stop_with_gate(struct kt_timers *timers, struct kt_timer *timer,
+                                         CUstream stream);
+
+/* False when its gate has given up: the timer has then been submitted. */
+bool kt_timer_start_vacant(struct kt_timers *timers, struct kt_timer *timer, bool overlaps);
+
 /* Gives the timer back, opening its gate. One that was not stopped counts as a lost reading. */
 void kt_timer_submit(struct kt_timers *timers, struct kt_timer *timer);
 
