@@ -5,9 +5,25 @@
 #include "backend/cuda/shape_cache.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
+#include "core/live/launch_rate.h"
 
 /* A launch that the host was preempted in must not stop all sampling. */
 #define MOST_COST_TO_LEARN_NS 50e3
+
+/* Reading the clock costs as much as counting, so only one launch in so many measures that. It is
+ * a prime, so as not to fall in step with the program. */
+enum { LAUNCHES_PER_COST_SAMPLE = 251 };
+
+static KT_THREAD_LOCAL uint32_t launches_to_cost_sample;
+
+/* A start time from which the cost of reading the clock will not count. */
+static KT_RARE uint64_t start_cost_sample(void)
+{
+    kt_now_ns();
+    uint64_t before_ns = kt_now_ns(), now_ns = kt_now_ns();
+    launches_to_cost_sample = LAUNCHES_PER_COST_SAMPLE;
+    return now_ns + (now_ns - before_ns);
+}
 
 static void note_contention(void)
 {
@@ -19,7 +35,8 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
 {
     struct kt_stream *stream = launch->stream;
 
-    launch->began_ns = kt_now_ns();
+    uint64_t began_ns = kt_now_ns();
+    launch->began_ns = 0;
     if (!kt_exclusion_acquire(&stream->exclusion, stream->key)) {
         note_contention();
         return;
@@ -28,13 +45,14 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
     launch->timer = kt_ordering_start_timer(stream, overlaps_previous, &launch->weight);
     if (!launch->timer) {
         kt_exclusion_release(&stream->exclusion);
-        kt_budget_charge((double)(kt_now_ns() - launch->began_ns), 0);
+        kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
         return;
     }
     launch->timer->reading.weight = launch->weight;
     launch->timer->reading.warm_up = is_new;
     if (overlaps_previous)
         kt_note_early_start();
+    launch->began_ns = began_ns;
     launch->called_ns = kt_now_ns();
 }
 
@@ -58,6 +76,7 @@ static inline void draw(struct kt_launch *launch, struct kt_shape *shape, struct
 
 KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request)
 {
+    launch->began_ns = launches_to_cost_sample-- ? 0 : start_cost_sample();
     launch->error_number = &errno;
     int saved_errno = *launch->error_number;
     bool recording = kt_recording();
@@ -77,6 +96,8 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
     }
     if (launch->stream && !launch->timer)
         begin_untimed(launch->stream);
+    if (launch->began_ns && !launch->timer)
+        launch->called_ns = kt_now_ns();
     *launch->error_number = saved_errno;
 }
 
@@ -172,11 +193,15 @@ KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
     if (launch->timer) {
         end_timing(launch, result == CUDA_SUCCESS);
     } else {
+        uint64_t returned_ns = launch->began_ns ? start_cost_sample() : 0;
         kt_exclusion_unshare();
         if (launch->cell && result == CUDA_SUCCESS) {
             struct kt_ticket ticket = count(launch);
             if (launch->weight > 0)
                 kt_record_lost(ticket);
+            if (returned_ns)
+                kt_launch_rate_saw_counting((double)(int64_t)(launch->called_ns - launch->began_ns +
+                                                              kt_now_ns() - returned_ns));
         }
     }
     *launch->error_number = saved_errno;

@@ -12,7 +12,7 @@ struct kt_launch {
     bool has_work, unreadable, is_graph;
     double weight;
     int *error_number;            /* The thread's errno, which takes a call to find. */
-    uint64_t began_ns, called_ns; /* Set only for a timed launch. */
+    uint64_t began_ns, called_ns; /* For a timed launch, and for one whose cost is sampled. */
 };
 
 struct kt_launch_request {

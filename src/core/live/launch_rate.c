@@ -9,9 +9,11 @@
 #define TICK_NS (2 * KT_MILLISECOND)
 /* A host that launches less often than this is busy with something else, or is waiting. */
 #define LONGEST_LAUNCH_GAP_NS 100e3
-/* Timing the counting would cost as much as the counting. See docs/benchmarks.md. */
-#define COUNTING_COST_NS 50
+/* What counting a launch costs with warm caches, and the most that is not an interruption. */
+#define LEAST_COUNTING_NS 50.0
+#define MOST_COUNTING_NS 2000.0
 
+static _Atomic double counting_ns = LEAST_COUNTING_NS;
 static _Atomic uint64_t next_tick_ns;
 static uint64_t started_ns, last_work_ns;
 static double launching_wall_ns, launching_gpu_ns;
@@ -43,6 +45,12 @@ void kt_launch_rate_saw_work(uint64_t until_ns)
         last_work_ns = until_ns;
 }
 
+void kt_launch_rate_saw_counting(double ns)
+{
+    if (ns < MOST_COUNTING_NS)
+        counting_ns = counting_ns + (fmax(ns, LEAST_COUNTING_NS) - counting_ns) / 16;
+}
+
 KT_RARE void kt_launch_rate_tick(void)
 {
     uint64_t now_ns = kt_now_ns();
@@ -61,7 +69,7 @@ KT_RARE void kt_launch_rate_tick(void)
     kt_launch_rate_saw_work(now_ns);
     kt_core_unlock();
 
-    kt_budget_charge_fixed(launches * COUNTING_COST_NS);
+    kt_budget_charge_fixed(launches * counting_ns);
     kt_budget_advance(now_ns);
 }
 
