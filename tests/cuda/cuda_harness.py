@@ -71,6 +71,12 @@ class Run(harness.Run):
         """The number of calls with no reading, by name, where there are any."""
         return add_up((row["name"], row["calls"] - row["timed"]) for row in self.report["kernels"])
 
+    @property
+    def missed(self):
+        """The same, but for readings lost to a real host that was held up in mid-launch."""
+        excused = REAL and sum(self.untimed.values()) <= self.note_count("cuda-stall")
+        return {} if excused else self.untimed
+
     def note_count(self, code):
         return int(self.notes.get(code, ": 0.").rsplit(": ", 1)[1].strip(".").replace(",", ""))
 

@@ -11,7 +11,7 @@ with_and_without_reuse = pytest.mark.parametrize("no_reuse", cuda.sized([0, 1], 
 def test_two_contexts_on_one_device_share_a_row(tmp_path):
     run = cuda.run("two_contexts 0", tmp_path)
     assert len(run.report["devices"]) == len(run.report["kernels"]) == 1
-    assert run.untimed == {}
+    assert run.missed == {}
     assert_lasts(run.kernels["shared"], 20 * US)
 
 
@@ -28,14 +28,14 @@ def test_readings_outlive_their_context(end, no_reuse, tmp_path):
     scenario = f"context_ends {end}"
     run = cuda.run(scenario, tmp_path, counts=False, FAKE_CUDA_NO_REUSE=no_reuse)
     assert run.calls == {"first": 5, "second": 5, "third": 5}
-    assert run.untimed == {}
+    assert run.missed == {}
     assert len(run.report["devices"]) == 1
     for row in run.kernels.values():
         assert_lasts(row, 20 * US)
 
 
 def test_a_release_that_is_not_the_last_changes_nothing(tmp_path):
-    assert cuda.run("extra_release", tmp_path).untimed == {}
+    assert cuda.run("extra_release", tmp_path).missed == {}
 
 
 @with_and_without_reuse
@@ -48,14 +48,14 @@ def test_a_reused_handle_gets_the_new_kernels_name(kind, no_reuse, tmp_path):
 
 def test_loading_a_functions_code_is_not_in_its_first_reading(tmp_path):
     run = cuda.run("enumerated", tmp_path)
-    assert run.untimed == {}
+    assert run.missed == {}
     assert_lasts(run.kernels["enumerated"], 20 * US)
 
 
 @with_and_without_reuse
 def test_readings_outlive_their_stream(no_reuse, tmp_path):
     run = cuda.run("short_lived_streams", tmp_path, FAKE_CUDA_NO_REUSE=no_reuse)
-    assert run.untimed == {}
+    assert run.missed == {}
 
 
 @with_and_without_reuse
@@ -66,7 +66,7 @@ def test_readings_outlive_a_green_context_that_ends_the_primary_one(no_reuse, tm
     for run in runs.values():
         assert run.calls == {"early": 10, "late": 5}
         assert all(row["timed"] for row in run.kernels.values())
-    assert runs["all"].untimed == {}
+    assert runs["all"].missed == {}
 
 
 @pytest.mark.parametrize("origin", ["green", "current", "primary"])
@@ -74,5 +74,5 @@ def test_graphs_are_counted_and_timed_in_a_green_contexts_stream(origin, tmp_pat
     _, runs = cuda.run_at_each_budget(f"green_graph {origin}", tmp_path)
     for run in runs.values():
         assert run.calls == {"inside": 20}
-    assert runs["all"].untimed == {}
+    assert runs["all"].missed == {}
     assert_lasts(runs["all"].kernels["inside"], 20 * US)

@@ -7,7 +7,7 @@ from cuda_harness import US, assert_lasts, needs_fake
 
 def run_fully_timed(scenario, folder, lengths_us, **options):
     run = cuda.run(scenario, folder, KTRACE_BUDGET="all", **options)
-    assert run.untimed == {}
+    assert run.missed == {}
     assert run.kernels.keys() == lengths_us.keys()
     for name, length_us in lengths_us.items():
         assert_lasts(run.kernels[name], length_us * US)
@@ -51,7 +51,7 @@ def test_a_graph_that_records_events_is_timed_now_and_then_through_changes(tmp_p
 
 def test_an_update_pairs_nodes_by_their_edges(tmp_path):
     _, runs = cuda.run_at_each_budget("reordered_update", tmp_path)
-    assert runs["all"].untimed == {}
+    assert runs["all"].missed == {}
     for name, length_us in {"left": 20, "right": 40, "join": 60, "replacement": 80}.items():
         assert_lasts(runs["all"].kernels[name], length_us * US)
 

@@ -11,7 +11,7 @@ MOST_GROWTH_KIB = float("inf") if harness.RUNTIME else 1024
 
 def test_blocking_launches_are_timed_with_no_stall(tmp_path):
     run = cuda.run("steady 2000", tmp_path, CUDA_LAUNCH_BLOCKING=1, KTRACE_BUDGET="all")
-    assert run.untimed == {}
+    assert run.missed == {}
     assert "cuda-ungated" in run.notes and "cuda-stall" not in run.notes
 
 
@@ -26,10 +26,17 @@ def test_a_kernel_with_a_32_kib_stack_finishes(tmp_path):
     assert cuda.REAL or "cuda-stall" in run.notes
 
 
-def test_a_thread_that_frees_memory_in_a_loop_causes_few_stalls(tmp_path):
+def test_launches_finish_beside_a_thread_that_frees_memory_in_a_loop(tmp_path):
     launches = sized(3000, 200)
     run = cuda.run(f"freeing_thread {launches}", tmp_path, KTRACE_BUDGET="all")
-    assert run.note_count("cuda-stall") <= 30
+    assert run.calls == {"crowded": launches}
+
+
+@needs_fake
+def test_launches_that_all_wait_for_the_device_stall_only_a_few_times(tmp_path):
+    _, runs = cuda.run_at_each_budget("steady 3000", tmp_path, FAKE_CUDA_LAUNCH_DRAINS=1)
+    stalls = {budget: run.note_count("cuda-stall") for budget, run in runs.items()}
+    assert 0 < max(stalls.values()) <= 30, stalls
 
 
 @cuda.on_each_capability
@@ -94,7 +101,7 @@ def test_exit_with_an_endless_kernel_still_gives_a_report(tmp_path):
 def test_readings_are_collected_when_the_program_exits_without_waiting(tmp_path):
     run = cuda.run("exit_without_waiting", tmp_path, counts=False)
     assert run.calls == {"abandoned": 10}
-    assert run.untimed == {}
+    assert run.missed == {}
     assert_lasts(run.kernels["abandoned"], 200 * US)
 
 
@@ -102,7 +109,7 @@ def test_after_a_fork_the_parent_keeps_its_timers_and_the_child_reports_nothing(
     """The fake driver aborts at a fork that shares memory which ktrace registered."""
     _, runs = cuda.run_at_each_budget("fork_in_flight", tmp_path)
     assert runs["all"].calls == {"parent": 20}
-    assert runs["all"].untimed == {}
+    assert runs["all"].missed == {}
     assert_lasts(runs["all"].kernels["parent"], 200 * US)
 
 

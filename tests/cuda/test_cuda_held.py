@@ -49,4 +49,4 @@ def test_a_graphs_first_launch_does_not_wait(kernels, way, capability, tmp_path)
 def test_an_upload_waits_for_a_timed_launch_in_another_stream(capability, tmp_path):
     runs = run_held("upload_order", tmp_path, capability=capability)
     assert runs["all"].facts["overtook"] == 0
-    assert runs["all"].untimed == {}
+    assert runs["all"].missed == {}

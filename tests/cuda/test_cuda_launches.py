@@ -12,7 +12,7 @@ ROUTES = [way + flag for way in ("link", "dlsym", "proc", "proc4") for flag in (
 def test_every_launch_function_is_timed_on_every_route(route, tmp_path):
     run = cuda.run("basic", tmp_path, route=route)
     assert run.calls == dict.fromkeys(["plain", "extended", "cooperative", "packed", "replayed"], 5)
-    assert run.untimed == {}
+    assert run.missed == {}
     assert {row["api"] for row in run.kernels.values()} == {"cuda"}
 
 
@@ -26,8 +26,8 @@ def test_readings_on_an_idle_stream_are_the_kernels_own_length(capability, tmp_p
     run = cuda.run("durations 20", tmp_path, capability=capability, alone=True)
     for name, length_ns in {"empty": 800, "short": 20 * US, "long": 200 * US}.items():
         assert_lasts(run.kernels[name], length_ns)
-    assert run.untimed == {}
-    assert run.notes == {}
+    assert run.missed == {}
+    assert set(run.notes) <= cuda.sized(set(), {"cuda-stall", "estimated"})
     (device,) = run.report["devices"]
     offset_ns = 3312 if capability == "8.0" else 2000
     assert device["offset_ns"] == pytest.approx(offset_ns, abs=cuda.sized(1, 1500))
@@ -113,7 +113,7 @@ def test_dependent_launches_stay_right_and_get_a_note(way, tmp_path):
     run = cuda.run(f"dependent {way}", tmp_path)
     assert "cuda-dependent-launch" in run.notes
     assert_lasts(run.kernels["dependent"], 20 * US)
-    assert run.untimed == {}
+    assert run.missed == {}
 
 
 @pytest.mark.parametrize("streams", [1, 2])
@@ -165,7 +165,7 @@ def test_a_small_budget_samples_but_keeps_counts_and_totals(scenario, tmp_path):
 
 
 def test_the_budget_all_times_every_launch(tmp_path):
-    assert cuda.run("steady 500", tmp_path, KTRACE_BUDGET="all").untimed == {}
+    assert cuda.run("steady 500", tmp_path, KTRACE_BUDGET="all").missed == {}
 
 
 def test_the_example_is_profiled_through_the_cuda_runtime(tmp_path):

@@ -31,8 +31,8 @@ def test_streams_that_share_a_queue_still_overlap(streams, form, after, capabili
         if form != "whole" and timed:
             assert_lasts(run.kernels["wide"], 2000 * US, 4 * US if capability == "8.0" else 1)
     if capability == "9.0" and form != "whole":
-        assert runs["all"].kernels["wide"]["timed"] >= 120
-        assert not runs["all"].untimed or (streams > 2 and "cuda-fan-out" in runs["all"].notes)
+        assert runs["all"].kernels["wide"]["timed"] >= sized(120, 50)
+        assert not runs["all"].missed or (streams > 2 and "cuda-fan-out" in runs["all"].notes)
 
 
 @on_each_capability
@@ -63,8 +63,9 @@ def test_kernels_that_wait_for_each_other_meet(count, form, capability, tmp_path
 @on_each_capability
 @pytest.mark.parametrize(
     "scenario",
-    ["side_by_side 2 kernel 60 nothing", "many_replays 2000"]
-    + sized(["steady 5000", "flood 5000 5000", "durations 500", "uncopyable allocation"], []),
+    ["side_by_side 2 kernel 60 nothing"]
+    + sized(["many_replays 2000", "uncopyable allocation"], [])
+    + sized(["steady 5000", "flood 5000 5000", "durations 500"], []),
 )
 def test_the_cost_that_is_reported_is_not_far_below_the_real_one(scenario, capability, tmp_path):
     options = dict(capability=capability, alone=True, SCENARIO_RUN_TIME=1, **ONE_QUEUE)

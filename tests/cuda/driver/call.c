@@ -62,6 +62,7 @@ __attribute__((constructor)) static void read_settings(void)
         .error_log = getenv("CUDA_LOG_FILE"),
         .devices = devices < MAX_DEVICES ? (int)devices : MAX_DEVICES,
         .launch_blocking = number_setting("CUDA_LAUNCH_BLOCKING", 0),
+        .launch_drains = number_setting("FAKE_CUDA_LAUNCH_DRAINS", 0),
         .no_memory_operations = number_setting("FAKE_CUDA_NO_MEMORY_OPERATIONS", 0),
         .lock_free = number_setting("FAKE_CUDA_LOCK_FREE", 0),
         .no_reuse = number_setting("FAKE_CUDA_NO_REUSE", 0),

@@ -53,7 +53,7 @@ struct settings {
     int devices;
     unsigned capability; /* 90 for 9.0. */
     unsigned queues;
-    bool launch_blocking, no_memory_operations, lock_free, no_reuse;
+    bool launch_blocking, launch_drains, no_memory_operations, lock_free, no_reuse;
     uint64_t fail_call, fail_from;
     const char *fail_function, *log, *error_log;
     bool watching; /* Some setting needs to see each of the profiler's calls. */

@@ -91,6 +91,8 @@ static CUresult launch_with_lock(const struct launch *launch)
     if (launch->device_updatable)
         return CUDA_ERROR_INVALID_VALUE;
 
+    if (settings.launch_drains && content.work.step == STEP_JOB)
+        context_wait_locked(context);
     /* Local memory can only grow while nothing runs. */
     if (content.kernel.func->local_bytes > context->local_bytes) {
         context_wait_locked(context);

@@ -96,6 +96,7 @@ static int compare_longs(const void *left, const void *right)
 void print_spread(const char *name, long *values, size_t count)
 {
     long sum = 0;
+    CHECK(count > 0);
     qsort(values, count, sizeof *values, compare_longs);
     for (size_t i = 0; i < count; i++)
         sum += values[i];
