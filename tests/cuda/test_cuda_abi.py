@@ -151,7 +151,7 @@ def test_the_test_kernels_assemble_and_keep_their_arrays(tmp_path):
     cuda.run_once("write_ptx", tmp_path, profiled=False)
     said = {
         name: harness.run([PTXAS, "-v", "-arch=sm_90", name], tmp_path, profiled=False).stderr
-        for name in ("plain", "hungry", "dependent")
+        for name in ("plain", "hungry", "dependent", "early")
     }
     assert "32768 bytes stack frame" in said["hungry"] and "8192 bytes smem" in said["hungry"]
 
@@ -166,4 +166,4 @@ def test_ktraces_own_kernels_assemble(tmp_path):
             command = [PTXAS, "-v", f"-arch={gpu}", "stamps.ptx"]
             said = harness.run(command, tmp_path, profiled=False).stderr
             # Local memory that has to grow would make a launch wait.
-            assert said.count(" 0 bytes stack frame") == 2
+            assert said.count(" 0 bytes stack frame") == text.count(b".entry")

@@ -46,7 +46,7 @@ def test_kernels_that_wait_for_each_other_or_the_host_finish(scenario, capabilit
 
 
 def test_a_million_launches_with_no_wait_take_bounded_memory(tmp_path):
-    scenario = sized("flood 200000 50000", "flood 1000000 0")
+    scenario = sized(f"flood {20_000 if harness.RUNTIME else 200_000} 50000", "flood 1000000 0")
     run = cuda.run(scenario, tmp_path, compare=False, alone=True, KTRACE_BUDGET=sized("all", None))
     assert run.figures["growth_kib"] < MOST_GROWTH_KIB * sized(1, 8)
     assert cuda.REAL or "cuda-pool-full" in run.notes

@@ -111,7 +111,7 @@ def test_a_refused_launch_is_not_counted_and_keeps_its_error(route, tmp_path):
 @pytest.mark.parametrize("way", ["direct", "graph"])
 def test_dependent_launches_stay_right_and_get_a_note(way, tmp_path):
     run = cuda.run(f"dependent {way}", tmp_path)
-    assert "cuda-dependent-launch" in run.notes
+    assert "cuda-early-start" in run.notes
     assert_lasts(run.kernels["dependent"], 20 * US)
     assert run.missed == {}
 

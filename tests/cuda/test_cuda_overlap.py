@@ -60,6 +60,16 @@ def test_kernels_that_wait_for_each_other_meet(count, form, capability, tmp_path
     assert not bare.facts["gave_up"]
 
 
+@pytest.mark.parametrize("way", ["direct", "graph"])
+def test_a_dependent_launch_still_starts_early_and_sees_the_results_before_it(way, tmp_path):
+    bare, runs = cuda.run_at_each_budget(f"early_start {way}", tmp_path)
+    assert not bare.facts["gave_up"]
+    assert runs["all"].missed == {}
+    assert "cuda-early-start" in runs["all"].notes
+    # As in CUPTI, its time runs from its early start.
+    assert runs["all"].kernels["dependent"]["mean_ns"] > 180 * US
+
+
 @on_each_capability
 @pytest.mark.parametrize(
     "scenario",

@@ -30,7 +30,8 @@ enum {
 enum step {
     STEP_NOTHING,
     STEP_JOB,
-    STEP_STAMP, /* The profiler's two kernels. */
+    STEP_STAMP, /* The profiler's kernels. */
+    STEP_DOUBLE_STAMP,
     STEP_GATE,
     STEP_EVENT,
     STEP_WAIT_VALUE,
@@ -42,6 +43,7 @@ enum step {
 struct work {
     enum step step;
     uint64_t latency_ns;
+    bool triggers_early; /* Of a job: it lets the next kernel start, signals, and only then waits. */
     union {
         struct job job;
         CUdeviceptr stamp;
@@ -88,6 +90,17 @@ void engine_spend(uint64_t host_ns);
 void engine_skip(uint64_t ns);
 /* Needs no lock. */
 uint64_t engine_now_ns(void);
+
+/* A kernel in two parts. The head runs once the kernel before it has triggered, and triggers in
+ * turn. The body runs once that kernel has ended. */
+struct halves {
+    struct work head, body;
+};
+/* False when one operation does as well. */
+bool kernel_split(struct halves *halves, const struct work *kernel, bool after_trigger);
+/* `ready` ends when the body may start, and the head may start at the end of `early`, if that is
+ * not NULL. Both operations that come back are submitted, and the caller's to release. */
+struct operation *halves_submit(const struct halves *halves, struct operation *ready, struct operation *early, struct operation **head);
 
 uint64_t job_length_ns(const struct job *job);
 void job_count(const struct job *job, struct tally *tally, uint32_t operand);

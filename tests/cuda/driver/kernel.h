@@ -27,7 +27,7 @@ struct CUfunc_st {
     size_t index;
     char *name;
     enum step step;
-    bool takes_job;
+    bool takes_job, triggers_early;
     unsigned shared_bytes, local_bytes;
     atomic_bool loaded;
 };

@@ -35,7 +35,7 @@ CUresult launch_read(const CUDA_KERNEL_NODE_PARAMS_v2 *launch, struct work *work
         launch->sharedMemBytes > MAX_DYNAMIC_SHARED_BYTES ||
         (launch->kernelParams && launch->extra))
         return CUDA_ERROR_INVALID_VALUE;
-    *work = (struct work){launch->func->step, START_IN_GRAPH_NS, .job = {0}};
+    *work = (struct work){launch->func->step, START_IN_GRAPH_NS, launch->func->triggers_early, .job = {0}};
     if (work->step == STEP_JOB && !launch->func->takes_job)
         return CUDA_SUCCESS;
     const void *given =
@@ -72,6 +72,42 @@ static bool fits_at_once(const CUDA_KERNEL_NODE_PARAMS_v2 *launch)
     return grid_blocks(launch) <= (uint64_t)blocks * MULTIPROCESSORS;
 }
 
+/* Ends when a programmatic launch may start, or is NULL if that is at the end of the last kernel. */
+static struct operation *after_trigger(CUstream stream, const struct work *start)
+{
+    if (!stream->trigger)
+        return NULL;
+    CUcontext context = stream->object.context;
+    struct operation *early = operation_new(context, start);
+    operation_follow(early, stream->trigger);
+    operation_follow(early, queue_of(context, stream->number)->barrier);
+    operation_submit(early);
+    return early;
+}
+
+static void enqueue_kernel(CUstream stream, struct work kernel, bool programmatic)
+{
+    kernel.latency_ns = programmatic ? START_PROGRAMMATIC_NS : START_PLAIN_NS;
+    if (kernel.step == STEP_STAMP && (!programmatic || stream->last_kernel == STEP_GATE))
+        kernel.latency_ns += STAMP_PROLOGUE_NS;
+    const struct work start = {STEP_NOTHING, kernel.latency_ns};
+    struct halves halves;
+    struct operation *head = NULL;
+    bool split = kernel_split(&halves, &kernel, programmatic && stream->trigger);
+
+    stream_enqueue(stream, split ? &start : &kernel, programmatic ? HOLD_NEVER : HOLD_TO_START, NULL);
+    if (split) {
+        struct operation *early = after_trigger(stream, &start);
+        struct operation *body = halves_submit(&halves, stream->tail, early, &head);
+        operation_keep(&stream->tail, body);
+        operation_release(body);
+        operation_release(early);
+    }
+    operation_release(stream->trigger);
+    stream->trigger = head;
+    stream->last_kernel = kernel.step;
+}
+
 static CUresult launch_with_lock(const struct launch *launch)
 {
     CUstream stream = launch->stream;
@@ -99,12 +135,7 @@ static CUresult launch_with_lock(const struct launch *launch)
         context->local_bytes = content.kernel.func->local_bytes;
     }
     stream_prepare(stream, programmatic ? HOST_PROGRAMMATIC_LAUNCH_NS : HOST_LAUNCH_NS);
-    programmatic &= stream->last_kernel != STEP_NOTHING;
-    content.work.latency_ns = programmatic ? START_PROGRAMMATIC_NS : START_PLAIN_NS;
-    if (content.work.step == STEP_STAMP && (!programmatic || stream->last_kernel == STEP_GATE))
-        content.work.latency_ns += STAMP_PROLOGUE_NS;
-    stream_enqueue(stream, &content.work, programmatic ? HOLD_NEVER : HOLD_TO_START, NULL);
-    stream->last_kernel = content.work.step;
+    enqueue_kernel(stream, content.work, programmatic && stream->last_kernel != STEP_NOTHING);
     if (!settings.launch_blocking)
         return CUDA_SUCCESS;
     operation_wait(stream->tail);

@@ -6,6 +6,15 @@
 
 enum { REGISTERS = 24 };
 
+static enum step step_of(const char *name)
+{
+    if (strcmp(name, "ktrace_stamp") == 0)
+        return STEP_STAMP;
+    if (strcmp(name, "ktrace_double_stamp") == 0)
+        return STEP_DOUBLE_STAMP;
+    return strcmp(name, "ktrace_gate") == 0 ? STEP_GATE : STEP_JOB;
+}
+
 static CUfunction function_new(CUmodule module, const char *name, size_t name_bytes)
 {
     CUfunction function = object_new(KERNEL, sizeof *function, module->object.context);
@@ -13,9 +22,7 @@ static CUfunction function_new(CUmodule module, const char *name, size_t name_by
     function->module = module;
     function->index = module->functions.count;
     function->name = memcpy(zeroed(name_bytes + 1), name, name_bytes);
-    function->step = strcmp(function->name, "ktrace_stamp") == 0  ? STEP_STAMP
-                     : strcmp(function->name, "ktrace_gate") == 0 ? STEP_GATE
-                                                                  : STEP_JOB;
+    function->step = step_of(function->name);
     APPEND(module->functions, function);
     return function;
 }
@@ -73,6 +80,8 @@ static CUresult parse(CUmodule *module, const char *ptx, CUcontext context)
         const char *stop = at ? at : end;
         CUfunction function = function_new(*module, name, strcspn(name, "( \n{"));
         function->takes_job = find(name, stop, " job[");
+        const char *trigger = find(name, stop, "griddepcontrol.launch_dependents");
+        function->triggers_early = trigger && !find(name, trigger, "griddepcontrol.wait");
         function->shared_bytes = array_bytes(name, stop, ".shared .align");
         function->local_bytes = array_bytes(name, stop, ".local .align");
     }
@@ -112,6 +121,7 @@ static CUmodule library_module(CUmodule library, CUcontext context)
         CUfunction kernel = library->functions.items[i];
         CUfunction function = function_new(module, kernel->name, strlen(kernel->name));
         function->takes_job = kernel->takes_job;
+        function->triggers_early = kernel->triggers_early;
         function->shared_bytes = kernel->shared_bytes;
         function->local_bytes = kernel->local_bytes;
     }

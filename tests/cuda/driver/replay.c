@@ -6,7 +6,7 @@
 struct replay {
     CUcontext context;
     struct queue *commands; /* Where each node takes a place, or NULL. */
-    size_t branches;
+    size_t branch;
 };
 
 static void check_still_there(const void *handle, uint64_t serial)
@@ -25,11 +25,11 @@ static struct operation *submit_graph(struct replay *replay, CUgraph graph,
                                       struct operation *start);
 
 /* Submits the node's operation, and returns the one with which the node ends in its place. */
-static struct operation *submit_node(struct replay *replay, CUgraphNode node, size_t branch,
+static struct operation *submit_node(struct replay *replay, CUgraphNode node,
                                      struct operation *operation)
 {
     const struct content *content = &node->content;
-    struct queue *queue = queue_of(replay->context, branch);
+    struct queue *queue = queue_of(replay->context, replay->branch);
     check_still_there(content->kernel.func, content->serial);
     check_still_there(content->event, content->serial);
     if (content->type == CU_GRAPH_NODE_TYPE_WAIT_EVENT)
@@ -53,36 +53,80 @@ static struct operation *submit_node(struct replay *replay, CUgraphNode node, si
     return end;
 }
 
+/* What has been submitted of one graph, by node. A trigger is NULL unless it precedes the end. */
+struct progress {
+    CUgraph graph;
+    struct links in;
+    struct operation *start, **ends, **triggers;
+};
+
+static struct operation *trigger_of(const struct progress *progress, const struct edge *edge)
+{
+    bool programmatic = edge->data.from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+    return programmatic ? progress->triggers[edge->from->index] : NULL;
+}
+
+/* An operation that follows the node's dependencies or, if `early`, their triggers. */
+static struct operation *after_edges(const struct replay *replay, const struct progress *progress,
+                                     CUgraphNode node, const struct work *work, bool early)
+{
+    struct operation *operation = operation_new(replay->context, work);
+    operation_follow(operation, progress->start);
+    for (size_t i = progress->in.first[node->index]; i != NO_INDEX; i = progress->in.next[i]) {
+        const struct edge *edge = &progress->graph->edges.items[i];
+        struct operation *trigger = early ? trigger_of(progress, edge) : NULL;
+        operation_follow(operation, trigger ? trigger : progress->ends[edge->from->index]);
+    }
+    return operation;
+}
+
+static void advance(struct replay *replay, struct progress *progress, CUgraphNode node,
+                    CUgraphNode previous)
+{
+    bool continues_branch = !previous, after_trigger = false;
+    for (size_t i = progress->in.first[node->index]; i != NO_INDEX; i = progress->in.next[i]) {
+        const struct edge *edge = &progress->graph->edges.items[i];
+        continues_branch |= edge->from == previous;
+        after_trigger |= trigger_of(progress, edge) != NULL;
+    }
+    replay->branch += !continues_branch;
+
+    const struct work *work = node->disabled ? &(struct work){STEP_NOTHING} : &node->content.work;
+    const struct work start = {STEP_NOTHING, work->latency_ns};
+    struct halves halves;
+    bool split = kernel_split(&halves, work, after_trigger);
+    struct operation *end = submit_node(replay, node, after_edges(replay, progress, node, split ? &start : work, false));
+    progress->ends[node->index] = end;
+    if (!split)
+        return;
+    struct operation *early = after_edges(replay, progress, node, &start, true);
+    operation_submit(early);
+    progress->ends[node->index] = halves_submit(&halves, end, early, &progress->triggers[node->index]);
+    operation_release(early);
+    operation_release(end);
+}
+
 /* Returns the operation that follows all of the graph's. Branches run side by side. */
 static struct operation *submit_graph(struct replay *replay, CUgraph graph, struct operation *start)
 {
-    size_t *order = graph_order(graph), branch = replay->branches;
-    struct links in = graph_links(graph, true);
-    struct operation **ends = zeroed(graph->nodes.count * sizeof(struct operation *));
+    size_t *order = graph_order(graph), count = graph->nodes.count;
+    struct operation **kept = zeroed(2 * count * sizeof(struct operation *));
+    struct progress progress = {graph, graph_links(graph, true), start, kept, kept + count};
     struct operation *end = operation_new(replay->context, &(struct work){STEP_NOTHING});
     operation_follow(end, start);
 
-    for (size_t place = 0; place < graph->nodes.count; place++) {
+    CUgraphNode previous = NULL;
+    for (size_t place = 0; place < count; place++) {
         CUgraphNode node = graph->nodes.items[order[place]];
-        struct operation *operation = operation_new(
-            replay->context, node->disabled ? &(struct work){STEP_NOTHING} : &node->content.work);
-        bool continues_branch = place == 0;
-        operation_follow(operation, start);
-        for (size_t i = in.first[node->index]; i != NO_INDEX; i = in.next[i]) {
-            size_t from = graph->edges.items[i].from->index;
-            operation_follow(operation, ends[from]);
-            continues_branch |= from == order[place - 1];
-        }
-        if (!continues_branch)
-            branch = ++replay->branches;
-        ends[node->index] = submit_node(replay, node, branch, operation);
-        operation_follow(end, ends[node->index]);
+        advance(replay, &progress, node, previous);
+        operation_follow(end, progress.ends[node->index]);
+        previous = node;
     }
     operation_submit(end);
-    for (size_t i = 0; i < graph->nodes.count; i++)
-        operation_release(ends[i]);
-    free(ends);
-    free(in.first);
+    for (size_t i = 0; i < 2 * count; i++)
+        operation_release(kept[i]);
+    free(kept);
+    free(progress.in.first);
     free(order);
     return end;
 }
@@ -100,7 +144,7 @@ static CUresult open_for(CUgraphExec executable, CUstream *stream)
 static CUresult launch(CUgraphExec executable, CUstream stream)
 {
     TRY(open_for(executable, &stream));
-    struct replay replay = {executable->object.context, .branches = stream->number};
+    struct replay replay = {executable->object.context, .branch = stream->number};
     if (graph_has(executable->graph, records_event))
         replay.commands = queue_of(stream->object.context, stream->number);
     stream_enqueue(stream, &(struct work){STEP_NOTHING, START_PLAIN_NS - START_IN_GRAPH_NS},

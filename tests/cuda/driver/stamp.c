@@ -1,5 +1,6 @@
 /* The profiler's kernels. ktrace_stamp(p) stores the device's clock at p. ktrace_gate(p) first
- * polls the state at p + 16, and puts the last one that it read in the lowest two bits. */
+ * polls the state at p + 16, and puts the last one that it read in the lowest two bits. trigger.c
+ * has what they do before the kernel ahead of them has ended. */
 #include "driver/operation.h"
 
 #include <string.h>

@@ -16,6 +16,7 @@ CUstream stream_new(CUcontext context, bool blocking)
 void stream_free(CUstream stream)
 {
     operation_keep(&stream->tail, NULL);
+    operation_keep(&stream->trigger, NULL);
     free(stream->captured_tail.items);
     object_free(stream);
 }
@@ -133,6 +134,8 @@ void stream_enqueue(CUstream stream, const struct work *work, enum hold hold,
     if (hold == HOLD_TO_END)
         queue_hold(queue, operation);
     queue_add(queue, operation);
+    if (hold != HOLD_NEVER)
+        operation_keep(&stream->trigger, NULL);
     if (hold >= HOLD_TO_START)
         stream->last_kernel = STEP_NOTHING;
     operation_keep(&stream->tail, operation);

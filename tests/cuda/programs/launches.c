@@ -221,6 +221,7 @@ SCENARIO(write_ptx)
         {"plain"},
         {"hungry", .local_bytes = 32768, .shared_bytes = 8192},
         {"dependent", .dependent = true},
+        {"early", .early = true},
     };
     for (size_t i = 0; i < LENGTH(sources); i++) {
         char *ptx = ptx_of(&sources[i]);

@@ -130,3 +130,38 @@ SCENARIO(meet)
     print_fact("gave_up", words[2]);
     end_lanes(lanes, count);
 }
+
+/* A kernel waits until its programmatic dependent has started, which in turn must see all that the
+ * first one did. They are "direct" launches, or in a "graph". */
+SCENARIO(early_start)
+{
+    struct kernel *primary = KERNEL("primary", .early = true);
+    struct kernel *dependent = KERNEL("dependent", .early = true);
+    CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+    CUdeviceptr address;
+    uint32_t *words = new_host_words(&address);
+    const struct launch launches[] = {
+        {primary, stream, {.await = address, .spin_ns = 200 * US, .limit_ns = LIMIT_NS, .gave_up = address + 4}},
+        {dependent, stream, {.signal = address, .operand = primary->tally}, .method = PROGRAMMATIC},
+    };
+    struct lane lane = {0};
+    if (word_is(0, "graph")) {
+        begin_capture(stream);
+        for (size_t i = 0; i < LENGTH(launches); i++)
+            check_result("a launch", try_launch(launches[i]));
+        lane.graph = end_capture(stream);
+        lane.executable = instantiate(lane.graph);
+    }
+
+    for (uint64_t round = 1; round <= 40 && !words[1]; round++) {
+        words[0] = 0;
+        if (lane.executable)
+            CU(cuGraphLaunch, lane.executable, stream);
+        for (size_t i = 0; !lane.executable && i < LENGTH(launches); i++)
+            check_result("a launch", try_launch(launches[i]));
+        CU(cuStreamSynchronize, stream);
+        expect(primary, 0), expect(dependent, round);
+    }
+    print_fact("gave_up", words[1]);
+    end_lanes(&lane, 1);
+}

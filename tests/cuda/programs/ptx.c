@@ -23,11 +23,12 @@ static const char first_thread_only[] = "    mov.u32 %r0, %tid.x;\n"
                                         "    ld.param.u64 %limit, [job+56];\n"
                                         "    ld.param.u64 %gave_up, [job+64];\n";
 
-/* A wait with no limit ends the kernel after 10 s, so that no mistake can keep a real GPU busy. */
-static const char steps[] = "    setp.ne.u64 %p, %signal, 0;\n"
+static const char give_signal[] = "    setp.ne.u64 %p, %signal, 0;\n"
                             "    @%p st.volatile.global.u32 [%signal], 1;\n"
-                            "    @%p membar.sys;\n"
-                            "    mov.u64 %start, %globaltimer;\n"
+                            "    @%p membar.sys;\n";
+
+/* A wait with no limit ends the kernel after 10 s, so that no mistake can keep a real GPU busy. */
+static const char steps[] = "    mov.u64 %start, %globaltimer;\n"
                             "    setp.eq.u64 %p, %await, 0;\n"
                             "    @%p bra SPIN;\n"
                             "AWAIT:\n"
@@ -81,9 +82,10 @@ char *ptx_of(const struct source *source)
     char *text;
     size_t bytes;
     FILE *ptx = open_memstream(&text, &bytes);
+    bool programmatic = source->dependent || source->early;
     CHECK(ptx);
-    fprintf(ptx, ".version %s\n.target %s\n.address_size 64\n", source->dependent ? "7.8" : "7.0",
-            source->dependent ? "sm_90" : "sm_75");
+    fprintf(ptx, ".version %s\n.target %s\n.address_size 64\n", programmatic ? "7.8" : "7.0",
+            programmatic ? "sm_90" : "sm_75");
     fprintf(ptx, ".visible .entry %s(.param .align 8 .b8 job[72])\n{\n", source->name);
     fputs("    .reg .pred %p;\n"
           "    .reg .b32 %r<2>;\n"
@@ -92,9 +94,14 @@ char *ptx_of(const struct source *source)
           ptx);
     if (source->dependent)
         fputs("    griddepcontrol.wait;\n    griddepcontrol.launch_dependents;\n", ptx);
+    if (source->early)
+        fputs("    griddepcontrol.launch_dependents;\n", ptx);
     fputs(first_thread_only, ptx);
     use_array(ptx, "local", source->local_bytes);
     use_array(ptx, "shared", source->shared_bytes);
+    fputs(give_signal, ptx);
+    if (source->early)
+        fputs("    griddepcontrol.wait;\n", ptx);
     fprintf(ptx, "%s}\n", steps);
     CHECK(fclose(ptx) == 0);
     return text;
