@@ -86,7 +86,7 @@ static void advance(struct replay *replay, struct progress *progress, CUgraphNod
     bool continues_branch = !previous, after_trigger = false;
     for (size_t i = progress->in.first[node->index]; i != NO_INDEX; i = progress->in.next[i]) {
         const struct edge *edge = &progress->graph->edges.items[i];
-        continues_branch |= edge->from == previous;
+        continues_branch |= previous && edge->from->index == previous->index;
         after_trigger |= trigger_of(progress, edge) != NULL;
     }
     replay->branch += !continues_branch;
