@@ -25,11 +25,13 @@ def test_streams_that_share_a_queue_still_overlap(streams, form, after, capabili
         ratios = {budget: ns / bare.figures[name] for budget, ns in cuda.figure(runs, name).items()}
         assert max(ratios.values()) <= most, ratios
 
+    # Graphs start late in the first step, while others are uploaded and not yet launched.
+    slack_ns = 4 * US if capability == "8.0" else 1 if form == "kernel" else 180
     for run in runs.values():
         timed = [row for row in run.report["kernels"] if row["timed"]]
         assert timed or "cuda-shared-queue" in run.notes
         if form != "whole" and timed:
-            assert_lasts(run.kernels["wide"], 2000 * US, 4 * US if capability == "8.0" else 1)
+            assert_lasts(run.kernels["wide"], 2000 * US, slack_ns)
     if capability == "9.0" and form != "whole":
         assert runs["all"].kernels["wide"]["timed"] >= sized(120, 50)
         assert not runs["all"].missed or (streams > 2 and "cuda-fan-out" in runs["all"].notes)

@@ -44,7 +44,9 @@ static uint64_t deadline_ns(const struct operation *held)
     if (held->work.step != STEP_GATE)
         return NEVER;
     if (held->state == GATE_QUEUED)
-        return held->state_ns + GATE_QUEUED_LIMIT_NS;
+        return later(held->start_ns + GATE_QUEUED_LIMIT_NS, held->state_ns);
+    if (held->state == GATE_VACANT)
+        return held->start_ns + GATE_VACANT_LIMIT_NS;
     const struct obstacle *obstacle =
         host.locked_wait && held->obstacle->at_lock ? host.locked_wait : held->obstacle;
     return obstacle->waits ? later(held->start_ns, obstacle->since_ns) + GATE_SHUT_LIMIT_NS : NEVER;
@@ -174,9 +176,9 @@ static void run_ahead(void)
 {
     bool stuck = host.quiet_ticks > STUCK_TICKS;
     for (struct operation *held = engine_held(); held;) {
-        bool queued = held->state == GATE_QUEUED;
-        if (held->work.step == STEP_GATE && (stuck || (queued && engine_is_watched()))) {
-            engine_give_up(held, queued ? deadline_ns(held) : held->start_ns + GATE_SHUT_LIMIT_NS);
+        bool shut = held->state == GATE_SHUT;
+        if (held->work.step == STEP_GATE && (stuck || (!shut && engine_is_watched()))) {
+            engine_give_up(held, shut ? held->start_ns + GATE_SHUT_LIMIT_NS : deadline_ns(held));
             held = engine_held();
         } else {
             held = held->next;

@@ -119,8 +119,10 @@ uint64_t effect_finish(struct operation *operation)
     case STEP_JOB:
         return run_job(operation);
     case STEP_STAMP:
-    case STEP_GATE:
         stamp_store(operation);
+        return 0;
+    case STEP_GATE:
+        gate_pass(operation);
         return 0;
     case STEP_EVENT:
         return EVENT_NS;

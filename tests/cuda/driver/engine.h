@@ -25,6 +25,11 @@ enum {
     START_IN_GRAPH_NS = EMPTY_KERNEL_NS,
     /* From a stamp's start to its reading of the clock, unless it was already waiting. */
     STAMP_PROLOGUE_NS = 112,
+    /* In a graph, in place of START_IN_GRAPH_NS. */
+    START_OF_DOUBLE_STAMP_NS = 640,
+    START_AFTER_DOUBLE_STAMP_NS = 600,
+    /* For each job, while a graph that was uploaded has yet to be launched. */
+    UNUSED_UPLOAD_NS = 180,
 };
 
 enum step {
@@ -43,10 +48,14 @@ enum step {
 struct work {
     enum step step;
     uint64_t latency_ns;
-    bool triggers_early; /* Of a job: it lets the next kernel start, signals, and only then waits. */
+    bool
+        triggers_early; /* Of a job: it lets the next kernel start, signals, and only then waits. */
     union {
         struct job job;
-        CUdeviceptr stamp;
+        struct {
+            CUdeviceptr stamp;
+            CUdeviceptr earlier_end; /* Of a gate that is also the stamp of the kernel before it. */
+        };
         struct {
             CUdeviceptr word;
             uint32_t value;
@@ -99,8 +108,9 @@ struct halves {
 /* False when one operation does as well. */
 bool kernel_split(struct halves *halves, const struct work *kernel, bool after_trigger);
 /* `ready` ends when the body may start, and the head may start at the end of `early`, if that is
- * not NULL. Both operations that come back are submitted, and the caller's to release. */
-struct operation *halves_submit(const struct halves *halves, struct operation *ready, struct operation *early, struct operation **head);
+ * not NULL. Returns the kernel's end and sets its trigger, which are the caller's to release. */
+struct operation *halves_submit(const struct halves *halves, struct operation *ready,
+                                struct operation *early, struct operation **trigger);
 
 uint64_t job_length_ns(const struct job *job);
 void job_count(const struct job *job, struct tally *tally, uint32_t operand);

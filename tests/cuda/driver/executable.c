@@ -119,10 +119,17 @@ CUresult cuGraphInstantiateWithParams_ptsz(CUgraphExec *executable, CUgraph grap
     return instantiate_with_parameters(executable, graph, parameters);
 }
 
+void executable_mark_upload(CUgraphExec executable, bool unused)
+{
+    executable->object.context->unused_uploads += unused - executable->upload_is_unused;
+    executable->upload_is_unused = unused;
+}
+
 CUresult cuGraphExecDestroy(CUgraphExec executable)
 {
     ENTER_ON(executable);
     TRY(object_check(executable, EXECUTABLE));
+    executable_mark_upload(executable, false);
     graph_free(executable->graph);
     operation_keep(&executable->last_launch, NULL);
     operation_keep(&executable->last_upload, NULL);

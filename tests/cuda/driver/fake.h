@@ -178,7 +178,7 @@ struct CUctx_st {
     CUresult fault;
     uint64_t fault_ns;
     uint64_t instantiated_nodes;
-    unsigned streams_made;
+    unsigned streams_made, unused_uploads;
     struct queue queues[MAX_QUEUES];
 };
 

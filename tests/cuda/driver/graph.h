@@ -48,6 +48,7 @@ struct CUgraphExec_st {
     CUgraph graph;   /* Its own copy. */
     uint64_t source; /* The serial of the graph that it was made from. */
     CUdevice device;
+    bool upload_is_unused;
     size_t nodes; /* With those of its children. */
     struct operation *last_launch, *last_upload;
 };
@@ -77,6 +78,9 @@ struct links graph_links(CUgraph graph, bool incoming);
 /* Node indices, branch by branch, each after those that it depends on; NULL for a cycle. The
  * caller frees it. */
 size_t *graph_order(CUgraph graph);
+
+/* Counts it in or out of its context's graphs that were uploaded and never launched. */
+void executable_mark_upload(CUgraphExec executable, bool unused);
 
 /* Copies the content's child graph. */
 CUgraphNode node_new(CUgraph graph, const struct content *content);

@@ -35,7 +35,8 @@ CUresult launch_read(const CUDA_KERNEL_NODE_PARAMS_v2 *launch, struct work *work
         launch->sharedMemBytes > MAX_DYNAMIC_SHARED_BYTES ||
         (launch->kernelParams && launch->extra))
         return CUDA_ERROR_INVALID_VALUE;
-    *work = (struct work){launch->func->step, START_IN_GRAPH_NS, launch->func->triggers_early, .job = {0}};
+    *work = (struct work){launch->func->step, START_IN_GRAPH_NS, launch->func->triggers_early,
+                          .job = {0}};
     if (work->step == STEP_JOB && !launch->func->takes_job)
         return CUDA_SUCCESS;
     const void *given =
@@ -46,6 +47,9 @@ CUresult launch_read(const CUDA_KERNEL_NODE_PARAMS_v2 *launch, struct work *work
         memcpy(&work->job, given, sizeof work->job);
     else
         memcpy(&work->stamp, given, sizeof work->stamp);
+    /* The first thread of a gate's second warp is a stamp. */
+    if (work->step == STEP_GATE && launch->kernelParams && launch->blockDimX > WARP_THREADS)
+        memcpy(&work->earlier_end, launch->kernelParams[1], sizeof work->earlier_end);
     return CUDA_SUCCESS;
 }
 
@@ -72,7 +76,8 @@ static bool fits_at_once(const CUDA_KERNEL_NODE_PARAMS_v2 *launch)
     return grid_blocks(launch) <= (uint64_t)blocks * MULTIPROCESSORS;
 }
 
-/* Ends when a programmatic launch may start, or is NULL if that is at the end of the last kernel. */
+/* Ends when a programmatic launch may start, or is NULL if that is at the end of the last kernel.
+ */
 static struct operation *after_trigger(CUstream stream, const struct work *start)
 {
     if (!stream->trigger)
@@ -90,21 +95,24 @@ static void enqueue_kernel(CUstream stream, struct work kernel, bool programmati
     kernel.latency_ns = programmatic ? START_PROGRAMMATIC_NS : START_PLAIN_NS;
     if (kernel.step == STEP_STAMP && (!programmatic || stream->last_kernel == STEP_GATE))
         kernel.latency_ns += STAMP_PROLOGUE_NS;
+    if (kernel.step == STEP_JOB && stream->object.context->unused_uploads)
+        kernel.latency_ns += UNUSED_UPLOAD_NS;
     const struct work start = {STEP_NOTHING, kernel.latency_ns};
     struct halves halves;
-    struct operation *head = NULL;
+    struct operation *trigger = NULL;
     bool split = kernel_split(&halves, &kernel, programmatic && stream->trigger);
 
-    stream_enqueue(stream, split ? &start : &kernel, programmatic ? HOLD_NEVER : HOLD_TO_START, NULL);
+    stream_enqueue(stream, split ? &start : &kernel, programmatic ? HOLD_NEVER : HOLD_TO_START,
+                   NULL);
     if (split) {
         struct operation *early = after_trigger(stream, &start);
-        struct operation *body = halves_submit(&halves, stream->tail, early, &head);
+        struct operation *body = halves_submit(&halves, stream->tail, early, &trigger);
         operation_keep(&stream->tail, body);
         operation_release(body);
         operation_release(early);
     }
     operation_release(stream->trigger);
-    stream->trigger = head;
+    stream->trigger = trigger;
     stream->last_kernel = kernel.step;
 }
 

@@ -12,9 +12,10 @@ struct operation {
     const struct obstacle *obstacle; /* Of the thread that submitted it. */
     unsigned references, awaited;
     bool ran, gave_up;
-    atomic_bool returned; /* Of a host function. */
-    uint32_t state;       /* The last that a gate read, */
-    uint64_t state_ns;    /* and since when. */
+    atomic_bool returned;             /* Of a host function. */
+    uint32_t state;                   /* The last that a gate read, */
+    uint64_t state_ns;                /* and since when. */
+    struct operation *body, *trigger; /* Of a gate, which decides what they do. */
     uint64_t start_ns, end_ns;
     LIST(struct operation *) followers;
     struct operation *next; /* In the list of the ready, or of the held. */
@@ -40,10 +41,11 @@ bool effect_is_held(struct operation *operation);
 uint64_t effect_finish(struct operation *operation);
 bool effect_is_seen_by_host(const struct work *work);
 
-enum { GATE_SHUT, GATE_QUEUED, GATE_OPEN };
-enum { GATE_SHUT_LIMIT_NS = 1000000, GATE_QUEUED_LIMIT_NS = 50000 };
+enum { GATE_SHUT, GATE_QUEUED, GATE_OPEN, GATE_VACANT };
+enum { GATE_SHUT_LIMIT_NS = 1000000, GATE_QUEUED_LIMIT_NS = 50000, GATE_VACANT_LIMIT_NS = 100000 };
 
 bool gate_is_held(struct operation *gate);
+void gate_pass(const struct operation *gate);
 /* The store of a stamp or a gate, which stays unseen until it is published. */
 void stamp_store(const struct operation *operation);
 void stamps_publish(uint64_t until_ns);

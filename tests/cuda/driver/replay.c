@@ -80,28 +80,43 @@ static struct operation *after_edges(const struct replay *replay, const struct p
     return operation;
 }
 
+static struct work work_of(const struct replay *replay, CUgraphNode node, bool after_double)
+{
+    struct work work = node->disabled ? (struct work){STEP_NOTHING} : node->content.work;
+    if (work.step == STEP_DOUBLE_STAMP)
+        work.latency_ns = START_OF_DOUBLE_STAMP_NS;
+    if (work.step == STEP_JOB && after_double)
+        work.latency_ns = START_AFTER_DOUBLE_STAMP_NS;
+    if (work.step == STEP_JOB && replay->context->unused_uploads)
+        work.latency_ns += UNUSED_UPLOAD_NS;
+    return work;
+}
+
 static void advance(struct replay *replay, struct progress *progress, CUgraphNode node,
                     CUgraphNode previous)
 {
-    bool continues_branch = !previous, after_trigger = false;
+    bool continues_branch = !previous, after_trigger = false, after_double = false;
     for (size_t i = progress->in.first[node->index]; i != NO_INDEX; i = progress->in.next[i]) {
         const struct edge *edge = &progress->graph->edges.items[i];
         continues_branch |= previous && edge->from->index == previous->index;
+        after_double |= edge->from->content.work.step == STEP_DOUBLE_STAMP;
         after_trigger |= trigger_of(progress, edge) != NULL;
     }
     replay->branch += !continues_branch;
 
-    const struct work *work = node->disabled ? &(struct work){STEP_NOTHING} : &node->content.work;
-    const struct work start = {STEP_NOTHING, work->latency_ns};
+    const struct work work = work_of(replay, node, after_double);
+    const struct work start = {STEP_NOTHING, work.latency_ns};
     struct halves halves;
-    bool split = kernel_split(&halves, work, after_trigger);
-    struct operation *end = submit_node(replay, node, after_edges(replay, progress, node, split ? &start : work, false));
+    bool split = kernel_split(&halves, &work, after_trigger);
+    struct operation *end = submit_node(
+        replay, node, after_edges(replay, progress, node, split ? &start : &work, false));
     progress->ends[node->index] = end;
     if (!split)
         return;
     struct operation *early = after_edges(replay, progress, node, &start, true);
     operation_submit(early);
-    progress->ends[node->index] = halves_submit(&halves, end, early, &progress->triggers[node->index]);
+    progress->ends[node->index] =
+        halves_submit(&halves, end, early, &progress->triggers[node->index]);
     operation_release(early);
     operation_release(end);
 }
@@ -144,6 +159,7 @@ static CUresult open_for(CUgraphExec executable, CUstream *stream)
 static CUresult launch(CUgraphExec executable, CUstream stream)
 {
     TRY(open_for(executable, &stream));
+    executable_mark_upload(executable, false);
     struct replay replay = {executable->object.context, .branch = stream->number};
     if (graph_has(executable->graph, records_event))
         replay.commands = queue_of(stream->object.context, stream->number);
@@ -170,6 +186,7 @@ static CUresult upload(CUgraphExec executable, CUstream stream)
     operation_submit(earlier);
     stream_enqueue(stream, &(struct work){STEP_NOTHING, COPY_NS}, HOLD_TO_START, earlier);
     operation_release(earlier);
+    executable_mark_upload(executable, !executable->last_launch);
     operation_keep(&executable->last_upload, stream->tail);
     return CUDA_SUCCESS;
 }

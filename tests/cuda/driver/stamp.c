@@ -1,11 +1,11 @@
-/* The profiler's kernels. ktrace_stamp(p) stores the device's clock at p. ktrace_gate(p) first
+/* The profiler's kernels. ktrace_stamp(p) stores the device's clock at p. ktrace_gate(p, end) first
  * polls the state at p + 16, and puts the last one that it read in the lowest two bits. trigger.c
  * has what they do before the kernel ahead of them has ended. */
 #include "driver/operation.h"
 
 #include <string.h>
 
-enum { STATE_OFFSET = 16 };
+enum { STATE_OFFSET = 16, OVERLAPS_OFFSET = 20 };
 
 /* A real device counts from 1970. */
 static const uint64_t epoch_ns = 1798367529000000000;
@@ -23,7 +23,7 @@ bool gate_is_held(struct operation *gate)
 {
     const uint32_t *word = effect_reach(gate, gate->work.stamp + STATE_OFFSET, sizeof *word);
     uint32_t state = word ? __atomic_load_n(word, __ATOMIC_ACQUIRE) : GATE_OPEN;
-    if (state > GATE_OPEN)
+    if (state > GATE_VACANT)
         misuse("a gate's state is %u", state);
     if (state != gate->state)
         gate->state_ns = later(gate->start_ns, engine_now_ns());
@@ -43,6 +43,20 @@ void stamp_store(const struct operation *operation)
         stores.items[place] = stores.items[place - 1];
     stores.items[place] = store;
     clock_wake_device();
+}
+
+/* It stamps and triggers at once, or leaves both until the kernel before it has ended. */
+void gate_pass(const struct operation *gate)
+{
+    const uint32_t *overlaps =
+        effect_reach(gate, gate->work.stamp + OVERLAPS_OFFSET, sizeof *overlaps);
+    if (gate->state == GATE_VACANT || (overlaps && __atomic_load_n(overlaps, __ATOMIC_RELAXED))) {
+        stamp_store(gate);
+        return;
+    }
+    gate->body->work.step = STEP_STAMP;
+    gate->body->state = gate->state;
+    operation_follow(gate->trigger, gate->body);
 }
 
 void stamps_publish(uint64_t until_ns)

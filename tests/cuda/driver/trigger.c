@@ -1,13 +1,7 @@
 /* Programmatic dependent launches: a kernel that starts before the one ahead of it has ended. */
 #include "driver/operation.h"
 
-enum { EARLY_STAMP_OFFSET = 8, OVERLAPS_OFFSET = 20 };
-
-static bool gate_overlaps(const struct work *gate)
-{
-    const uint32_t *overlaps = memory_at(gate->stamp + OVERLAPS_OFFSET, sizeof *overlaps);
-    return overlaps && *overlaps;
-}
+enum { EARLY_STAMP_OFFSET = 8 };
 
 bool kernel_split(struct halves *halves, const struct work *kernel, bool after_trigger)
 {
@@ -25,21 +19,35 @@ bool kernel_split(struct halves *halves, const struct work *kernel, bool after_t
     case STEP_GATE:
         halves->head = halves->body;
         halves->body.step = STEP_NOTHING;
-        return after_trigger && gate_overlaps(kernel);
+        return true;
     default:
         return after_trigger && kernel->step == STEP_STAMP;
     }
 }
 
-struct operation *halves_submit(const struct halves *halves, struct operation *ready,
-                                struct operation *early, struct operation **head)
+static struct operation *new_after(struct operation *earlier, const struct work *work)
 {
-    *head = operation_new(ready->context, &halves->head);
-    operation_follow(*head, early ? early : ready);
-    operation_submit(*head);
-    struct operation *body = operation_new(ready->context, &halves->body);
-    operation_follow(body, *head);
+    struct operation *operation = operation_new(earlier->context, work);
+    operation_follow(operation, earlier);
+    return operation;
+}
+
+struct operation *halves_submit(const struct halves *halves, struct operation *ready,
+                                struct operation *early, struct operation **trigger)
+{
+    struct operation *head = new_after(early ? early : ready, &halves->head);
+    struct operation *body = head->body = new_after(head, &halves->body);
+    *trigger = head->trigger = new_after(head, &(struct work){STEP_NOTHING});
     operation_follow(body, ready);
+    if (halves->head.step == STEP_GATE && halves->head.earlier_end) {
+        struct operation *stamp =
+            new_after(ready, &(struct work){STEP_STAMP, .stamp = halves->head.earlier_end});
+        operation_submit(stamp);
+        operation_release(stamp);
+    }
+    operation_submit(*trigger);
     operation_submit(body);
+    operation_submit(head);
+    operation_release(head);
     return body;
 }

@@ -88,8 +88,12 @@ SCENARIO(tune)
     struct kernel *delay = KERNEL("delay");
     const struct candidate fused = {KERNEL("fused"), 30 * US, 1}, split = {KERNEL("split"), US, 6};
     CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+    /* An upload that is never launched, as of this graph's twin, slows every kernel. */
+    CUgraph unused = new_chain(delay, (struct job){0}, 1);
+    CUgraphExec executable = instantiate(unused);
     try_candidate(&fused, delay, stream);
     try_candidate(&split, delay, stream);
+    destroy(executable, unused);
 }
 
 /* STEPS steps, each between the program's own events. */
