@@ -60,7 +60,8 @@ START_TEST(the_defaults_are_those_of_the_manual_and_warn_of_nothing)
     clearenv();
     const struct kt_settings *settings = kt_settings();
     ck_assert_str_eq(settings->output, "ktrace-%e-%p.txt,ktrace-%e-%p.json");
-    ck_assert(settings->budget.allowance_ns == KT_SECOND && settings->budget.share == 0.01);
+    ck_assert(settings->budget.allowance_ns == 100 * KT_MILLISECOND &&
+              settings->budget.share == 0.01);
     ck_assert(settings->interval_ns == 10 * KT_SECOND && settings->enable && !settings->quiet);
     ck_assert_str_eq(stderr_of(kt_options_warn), "");
     for (size_t i = 0; i < kt_option_count; i++)

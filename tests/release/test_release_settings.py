@@ -52,7 +52,7 @@ SETTINGS = [
     ("KTRACE_OUTPUT", "--output -o", "a.csv,b.md", tasks, files,
      [".json", ".txt"], [".csv", ".md"]),
     ("KTRACE_BUDGET", "--budget", "all", tasks, lambda run: run.report["process"]["budget"],
-     "1s+1%", "all"),
+     "100ms+1%", "all"),
     ("KTRACE_QUIET", "--quiet -q", "1", tasks, lambda run: bool(run.stderr), True, False),
     ("KTRACE_ENABLE", "--enable", "0", tasks, names, BOTH, []),
     ("KTRACE_SKIP", "--skip", "1h", tasks, names, BOTH, []),

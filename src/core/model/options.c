@@ -144,7 +144,7 @@ static const struct kt_option_type
     duration_type = {"TIME", "a time such as 500ms, 10s or 2min", parse_duration},
     number_type = {"NUMBER", "a number such as 1500 or 3.5", parse_number},
     count_type = {"N", "a whole number within its limit", parse_count},
-    budget_type = {"BUDGET", "all, a share such as 1%, a time such as 1s, or 100ms+1%", parse_budget},
+    budget_type = {"BUDGET", "all, a share such as 1%, a time such as 1s, or 1s+1%", parse_budget},
     overlap_type = {"split|keep", "split or keep", parse_overlap},
     files_type = {"FILES", "file names", parse_text},
     folder_type = {"FOLDER", "a folder", parse_text},

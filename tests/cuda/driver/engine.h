@@ -27,7 +27,7 @@ enum {
     STAMP_PROLOGUE_NS = 112,
     /* In a graph, in place of START_IN_GRAPH_NS. */
     START_OF_DOUBLE_STAMP_NS = 640,
-    START_AFTER_DOUBLE_STAMP_NS = 600,
+    START_AFTER_DOUBLE_STAMP_NS = 800,
     /* For each job, while a graph that was uploaded has yet to be launched. */
     UNUSED_UPLOAD_NS = 180,
 };

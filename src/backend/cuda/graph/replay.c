@@ -191,6 +191,7 @@ static bool provide_twin(const struct replay *replay)
 {
     struct kt_context_guard guard;
 
+    kt_ordering_before_command(replay->stream, true);
     if (!kt_context_guard_begin(&guard, replay->stream->owner))
         return false;
     bool provided = kt_twin_cache_provide(replay->executable, replay->stream);

@@ -101,7 +101,6 @@ static bool add_probe(struct kt_stamping *stamping, struct joint *joint,
     *probe = (struct kt_probe){.before = stamping->stamp_count,
                                .branch = joint->branch,
                                .has_control = has_control,
-                               .starts_early = previous && previous->overlapped,
                                .is_overlapped = joint->overlapped,
                                .shape = node->shape};
     /* In a chain, one node ends a kernel and starts the next. */

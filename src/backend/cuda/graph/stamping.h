@@ -11,7 +11,7 @@ struct kt_probe {
     /* Another stamp follows at once. The step to it is what stamps add to a reading, which differs
      * between graphs. */
     bool has_control;
-    bool starts_early, is_overlapped; /* A programmatic edge leads to it, or from it. */
+    bool is_overlapped; /* A programmatic edge leads from it. */
     struct kt_shape *shape;
     struct kt_ticket ticket;
 };

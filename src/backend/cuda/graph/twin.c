@@ -7,11 +7,9 @@
 #include <stdlib.h>
 
 enum { CONTROLS_TO_AVERAGE = 32 };
-/* In parts of a plain stamp's offset. A double stamp delays the next kernel by half of one if that
- * is still setting itself up, and by a whole one if it is waiting. Being resident already, it also
- * sees an end sooner. */
-#define EARLY_START_SAVING 0.25
-#define EARLY_END_SAVING 0.2
+/* A double stamp is resident before the kernel ends, so it sees that sooner, by this part of the
+ * offset. */
+#define RESIDENT_STAMP_SAVING 0.2
 
 /* Stamps are saved before the next launch overwrites them, and recorded while that one runs. */
 enum phase { IDLE, RUNNING, SAVED };
@@ -78,8 +76,7 @@ static void record_if_saved(struct kt_twin *twin)
     reading.batch = twin->launch.start_ns;
     for (uint32_t i = 0; i < stamping->probe_count; i++) {
         const struct kt_probe *probe = &stamping->probes[i];
-        double share =
-            1 - probe->starts_early * EARLY_START_SAVING - probe->is_overlapped * EARLY_END_SAVING;
+        double share = probe->is_overlapped ? 1 - RESIDENT_STAMP_SAVING : 1;
         reading.duration_ns =
             (double)(int64_t)(saved[probe->after] - saved[probe->before]) - share * twin->offset_ns;
         reading.start_ns = saved[probe->before] + host_minus_gpu_ns;

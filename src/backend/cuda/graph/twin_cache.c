@@ -13,6 +13,9 @@ enum { MISSES_BEFORE_TIMING_WHOLE = 3, TRIES_TO_GIVE_UP = 1000 };
 enum { RUN_TIME_PER_BUILD_TIME = 200 };
 #define BUILD_BURST_NS (10 * KT_SECOND)
 #define PAUSE_FOR_MEMORY_NS (60 * KT_SECOND)
+/* Behind a stream's unfinished work, the host blocks once about 3,500 nodes await their upload. */
+enum { MOST_NODES_BEHIND_WORK = 2100 };
+#define MOMENT_NS (30 * KT_MICROSECOND)
 
 /* Executables' own locks come first, so under this one they are only tried. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,6 +24,7 @@ static _Atomic size_t clone_bytes, twin_bytes;
 static _Atomic(struct kt_executable *) wanted;
 static _Atomic int64_t next_build_ns;
 static _Atomic uint64_t paused_until_ns;
+static _Atomic size_t nodes_behind_work; /* Uploaded since the last wait. */
 
 static void set_bytes(struct kt_executable *executable, size_t clone, size_t twin)
 {
@@ -241,16 +245,34 @@ static void bring_up_to_date(struct kt_executable *executable)
     struct kt_twin *twin = build(executable);
     kt_twin_discard(executable->twin);
     executable->twin = twin;
+    executable->twin_is_uploaded = false;
     if (!twin)
         set_bytes(executable, executable->cached.clone_bytes, 0);
 }
 
-/* An upload could wait behind a stream's work. It must also come just before a launch: on an H100,
- * all kernels start 180 ns later for as long as an uploaded graph has yet to be launched. */
-static void upload_if_idle(struct kt_executable *executable, const struct kt_stream *stream)
+/* A short kernel, or a vacant gate that has just been opened, is over in a moment. */
+static bool soon_idle(const struct kt_stream *stream)
 {
-    executable->twin_is_uploaded =
-        kt_ordering_has_finished(stream) && kt_twin_upload(executable->twin, stream->handle);
+    uint64_t deadline_ns = kt_now_ns() + MOMENT_NS;
+    while (!kt_ordering_has_finished(stream))
+        if (kt_now_ns() > deadline_ns)
+            return false;
+    return true;
+}
+
+/* An upload must come just before a launch: on an H100, all kernels start 180 ns later for as long
+ * as an uploaded graph has yet to be launched. */
+static void upload(struct kt_executable *executable, const struct kt_stream *stream)
+{
+    size_t nodes = executable->cached.twin_bytes / TWIN_NODE_BYTES;
+
+    if (nodes_behind_work + nodes <= MOST_NODES_BEHIND_WORK)
+        nodes_behind_work += nodes;
+    else if (soon_idle(stream))
+        nodes_behind_work = 0;
+    else
+        return;
+    executable->twin_is_uploaded = kt_twin_upload(executable->twin, stream->handle);
 }
 
 bool kt_twin_cache_provide(struct kt_executable *executable, const struct kt_stream *stream)
@@ -262,7 +284,7 @@ bool kt_twin_cache_provide(struct kt_executable *executable, const struct kt_str
     if (!executable->twin && !kt_stopwatch_is_running())
         try_to_build(executable, true);
     if (executable->twin && !executable->twin_is_uploaded)
-        upload_if_idle(executable, stream);
+        upload(executable, stream);
     if (executable->twin && executable->twin_is_uploaded) {
         entry->misses = 0;
         entry->was_timed = true;
@@ -281,6 +303,8 @@ bool kt_twin_cache_provide(struct kt_executable *executable, const struct kt_str
 
 void kt_twin_cache_after_wait(void)
 {
+    if (nodes_behind_work)
+        nodes_behind_work = 0;
     if (!wanted)
         return;
     pthread_mutex_lock(&lock);

@@ -158,7 +158,7 @@ static struct kt_timer *take_spare(struct kt_timers *timers, uint64_t lane)
         timers->spare = timer->next;
         timers->taken++;
         timer->thread = pthread_self();
-        timer->reading.lane = lane;
+        timer->reading.lane = timer->reading.lane_owner = lane;
     }
     return timer;
 }
