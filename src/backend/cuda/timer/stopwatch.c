@@ -128,7 +128,8 @@ static KT_APART double draw_while_watched(struct kt_sampler *sampler, double cos
     bool in_trial = sampler->watched_launches < LAUNCHES_OF_A_TRIAL;
     if (in_trial)
         sampler->watched_launches++;
-    double weight = fits || !in_trial ? kt_budget_draw_sparingly(sampler, cost_ns, fits) : 0;
+    bool explore = fits || sampler->duration_ns == 0;
+    double weight = fits || !in_trial ? kt_budget_draw_sparingly(sampler, cost_ns, explore) : 0;
     if (weight > 0)
         interval_spent_ns += (uint64_t)cost_ns;
     else

@@ -10,6 +10,10 @@ enum { TIMERS_WITHOUT_THINNING = 80, TIMERS_PER_HALVING = 10 };
 /* When a thread fans work out over streams, each timer delays the start of all that follow. Past
  * this many streams, only one launch in so many gets a timer. */
 enum { STREAMS_WITHOUT_THINNING = 3, FAN_OUT_THINNING = 12 };
+/* Where every launch waits for the device, each gate costs its full patience. After so many in a
+ * row, no launch is timed for a while, and for twice as long after each further one. */
+enum { STALLS_BEFORE_BACKING_OFF = 4, MOST_DOUBLINGS = 12 };
+#define FIRST_BACK_OFF_NS (20 * KT_MILLISECOND)
 /* A stamp that is queued this long before a kernel ends is waiting when it does. */
 #define STAMP_DELIVERY_NS (15 * KT_MICROSECOND)
 
@@ -25,7 +29,7 @@ void kt_timers_set_up(struct kt_timers *timers, CUdevice device)
     pthread_mutex_lock(&timers->lock);
     timers->oldest = timers->spare = NULL;
     timers->newest_link = NULL;
-    timers->taken = 0;
+    timers->taken = timers->stalls_in_a_row = 0;
     for (size_t i = KT_STAMP_PAIRS; i-- > 0;) {
         timers->pool[i] = (struct kt_timer){timers->spare, &timers->stamps.memory->pairs[i]};
         timers->spare = &timers->pool[i];
@@ -71,6 +75,23 @@ static void charge_wait(const struct kt_timer *timer, enum kt_gate_state seen)
                          fmin((double)(timer->stopped_ns - timer->launched_ns), KT_GATE_AJAR_NS));
 }
 
+static void follow_stalls(struct kt_timers *timers, enum kt_gate_state seen)
+{
+    if (seen != KT_GATE_SHUT)
+        timers->stalls_in_a_row = 0;
+    else if (timers->stalls_in_a_row < STALLS_BEFORE_BACKING_OFF + MOST_DOUBLINGS)
+        timers->stalls_in_a_row++;
+    if (timers->stalls_in_a_row >= STALLS_BEFORE_BACKING_OFF)
+        timers->resume_ns =
+            kt_now_ns() +
+            (FIRST_BACK_OFF_NS << (timers->stalls_in_a_row - STALLS_BEFORE_BACKING_OFF));
+}
+
+static bool is_backing_off(const struct kt_timers *timers)
+{
+    return timers->stalls_in_a_row >= STALLS_BEFORE_BACKING_OFF && kt_now_ns() < timers->resume_ns;
+}
+
 /* False while a stamp is still to come. */
 static bool read_timer(struct kt_timers *timers, struct kt_timer *timer)
 {
@@ -89,6 +110,8 @@ static bool read_timer(struct kt_timers *timers, struct kt_timer *timer)
         kt_record_lost(timer->ticket);
     }
     charge_wait(timer, seen);
+    if (timer->ticket.cell)
+        follow_stalls(timers, seen);
     return true;
 }
 
@@ -173,6 +196,8 @@ static void give_back(struct kt_timers *timers, struct kt_timer *timer)
 static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *weight)
 {
     read_finished(timers);
+    if (is_backing_off(timers))
+        return NULL;
     if (is_fanning_out(timers, lane) &&
         (*weight = kt_budget_thin(*weight, 1.0 / FAN_OUT_THINNING)) == 0) {
         kt_note_count("cuda-fan-out", 1,
@@ -237,8 +262,9 @@ struct kt_timer *kt_timer_stop_with_gate(struct kt_timers *timers, struct kt_tim
 {
     pthread_mutex_lock(&timers->lock);
     read_finished(timers);
-    struct kt_timer *next =
-        timers->taken < TIMERS_WITHOUT_THINNING ? take_spare(timers, timer->reading.lane) : NULL;
+    struct kt_timer *next = timers->taken < TIMERS_WITHOUT_THINNING && !timers->stalls_in_a_row
+                                ? take_spare(timers, timer->reading.lane)
+                                : NULL;
     pthread_mutex_unlock(&timers->lock);
 
     if (next) {

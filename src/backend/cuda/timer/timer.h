@@ -32,6 +32,8 @@ struct kt_timers {
 
     pthread_mutex_t lock; /* Guards the rest. Never held across a call into the driver. */
     _Atomic uint32_t taken;
+    uint32_t stalls_in_a_row;
+    uint64_t resume_ns;
     struct kt_timer *spare, **newest_link;
     _Atomic(struct kt_timer *) oldest; /* Of those that await their stamps. */
     struct kt_timer pool[KT_STAMP_PAIRS];
