@@ -17,8 +17,8 @@ struct run {
 
 static struct device {
     struct run recent[RECENT_RUNS];
-    uint32_t next_recent;
     uint64_t latest_end_ns;
+    uint32_t next_recent;
     bool overlapped;
 } devices[KT_MAX_DEVICES];
 static uint32_t devices_used;
