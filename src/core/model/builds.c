@@ -41,7 +41,7 @@ static bool tag(const struct kt_kernel_row *row, char **text)
 
 bool kt_profile_tag_builds(struct kt_profile *profile)
 {
-    struct kt_map on_device = {.count = 0}, shared = {.count = 0};
+    struct kt_map on_device = {.is_private = true}, shared = {.is_private = true};
     bool done = true;
 
     for (size_t i = 0; done && i < profile->kernel_count; i++) {

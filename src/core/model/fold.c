@@ -8,7 +8,7 @@
 
 #define NOTE_CODE "scopes-folded"
 
-/* A scope, as it is sorted. A kt_map would do, but growing one holds up the program's launches. */
+/* A scope, as it is sorted. */
 struct member {
     uint32_t index, depth;
     uint32_t parent; /* The scope that stands for its parent. */
