@@ -121,6 +121,7 @@ HONEST_FOR(many_shapes)
 START_TEST(a_short_run_is_timed_in_full_and_a_long_one_settles_at_the_share)
 {
     double truth_ns[KERNELS] = {0};
+    setenv("KTRACE_BUDGET", "1s+1%", 1);
     simulate(periodic, 1, RUN_NS, truth_ns);
     const struct kt_stats *stats = &snapshot()->kernels[0].stats;
     ck_assert(stats->timed == stats->calls && stats->total_ns == truth_ns[0]);

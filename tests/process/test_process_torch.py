@@ -21,6 +21,28 @@ for _ in range(100 * (int(os.environ["RANK"]) + 1)):
 torch.cuda.synchronize()
 """
 
+# NCCL refuses two ranks on one GPU of one host, so each rank poses as a host of its own.
+NCCL_RANK = """
+import os, torch, torch.distributed as dist
+rank = int(os.environ["RANK"])
+os.environ.update(NCCL_HOSTID=f"rank{rank}", NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1")
+dist.init_process_group("nccl", device_id=torch.device("cuda", 0))
+torch.manual_seed(0)
+model = torch.nn.Sequential(*(torch.nn.Linear(256, 256) for _ in range(4))).cuda()
+model = torch.nn.parallel.DistributedDataParallel(model)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+inputs = torch.full((64, 256), rank + 1.0, device="cuda")
+for _ in range(20):
+    optimizer.zero_grad()
+    model(inputs).square().mean().backward()
+    optimizer.step()
+if rank == 0:
+    print("weights", sum(each.double().sum().item() for each in model.parameters()).hex())
+dist.destroy_process_group()
+"""
+LAUNCHER = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2",
+            "--master-addr=127.0.0.1", "--local-addr=127.0.0.1"]
+
 PROFILED = """
 import json, sys, torch
 sys.path.insert(0, sys.argv[1])
@@ -45,15 +67,32 @@ def sine_calls(calls):
 
 def test_each_rank_of_torchrun_reports_and_the_launcher_does_not(tmp_path):
     (tmp_path / "rank.py").write_text(RANK)
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2",
-                "--master-addr=127.0.0.1", "--local-addr=127.0.0.1"]
-    result = harness.run([*launcher, "rank.py"], tmp_path, timeout=300)
+    result = harness.run([*LAUNCHER, "rank.py"], tmp_path, timeout=300)
     by_rank = {
         report["process"]["rank"]: {row["name"]: row["calls"] for row in report["kernels"]}
         for report in result.reports
     }
     assert len(result.reports) == 2
     assert {rank: sine_calls(calls) for rank, calls in by_rank.items()} == {0: 100, 1: 200}
+
+
+@pytest.mark.parametrize("port, budget, queues", [(29611, "100ms+1%", "8"), (29612, "all", "1")])
+def test_an_nccl_job_gives_the_same_weights(tmp_path, port, budget, queues):
+    (tmp_path / "rank.py").write_text(NCCL_RANK)
+    command = [*LAUNCHER, f"--master-port={port}", "rank.py"]
+    options = dict(timeout=300, CUDA_DEVICE_MAX_CONNECTIONS=queues)
+    alone = harness.run(command, tmp_path, profiled=False, **options)
+    result = harness.run(command, tmp_path, KTRACE_BUDGET=budget, **options)
+
+    def weights(run):
+        return [line for line in run.stdout.splitlines() if line.startswith("weights")]
+
+    assert len(weights(alone)) == 1 and weights(result) == weights(alone)
+    assert len(result.reports) == 2
+    for report in result.reports:
+        reductions = [row for row in report["kernels"] if "AllReduce" in row["name"]]
+        assert sum(row["calls"] for row in reductions) >= 20
+        assert sum(row["timed"] for row in reductions) > 0
 
 
 def test_torch_profiler_and_ktrace_both_give_their_result(tmp_path):
@@ -64,6 +103,6 @@ def test_torch_profiler_and_ktrace_both_give_their_result(tmp_path):
     beside = json.loads(result.stdout)
 
     assert beside["check"] == alone["check"]
-    assert {name: beside["kernels"].get(name) for name in alone["kernels"]} == alone["kernels"]
+    assert beside["kernels"] == alone["kernels"]
     assert sine_calls(result.calls) == sine_calls(beside["kernels"]) == 10
-    assert all(row["total_ns"] for name, row in result.kernels.items() if "sin_kernel" in name)
+    assert "cuda-cupti" in result.notes
