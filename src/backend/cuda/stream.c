@@ -1,7 +1,7 @@
 #include "backend/cuda/stream.h"
 
 #include "base/map.h"
-#include "core/live/lanes.h"
+#include "core/live/timeline/lanes.h"
 #include "core/model/notes.h"
 
 #include <stdlib.h>

@@ -6,8 +6,8 @@
 #include "backend/vulkan/objects/pipelines.h"
 #include "backend/vulkan/record/buffers.h"
 #include "backend/vulkan/resolve/pending.h"
-#include "core/live/lanes.h"
 #include "core/live/session.h"
+#include "core/live/timeline/lanes.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

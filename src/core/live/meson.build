@@ -5,12 +5,12 @@ core_sources += files(
   'focus.c',
   'frames.c',
   'kernels.c',
-  'lanes.c',
   'launch_rate.c',
   'lock.c',
   'record.c',
   'scopes.c',
   'session.c',
   'snapshot.c',
-  'timeline.c',
 )
+
+subdir('timeline')

@@ -5,7 +5,7 @@
 #include "core/live/launch_rate.h"
 #include "core/live/lock.h"
 #include "core/live/session.h"
-#include "core/live/timeline.h"
+#include "core/live/timeline/timeline.h"
 #include "core/model/notes.h"
 
 #include <math.h>

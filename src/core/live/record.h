@@ -13,7 +13,7 @@
 
 #include "core/live/focus.h"
 #include "core/live/kernels.h"
-#include "core/live/lanes.h"
+#include "core/live/timeline/lanes.h"
 #include "core/sampling/budget.h"
 
 /* Ties a reading to its call. One from before a reset is ignored. Plain data: drop it freely. */

@@ -9,7 +9,7 @@
 #include "core/live/lock.h"
 #include "core/live/scopes.h"
 #include "core/live/snapshot.h"
-#include "core/live/timeline.h"
+#include "core/live/timeline/timeline.h"
 #include "core/model/builds.h"
 #include "core/model/filter.h"
 #include "core/model/fold.h"

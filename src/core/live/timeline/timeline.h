@@ -1,8 +1,8 @@
 /* When readings ran: keeps the opt-in timeline, and notices kernels that ran at the same time. */
 #pragma once
 
-#include "core/live/lanes.h"
 #include "core/live/rows.h"
+#include "core/live/timeline/lanes.h"
 
 /* These need the core lock. */
 void kt_timeline_add(struct kt_kernel *kernel, struct kt_lane_key lane, struct kt_span span);

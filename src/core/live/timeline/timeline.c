@@ -1,4 +1,4 @@
-#include "core/live/timeline.h"
+#include "core/live/timeline/timeline.h"
 
 #include "core/model/bounds.h"
 #include "core/model/notes.h"

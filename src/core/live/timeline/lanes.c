@@ -1,4 +1,4 @@
-#include "core/live/lanes.h"
+#include "core/live/timeline/lanes.h"
 
 #include "base/hash.h"
 #include "base/map.h"
