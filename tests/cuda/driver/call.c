@@ -186,12 +186,34 @@ static void pass_time(uint64_t ns)
     driver_unlock();
 }
 
+/* A thread gets the address, and so the obstacle, of one that has ended: they do not pile up. */
+static struct obstacle *own_obstacle(void)
+{
+    struct kept_obstacle {
+        struct obstacle obstacle;
+        const struct thread *owner;
+        struct kept_obstacle *next;
+    };
+    static _Atomic(struct kept_obstacle *) all;
+
+    for (struct kept_obstacle *kept = all; kept; kept = kept->next)
+        if (kept->owner == &thread)
+            return &kept->obstacle;
+
+    struct kept_obstacle *kept = zeroed(sizeof *kept);
+    kept->owner = &thread;
+    kept->next = all;
+    while (!atomic_compare_exchange_weak(&all, &kept->next, kept))
+        ;
+    return &kept->obstacle;
+}
+
 struct call call_enter(const char *function, bool may_be_profilers)
 {
     struct call call = {.saved_errno = errno};
     const void *caller = thread.caller;
     if (!thread.obstacle)
-        thread.obstacle = zeroed(sizeof *thread.obstacle);
+        thread.obstacle = own_obstacle();
     thread.obstacle->at_lock = true;
     driver_lock();
     thread.obstacle->at_lock = false;
