@@ -107,7 +107,8 @@ def waiting(name: str, arguments: str, calls: int, variables: dict[str, str] = E
 
 def tune(name: str, arguments: str) -> Case:
     rules = [as_bare("winner"), near_bare("fused_us"), near_bare("split_us"), equals("calls", 1519)]
-    return Case(name, arguments, rules, alone=True)
+    # The gap between small kernels differs by 8% from one process to the next.
+    return Case(name, arguments, rules, alone=True, bare_runs=4)
 
 
 CASES = (

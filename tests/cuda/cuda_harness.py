@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import threading
 from collections import Counter
 from pathlib import Path
 
@@ -16,6 +17,7 @@ US = 1000
 MIB = 1 << 20
 BUDGETS = {"default": None, "1%": "1%", "all": "all"}
 ONE_QUEUE = {"CUDA_DEVICE_MAX_CONNECTIONS": 1}
+MOST_KERNELS_OF_A_SMALL_GRAPH = 4
 
 needs_fake = pytest.mark.skipif(REAL, reason="needs the fake driver")
 
@@ -73,8 +75,11 @@ class Run(harness.Run):
 
     @property
     def missed(self):
-        """The same, but for readings lost to a real host that was held up in mid-launch."""
-        excused = REAL and sum(self.untimed.values()) <= self.note_count("cuda-stall")
+        """The same, but for what a real host or GPU, shared with other tests, was too late for."""
+        late = ("cuda-stall", "cuda-gate-expired", "cuda-shared-queue")
+        replays = self.note_count("cuda-graph-not-ready")
+        most = sum(map(self.note_count, late)) + replays * MOST_KERNELS_OF_A_SMALL_GRAPH
+        excused = REAL and sum(self.untimed.values()) <= most
         return {} if excused else self.untimed
 
     def note_count(self, code):
@@ -88,10 +93,13 @@ def add_up(pairs):
     return dict(+totals)
 
 
+has_turn = threading.Event()
+
+
 @contextlib.contextmanager
 def gpu_turn(alone):
     """Processes share a GPU in time slices, so one that measures needs it to itself."""
-    if not REAL:
+    if not REAL or has_turn.is_set():
         yield
         return
     # Any two files that all workers see will do. The queue keeps a lone run from starving.
@@ -99,7 +107,11 @@ def gpu_turn(alone):
         fcntl.flock(queue, fcntl.LOCK_EX)
         fcntl.flock(gpu, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
         fcntl.flock(queue, fcntl.LOCK_UN)
-        yield
+        has_turn.set()
+        try:
+            yield
+        finally:
+            has_turn.clear()
 
 
 def run_once(

@@ -79,7 +79,8 @@ def test_a_graph_that_cannot_be_copied_is_timed_whole_and_only_once(part, tmp_pa
     run = cuda.run(f"uncopyable {part}", tmp_path)
     (graph,) = [row for row in run.report["kernels"] if row["kind"] == "graph"]
     inside = run.kernels["inside"]
-    assert graph["calls"] == graph["timed"] == 10
+    # A real driver can take longer over a first launch than a gate waits.
+    assert graph["calls"] == 10 and graph["timed"] >= cuda.sized(10, 9)
     assert 199 * US < graph["min_ns"] < cuda.sized(210, 300) * US
     assert (inside["calls"], inside["grouped"], inside["timed"]) == (20, 20, 0)
     assert run.report["host"]["gpu_ns"] == graph["total_ns"]

@@ -31,4 +31,6 @@ def test_twins_are_given_up_before_an_allocation_fails(way, tmp_path):
     assert bare.facts["error"] == OUT_OF_MEMORY
     pieces = cuda.figure(runs, "pieces")
     assert min(pieces.values()) >= bare.figures["pieces"] - sized(0, 2), pieces
-    assert runs["all"].kernels["served"]["timed"] >= 9000
+    # On a real GPU, whose memory is larger, the margin is too small for any twin.
+    assert runs["all"].kernels["served"]["timed"] >= sized(9000, 0)
+    assert "cuda-graph-not-ready" in runs["all"].notes or not cuda.REAL

@@ -187,3 +187,10 @@ def test_both_apis_in_one_process_give_one_report(tmp_path):
     for name, row in run.kernels.items():
         assert name == "from_" + row["api"] == "from_" + run.report["devices"][row["device"]]["api"]
         assert row["timed"] > 0
+
+
+@pytest.fixture(autouse=True)
+def shared_gpu():
+    """These tests start their own programs, whose contexts would disturb another's lone run."""
+    with cuda.gpu_turn(alone=False):
+        yield

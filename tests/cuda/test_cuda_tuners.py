@@ -9,9 +9,9 @@ KERNEL, CONCURRENT_KERNEL = 3, 10
 
 
 def assert_same_median(bare, runs, name):
-    """Within 3%, or within what the bare readings spread by."""
+    """Within 3%, or the bare readings' spread. On a real GPU, bare processes differ by 8%."""
     median = bare.figures[f"{name}_median"]
-    slack = max(0.03 * median, bare.figures[f"{name}_spread"]) + sized(0, US)
+    slack = max(sized(0.03, 0.08) * median, bare.figures[f"{name}_spread"]) + sized(0, US)
     medians = cuda.figure(runs, f"{name}_median")
     assert medians == pytest.approx(dict.fromkeys(runs, median), abs=slack)
 

@@ -6,7 +6,8 @@ import harness
 
 DOCS = harness.ROOT / "docs"
 NOTE_CODE = re.compile(
-    r'(?:(?:kt_note\w*|kt_profile_note|note_if|_whole)\(|limit_code =|define NOTE_CODE)[^";]*"([a-z-]+)"'
+    r'(?:(?:kt_note\w*|kt_profile_note|note_if|_whole)\(|limit_code =|define NOTE_CODE)'
+    r'[^";]*"([a-z-]+)"'
     r'|"(vulkan-[a-z-]+)"'
 )
 

@@ -258,8 +258,8 @@ typedef struct {
     X(cuGraphClone, (CUgraph *, CUgraph))                                                          \
     X(cuGraphDestroy, (CUgraph))                                                                   \
     X(cuGraphGetNodes, (CUgraph, CUgraphNode *, size_t *))                                         \
-    X(cuGraphGetEdges, (CUgraph, CUgraphNode *, CUgraphNode *, size_t *))                          \
-    X(cuGraphGetEdges_v2, (CUgraph, CUgraphNode *, CUgraphNode *, CUgraphEdgeData *, size_t *))    \
+    X(cuGraphNodeGetDependencies, (CUgraphNode, CUgraphNode *, size_t *))                          \
+    X(cuGraphNodeGetDependencies_v2, (CUgraphNode, CUgraphNode *, CUgraphEdgeData *, size_t *))    \
     X(cuGraphAddDependencies, (CUgraph, const CUgraphNode *, const CUgraphNode *, size_t))         \
     X(cuGraphAddDependencies_v2,                                                                   \
       (CUgraph, const CUgraphNode *, const CUgraphNode *, const CUgraphEdgeData *, size_t))        \

@@ -244,37 +244,42 @@ CUresult cuGraphRemoveDependencies_v2(CUgraph graph, const CUgraphNode *from, co
     return change_edges(disconnect, graph, from, to, data, count);
 }
 
-static CUresult get_edges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *data,
-                          size_t *count)
+/* There is no cuGraphGetEdges: on an H100 it does not give a node's edges in their own order. */
+static CUresult get_inputs(CUgraphNode node, CUgraphNode *from, CUgraphEdgeData *data,
+                           size_t *count)
 {
-    TRY(object_check(graph, GRAPH));
-    if (!from != !to || (data && !from) || (from && !*count))
+    size_t found = 0;
+
+    TRY(object_check(node, NODE));
+    if ((data && !from) || (from && !*count))
         return CUDA_ERROR_INVALID_VALUE;
-    for (size_t i = 0; from && i < *count; i++) {
-        struct edge edge = i < graph->edges.count ? graph->edges.items[i] : (struct edge){0};
-        if (!data && !is_plain(&edge.data))
+    for (size_t i = 0; i < node->graph->edges.count && (!from || found < *count); i++) {
+        const struct edge *edge = &node->graph->edges.items[i];
+        if (edge->to != node)
+            continue;
+        if (from && !data && !is_plain(&edge->data))
             return CUDA_ERROR_LOSSY_QUERY;
-        from[i] = edge.from;
-        to[i] = edge.to;
+        if (from)
+            from[found] = edge->from;
         if (data)
-            data[i] = edge.data;
+            data[found] = edge->data;
+        found++;
     }
-    if (!from || *count > graph->edges.count)
-        *count = graph->edges.count;
+    *count = found;
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, size_t *count)
+CUresult cuGraphNodeGetDependencies(CUgraphNode node, CUgraphNode *from, size_t *count)
 {
     ENTER();
-    return get_edges(graph, from, to, NULL, count);
+    return get_inputs(node, from, NULL, count);
 }
 
-CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to,
-                            CUgraphEdgeData *data, size_t *count)
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *from, CUgraphEdgeData *data,
+                                       size_t *count)
 {
     ENTER();
-    return get_edges(graph, from, to, data, count);
+    return get_inputs(node, from, data, count);
 }
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)

@@ -20,7 +20,7 @@ struct CUstream_st {
     _Alignas(64) node_list captured_tail;
     struct operation *tail;
     struct operation *trigger; /* Of its last kernel, if that comes before its end. */
-    enum step last_kernel; /* STEP_NOTHING once other work has followed it. */
+    enum step last_kernel;     /* STEP_NOTHING once other work has followed it. */
 };
 
 struct CUevent_st {

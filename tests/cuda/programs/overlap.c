@@ -141,7 +141,9 @@ SCENARIO(early_start)
     CUdeviceptr address;
     uint32_t *words = new_host_words(&address);
     const struct launch launches[] = {
-        {primary, stream, {.await = address, .spin_ns = 200 * US, .limit_ns = LIMIT_NS, .gave_up = address + 4}},
+        {primary,
+         stream,
+         {.await = address, .spin_ns = 200 * US, .limit_ns = LIMIT_NS, .gave_up = address + 4}},
         {dependent, stream, {.signal = address, .operand = primary->tally}, .method = PROGRAMMATIC},
     };
     struct lane lane = {0};

@@ -79,7 +79,7 @@ struct source {
     unsigned local_bytes, shared_bytes;
     bool in_library; /* A CUkernel in place of a CUfunction. */
     bool dependent;  /* Waits for the kernel before it, as a programmatic launch must. */
-    bool early; /* The same, but only after it has let the next one start and has signalled. */
+    bool early;      /* The same, but only after it has let the next one start and has signalled. */
 };
 
 /* The caller frees it. */

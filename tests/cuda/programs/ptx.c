@@ -24,8 +24,8 @@ static const char first_thread_only[] = "    mov.u32 %r0, %tid.x;\n"
                                         "    ld.param.u64 %gave_up, [job+64];\n";
 
 static const char give_signal[] = "    setp.ne.u64 %p, %signal, 0;\n"
-                            "    @%p st.volatile.global.u32 [%signal], 1;\n"
-                            "    @%p membar.sys;\n";
+                                  "    @%p st.volatile.global.u32 [%signal], 1;\n"
+                                  "    @%p membar.sys;\n";
 
 /* A wait with no limit ends the kernel after 10 s, so that no mistake can keep a real GPU busy. */
 static const char steps[] = "    mov.u64 %start, %globaltimer;\n"

@@ -26,30 +26,30 @@ struct kt_executable {
     struct kt_cuda_context *context; /* Its first kernel's; NULL when it has none. */
     uint32_t context_life;
 
-    struct kt_topology topology; /* What it runs now, under the handles that setters use. */
     bool unpaired;               /* After an update, setters' handles no longer match its nodes. */
+    bool never_twinned;          /* It stays timed whole, whatever the update. */
+    struct kt_topology topology; /* What it runs now, under the handles that setters use. */
     const char *whole_note_code, *whole_note; /* Why it is timed whole; NULL when it is not. */
-    bool never_twinned;                       /* It stays timed whole, whatever the update. */
 
     CUgraph clone; /* Kept in step with the executable, to build twins from. May be NULL. */
     struct kt_topology clone_topology; /* Read at the first change to a node. */
     struct kt_twin *twin;              /* May be NULL. */
-    bool twin_is_outdated;             /* It must not be launched until it has been updated. */
-    bool twin_is_uploaded;
     struct kt_cache_entry cached;
     double clone_cost_ns, build_cost_ns, twin_host_cost_ns, twin_launch_ns;
     uint64_t launches_since_update;
+    bool twin_is_outdated; /* It must not be launched until it has been updated. */
+    bool twin_is_uploaded;
 
     /* Derived from the topology at the first launch after a change. */
     bool summarized;
-    struct kt_graph_count *counts;
     uint32_t count_length, kernel_count;
+    struct kt_graph_count *counts;
     struct kt_shape *whole; /* Its own row. Executables of the same kernels share it. */
 
     /* To order launches of the twin and of the original, which the driver does not. */
     CUevent last_launch;
-    bool last_launch_recorded, last_was_twin, changes_stream;
     uint64_t last_stream; /* From kt_stream_identity(). */
+    bool last_launch_recorded, last_was_twin, changes_stream;
 };
 
 static inline bool kt_executable_can_be_timed(const struct kt_executable *executable)

@@ -207,6 +207,9 @@ void kt_graph_updated(CUgraphExec handle, CUgraph source)
 
     struct kt_executable *executable = edit.executable;
     kt_twin_cache_drop_clone(executable);
+    /* An update of the twin could pair a disabled node with another than the program's did. */
+    if (has_disabled_node(&executable->topology))
+        kt_twin_cache_drop_twin(executable);
     if (kt_topology_read(&update, source))
         adopt_topology(executable, &update);
     else

@@ -113,82 +113,71 @@ struct kt_topology_node *kt_topology_find(const struct kt_topology *topology, CU
     return found ? &topology->nodes[found->node] : NULL;
 }
 
-static bool get_edges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *data,
-                      size_t *count)
+/* Not cuGraphGetEdges, which does not keep the order of a node's dependencies. */
+static bool get_inputs(CUgraphNode node, CUgraphNode *from, CUgraphEdgeData *data, size_t *count)
 {
-    if (kt_driver.cuGraphGetEdges_v2)
-        return KT_CALL(cuGraphGetEdges_v2, graph, from, to, data, count);
-    return KT_CALL(cuGraphGetEdges, graph, from, to, count);
+    if (kt_driver.cuGraphNodeGetDependencies_v2)
+        return KT_CALL(cuGraphNodeGetDependencies_v2, node, from, data, count);
+    return KT_CALL(cuGraphNodeGetDependencies, node, from, count);
 }
 
-static bool append_edges(struct kt_topology *topology, CUgraph graph)
+/* `handles` and `data` have room for the node's inputs. */
+static bool append_inputs(struct kt_topology *topology, uint32_t index, CUgraphNode *handles,
+                          CUgraphEdgeData *data)
 {
-    size_t count = 0;
-    if (!get_edges(graph, NULL, NULL, NULL, &count))
-        return false;
-    if (!count)
-        return true;
+    struct kt_topology_node *node = &topology->nodes[index];
+    size_t count = node->inputs;
 
-    struct kt_topology_edge *edges =
-        reallocarray(topology->edges, topology->edge_count + count, sizeof *edges);
-    if (!edges)
+    node->first_input = topology->edge_count;
+    if (count && !get_inputs(node->handle, handles, data, &count))
         return false;
-    topology->edges = edges;
-
-    CUgraphNode *ends = calloc(2 * count, sizeof(CUgraphNode));
-    CUgraphEdgeData *data = calloc(count, sizeof *data);
-    bool read = ends && data && get_edges(graph, ends, ends + count, data, &count);
-    for (size_t i = 0; read && i < count; i++) {
-        struct kt_topology_node *from = kt_topology_find(topology, ends[i]);
-        struct kt_topology_node *to = kt_topology_find(topology, ends[count + i]);
-        read = from && to;
-        if (read)
-            edges[topology->edge_count++] =
-                (struct kt_topology_edge){(uint32_t)(from - topology->nodes),
-                                          (uint32_t)(to - topology->nodes), (uint32_t)i, data[i]};
+    for (uint32_t i = 0; i < node->inputs; i++) {
+        struct kt_topology_node *from = kt_topology_find(topology, handles[i]);
+        if (!from)
+            return false;
+        from->outputs++;
+        topology->edges[topology->edge_count++] =
+            (struct kt_topology_edge){(uint32_t)(from - topology->nodes), index, data[i]};
     }
-    free(ends);
+    return true;
+}
+
+static bool read_edges(struct kt_topology *topology)
+{
+    size_t edges = 0, most = 0;
+
+    for (uint32_t i = 0; i < topology->node_count; i++) {
+        size_t count = 0;
+        if (!get_inputs(topology->nodes[i].handle, NULL, NULL, &count))
+            return false;
+        topology->nodes[i].inputs = (uint32_t)count;
+        edges += count;
+        most = count > most ? count : most;
+    }
+    topology->edges = calloc(edges + 1, sizeof *topology->edges);
+    CUgraphNode *handles = calloc(most + 1, sizeof(CUgraphNode));
+    CUgraphEdgeData *data = calloc(most + 1, sizeof *data);
+    bool read = topology->edges && handles && data;
+    for (uint32_t i = 0; read && i < topology->node_count; i++)
+        read = append_inputs(topology, i, handles, data);
+    free(handles);
     free(data);
     return read;
-}
-
-static int compare_edges(const void *left, const void *right)
-{
-    const struct kt_topology_edge *a = left, *b = right;
-    if (a->to != b->to)
-        return a->to < b->to ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
-}
-
-static void sum_up(struct kt_topology *topology)
-{
-    if (topology->edge_count)
-        qsort(topology->edges, topology->edge_count, sizeof *topology->edges, compare_edges);
-    for (uint32_t i = 0; i < topology->edge_count; i++) {
-        struct kt_topology_node *to = &topology->nodes[topology->edges[i].to];
-        if (to->inputs++ == 0)
-            to->first_input = i;
-        topology->nodes[topology->edges[i].from].outputs++;
-    }
-    for (uint32_t i = 0; i < topology->node_count; i++) {
-        topology->kernel_count += topology->nodes[i].kernel != NULL;
-        topology->records_events |= topology->nodes[i].type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
-    }
 }
 
 bool kt_topology_read(struct kt_topology *topology, CUgraph graph)
 {
     *topology = (struct kt_topology){0};
 
-    bool read = append_graph(topology, graph) && index_nodes(topology);
-    for (uint32_t i = 0; read && i < topology->node_count; i++)
-        if (i == 0 || topology->nodes[i].graph != topology->nodes[i - 1].graph)
-            read = append_edges(topology, topology->nodes[i].graph);
-    if (read)
-        sum_up(topology);
-    else
+    if (!append_graph(topology, graph) || !index_nodes(topology) || !read_edges(topology)) {
         kt_topology_free(topology);
-    return read;
+        return false;
+    }
+    for (uint32_t i = 0; i < topology->node_count; i++) {
+        topology->kernel_count += topology->nodes[i].kernel != NULL;
+        topology->records_events |= topology->nodes[i].type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
+    }
+    return true;
 }
 
 void kt_topology_free(struct kt_topology *topology)

@@ -22,7 +22,6 @@ struct kt_topology_node {
 
 struct kt_topology_edge {
     uint32_t from, to;
-    uint32_t order; /* Among the edges as the driver gave them. */
     CUgraphEdgeData data;
 };
 
@@ -32,7 +31,7 @@ struct kt_topology_index {
 };
 
 /* Nodes are in the order in which they were added, which a clone keeps. Edges are sorted by the
- * node that they lead to, and then by their order. */
+ * node that they lead to, and then in the order in which they were added. */
 struct kt_topology {
     struct kt_topology_node *nodes;
     struct kt_topology_edge *edges;

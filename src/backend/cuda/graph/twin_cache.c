@@ -7,7 +7,10 @@
 
 /* The driver's host memory for a node, from docs/benchmarks.md. The GPU's is under half of that. */
 enum { CLONE_NODE_BYTES = 1400, TWIN_NODE_BYTES = 5600, BYTES_BESIDE_NODES = 16384 };
-enum { MOST_BYTES = 40 << 20, MOST_CLONE_BYTES = 24 << 20, SPARE_GPU_BYTES = 128 << 20 };
+enum { MOST_BYTES = 40 << 20, MOST_CLONE_BYTES = 24 << 20 };
+/* The driver may keep part of a destroyed twin's memory, so none is built on a GPU that is nearly
+ * full: with less free than either of these allows. */
+enum { SPARE_GPU_BYTES = 128 << 20, GPU_BYTES_PER_SPARE_BYTE = 64 };
 enum { MISSES_BEFORE_TIMING_WHOLE = 3, TRIES_TO_GIVE_UP = 1000 };
 /* Building may take one part in so many of the run, after a burst of what this long earns. */
 enum { RUN_TIME_PER_BUILD_TIME = 200 };
@@ -184,7 +187,8 @@ static bool gpu_has_room(size_t bytes)
 {
     size_t free_bytes, all_bytes;
     return KT_CALL(cuMemGetInfo_v2, &free_bytes, &all_bytes) &&
-           free_bytes >= SPARE_GPU_BYTES + bytes / 2;
+           free_bytes >= SPARE_GPU_BYTES + bytes / 2 &&
+           free_bytes >= all_bytes / GPU_BYTES_PER_SPARE_BYTE;
 }
 
 static void put_off_next_build(double cost_ns)
@@ -339,6 +343,7 @@ bool kt_twin_cache_give_up(bool for_memory)
 void kt_twin_cache_forget(void)
 {
     pthread_mutex_init(&lock, NULL);
-    holders = wanted = NULL;
+    holders = NULL;
+    wanted = NULL;
     clone_bytes = twin_bytes = 0;
 }

@@ -52,7 +52,8 @@ static bool queue_sample(const struct kt_stamps *stamps, struct kt_stamp_pair *p
                          bool programmatic, bool gated)
 {
     pair[1].end = 0;
-    kt_stamps_set_gate(pair, gated ? KT_GATE_SHUT : KT_GATE_OPEN, programmatic);
+    /* Never overlapping: on a shared GPU the samples queue up, and would time each other. */
+    kt_stamps_set_gate(pair, gated ? KT_GATE_SHUT : KT_GATE_OPEN, false);
     bool queued = kt_stamps_queue_gate(stamps, CU_STREAM_LEGACY, pair, NULL) &&
                   kt_stamps_queue_end(stamps, CU_STREAM_LEGACY, &pair[1], programmatic) &&
                   kt_stamps_queue_end(stamps, CU_STREAM_LEGACY, pair, stamps->programmatic);
