@@ -81,7 +81,10 @@ static bool rebind_slots(const struct link_map *library, Elf64_Sxword table_tag,
         const Elf64_Rela *relocation = &relocations[i];
         size_t index = ELF64_R_SYM(relocation->r_info);
         Elf64_Addr address = library->l_addr + relocation->r_offset;
-        if (!index || relocation->r_addend || address % sizeof(void *))
+        /* A variable's relocation may be the variable itself, and smaller than a pointer. */
+        int type = ELF64_ST_TYPE(symbols[index].st_info);
+        if (!index || type == STT_OBJECT || type == STT_TLS || relocation->r_addend ||
+            address % sizeof(void *))
             continue;
         void **slot = (void **)address, *bound = __atomic_load_n(slot, __ATOMIC_RELAXED);
         void *wanted = rebinder(names + symbols[index].st_name, bound, data);
