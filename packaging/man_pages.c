@@ -95,7 +95,7 @@ static void put_overview(void)
 {
     puts(".SH SYNOPSIS\n.B ktrace\n.I COMMAND\n[OPTIONS] ...\n"
          ".br\n.B ktrace\n.BR \\-\\-help \" | \" \\-\\-version\n"
-         ".br\n.B LD_PRELOAD=libktrace.so\n.I PROGRAM\n.SH DESCRIPTION");
+         ".br\n.B LD_PRELOAD=/path/to/libktrace.so\n.I PROGRAM\n.SH DESCRIPTION");
     put_lines(kt_about, "");
     puts(".SH COMMANDS");
     for (const struct kt_command *const *command = kt_commands; *command; command++) {

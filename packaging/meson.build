@@ -1,4 +1,4 @@
-install_data('../LICENSE', '../NOTICES.md', '../NOTICES.md', install_dir: get_option('datadir') / 'doc/ktrace')
+install_data('../LICENSE', '../NOTICES.md', install_dir: get_option('datadir') / 'doc/ktrace')
 install_data('../docs/report.schema.json')
 
 # The paths are relative to the file itself, so that an installed tree can be moved.

@@ -149,6 +149,6 @@ CASES = (
     Case(
         "cudnn", "cudnn",
         [as_bare(f"{key}{shape}") for shape in range(4) for key in ("winner", "checksum")],
-        imports=("torch",), bare_runs=2,
+        imports=("torch",), bare_runs=8,
     ),
 )
