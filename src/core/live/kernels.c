@@ -96,6 +96,8 @@ static struct kt_kernel *make_kernel(const struct kt_kernel_key *key, uint64_t h
         kernel->key.id = id ? id : symbol;
         kernel->key.backend = backend;
         kernel->fingerprint = kt_hash_text(kernel->key.id, 0);
+        if (kt_kinds[key->kind].is_operation)
+            kt_counter_init(&kernel->amount);
         if (kt_map_put(&kernels, hash, kernel)) {
             append_kernel(kernel);
             return kernel;
@@ -293,6 +295,7 @@ void kt_kernels_reset(void)
 {
     for (struct kt_kernel *kernel = kt_first_kernel; kernel; kernel = kernel->next) {
         kernel->has_reading = false;
+        kt_counter_reset(&kernel->amount);
         for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next)
             for (struct kt_shape *variant = shape; variant; variant = variant->next_variant)
                 reset_shape(variant);

@@ -43,6 +43,12 @@ void kt_record_launches(uint64_t launches)
         kt_launch_rate_tick();
 }
 
+void kt_record_amount(struct kt_ticket ticket, uint64_t amount)
+{
+    if (ticket.epoch == kt_epoch)
+        kt_counter_add(&ticket.cell->shape->kernel->amount, amount);
+}
+
 static KT_RARE void refuse_reading(struct kt_ticket ticket)
 {
     kt_record_lost(ticket);

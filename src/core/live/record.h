@@ -39,6 +39,9 @@ struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls);
 /* How many launches the host made for those calls: 1 for a graph, however many kernels it has. */
 void kt_record_launches(uint64_t launches);
 
+/* Adds the bytes or the draws of an operation's calls. Takes no lock. */
+void kt_record_amount(struct kt_ticket ticket, uint64_t amount);
+
 void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading);
 
 /* The call was drawn but has no reading. The backend says why in a note. */

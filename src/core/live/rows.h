@@ -18,7 +18,8 @@ struct kt_kernel_key {
     const char *id;      /* NULL when the symbol is enough. */
     const char *backend; /* May be NULL. */
     struct kt_resources resources;
-    uint32_t build; /* As in struct kt_kernel_row. */
+    uint32_t build;        /* As in struct kt_kernel_row. */
+    struct kt_route route; /* It is no part of the identity, so the id should tell it. */
 };
 
 /* A shape at one site: where calls are counted. */
@@ -62,6 +63,7 @@ struct kt_kernel {
     uint32_t shape_count;
     /* Set once no new shape fits. One each for calls timed alone and calls timed in a group. */
     _Atomic(struct kt_shape *) other_shapes[2];
+    struct kt_counter amount; /* Bytes or draws. */
     bool has_reading;
     uint64_t first_ns, last_ns;
     uint32_t row; /* Its index in the snapshot being taken. */

@@ -162,7 +162,9 @@ static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
                                   .kind = key->kind,
                                   .device = key->device,
                                   .resources = key->resources,
-                                  .build = key->build};
+                                  .build = key->build,
+                                  .route = key->route,
+                                  .amount = kt_counter_read(&kernel->amount)};
     for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next)
         if (!add_shape(row, shape, &peers))
             return false;

@@ -19,12 +19,40 @@ const struct kt_kind_traits kt_kinds[KT_KIND_COUNT] = {
     [KT_KIND_GRAPH] = {"graph"},
     [KT_KIND_GROUP] = {"group"},
     [KT_KIND_OTHER] = {"other"},
+    [KT_KIND_COPY] = {"copy", .is_operation = true, .has_bytes = true},
+    [KT_KIND_FILL] = {"fill", .is_operation = true, .has_bytes = true},
+    [KT_KIND_PASS] = {"pass", .is_operation = true, .has_draws = true},
+    [KT_KIND_RAYS] = {"rays", .is_operation = true},
     [KT_KIND_UNKNOWN] = {"unknown"},
+    [KT_KIND_UNKNOWN_OPERATION] = {"unknown", .is_operation = true},
+};
+
+const char *const kt_direction_names[KT_DIRECTION_COUNT] = {
+    [KT_HOST_TO_DEVICE] = "host-to-device",
+    [KT_DEVICE_TO_HOST] = "device-to-host",
+    [KT_DEVICE_TO_DEVICE] = "device-to-device",
+    [KT_PEER] = "peer",
 };
 
 const char *const kt_level_names[KT_LEVEL_COUNT] = {"undeclared", "whole", "macro", "midi",
                                                     "micro"};
-const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT] = {"indirect", "grouped", "other"};
+const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT] = {"indirect", "grouped", "other",
+                                                              "sized"};
+
+enum { SIZE_BITS_KEPT = 5 };
+
+struct kt_dims kt_dims_of_bytes(uint64_t bytes)
+{
+    int spare_bits = 64 - __builtin_clzll(bytes | 1) - SIZE_BITS_KEPT;
+    if (spare_bits > 0 && bytes >> 63 == 0)
+        bytes = ((bytes >> (spare_bits - 1)) + 1) >> 1 << spare_bits;
+    return (struct kt_dims){{(uint32_t)bytes, (uint32_t)(bytes >> 32)}, .flags = KT_SHAPE_SIZED};
+}
+
+uint64_t kt_dims_bytes(const struct kt_dims *dims)
+{
+    return (uint64_t)dims->grid[1] << 32 | dims->grid[0];
+}
 
 const char *kt_device_api(const struct kt_device *device)
 {
@@ -129,6 +157,8 @@ void kt_profile_free(struct kt_profile *profile)
     free_tree(&profile->scopes);
     free_tree(&profile->stacks);
     kt_stats_clear(&profile->frames);
+    free(profile->steps.marker);
+    kt_activity_free(&profile->activity);
     for (size_t i = 0; i < profile->note_count; i++) {
         free(profile->notes[i].code);
         free(profile->notes[i].message);
@@ -170,6 +200,16 @@ bool kt_profile_note(struct kt_profile *profile, const char *code, const char *f
 }
 
 double kt_profile_gpu_ns(const struct kt_profile *profile)
+{
+    double total_ns = 0;
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        if (kt_apis[profile->kernels[i].api].on_gpu &&
+            !kt_kinds[profile->kernels[i].kind].is_operation)
+            total_ns += profile->kernels[i].stats.total_ns;
+    return total_ns;
+}
+
+double kt_profile_work_ns(const struct kt_profile *profile)
 {
     double total_ns = 0;
     for (size_t i = 0; i < profile->kernel_count; i++)

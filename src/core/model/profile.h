@@ -2,9 +2,10 @@
  * It owns every string and array in it, all from malloc. Names may hold any byte but NUL. */
 #pragma once
 
+#include "core/model/activity.h"
 #include "core/model/stats.h"
 
-/* KT_API_UNKNOWN and KT_KIND_UNKNOWN stand for any word that a later ktrace stored in a report. */
+/* An unknown API or kind stands for any word that a later ktrace stored in a report. */
 enum kt_api { KT_API_CUDA, KT_API_VULKAN, KT_API_CPU, KT_API_UNKNOWN, KT_API_COUNT };
 
 enum kt_kind {
@@ -12,7 +13,12 @@ enum kt_kind {
     KT_KIND_GRAPH, /* A CUDA graph timed whole. */
     KT_KIND_GROUP, /* Vulkan dispatches timed together, to keep their overlap. */
     KT_KIND_OTHER, /* Every kernel past the limit. */
+    KT_KIND_COPY,
+    KT_KIND_FILL,
+    KT_KIND_PASS, /* A Vulkan render pass. */
+    KT_KIND_RAYS, /* Tracing rays, or building what they are traced against. */
     KT_KIND_UNKNOWN,
+    KT_KIND_UNKNOWN_OPERATION,
     KT_KIND_COUNT,
 };
 
@@ -25,8 +31,27 @@ extern const struct kt_api_traits {
 
 extern const struct kt_kind_traits {
     const char *key;
-    bool has_family; /* Its name is one function's, which may be an instance of a template. */
+    bool has_family;   /* Its name is one function's, which may be an instance of a template. */
+    bool is_operation; /* It is no kernel, and JSON stores it apart from those. */
+    bool has_bytes, has_draws; /* What its row's `amount` counts. */
 } kt_kinds[KT_KIND_COUNT];
+
+enum kt_direction {
+    KT_DIRECTION_NONE, /* Not a copy, or a word that a later ktrace stored. */
+    KT_HOST_TO_DEVICE,
+    KT_DEVICE_TO_HOST,
+    KT_DEVICE_TO_DEVICE,
+    KT_PEER,
+    KT_DIRECTION_COUNT,
+};
+
+/* As JSON stores them; NULL for KT_DIRECTION_NONE. */
+extern const char *const kt_direction_names[KT_DIRECTION_COUNT];
+
+struct kt_route {
+    enum kt_direction direction;
+    bool pageable; /* The host's end is not pinned, so the driver copies through a buffer. */
+};
 
 /* Whether the program declared the work of a call, and at which tile level. */
 enum kt_level {
@@ -56,9 +81,10 @@ enum kt_shape_flag {
     KT_SHAPE_INDIRECT = 1 << 0, /* The grid is in GPU memory, so it is unknown. */
     KT_SHAPE_GROUPED = 1 << 1,  /* Its calls are timed only within a graph's or a group's row. */
     KT_SHAPE_OTHER = 1 << 2,    /* Every shape past the limit. */
+    KT_SHAPE_SIZED = 1 << 3,    /* It has a size in bytes in place of a grid. */
 };
 
-enum { KT_SHAPE_FLAG_COUNT = 3 };
+enum { KT_SHAPE_FLAG_COUNT = 4 };
 /* The word that JSON stores for each bit of enum kt_shape_flag. */
 extern const char *const kt_shape_flag_names[KT_SHAPE_FLAG_COUNT];
 
@@ -69,6 +95,10 @@ struct kt_dims {
     uint32_t shared_bytes; /* Dynamic shared memory. */
     uint32_t flags;
 };
+
+/* The shape of a copy or a fill. Sizes within about 3% share one, since they cost the same. */
+struct kt_dims kt_dims_of_bytes(uint64_t bytes);
+uint64_t kt_dims_bytes(const struct kt_dims *dims);
 
 struct kt_shape_row {
     struct kt_dims dims;
@@ -124,6 +154,9 @@ struct kt_kernel_row {
     bool waiting_unknown;  /* While a report is read: it is too old to have stats.crowded_ns. */
     struct kt_stats stats; /* The merge of its shapes. Totals are whole nanoseconds. */
     double launch_ns;      /* Host time inside its launch calls; estimated as total_ns is. */
+    struct kt_route route;
+    uint64_t amount; /* Bytes or draws over all calls, as its kind says. */
+    struct kt_in_steps in_steps;
     struct kt_spread spread;
     /* Shapes and sites each add up to the kernel's calls and total. */
     struct kt_shape_row *shapes;
@@ -137,6 +170,7 @@ struct kt_node {
     char *name;
     uint32_t parent;
     uint64_t entries; /* How often the scope was opened; 0 for stack frames. */
+    double host_ns;   /* For how long it was open, over all entries; 0 when unknown. */
     bool folded;      /* It stands for a series of scopes, such as "step N". */
 };
 
@@ -190,10 +224,12 @@ struct kt_profile {
     struct kt_host host;
     struct kt_device *devices;
     size_t device_count;
-    struct kt_kernel_row *kernels; /* In no particular order. */
+    struct kt_kernel_row *kernels; /* With the operations, in no particular order. */
     size_t kernel_count;
     struct kt_tree scopes, stacks;
     struct kt_stats frames; /* GPU time per frame; `calls` is the number of frames. */
+    struct kt_steps steps;
+    struct kt_activity activity;
     struct kt_note *notes;
     size_t note_count;
     struct kt_event *events;
@@ -225,8 +261,9 @@ bool kt_copy_text(char **copy, const char *text);
 bool kt_profile_note(struct kt_profile *profile, const char *code, const char *format, ...)
     KT_PRINTF(3, 4);
 
-/* The sum of the totals of the rows that ran on a GPU. */
+/* The sum of the totals of the rows that ran on a GPU: without the operations, and with them. */
 double kt_profile_gpu_ns(const struct kt_profile *profile);
+double kt_profile_work_ns(const struct kt_profile *profile);
 
 /* Whether the GPU mostly waited for the host to launch the next kernel. */
 bool kt_profile_launch_bound(const struct kt_profile *profile);
