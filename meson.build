@@ -28,7 +28,7 @@ endif
 # A counted launch crosses a dozen small functions in core and the backend. Inlining them across
 # files halves its cost, so the library is optimised whole, with its own copy of core.
 whole_program = cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none' \
-  and not get_option('b_coverage')
+  and not get_option('b_coverage') and get_option('optimization') != '0'
 lto = whole_program ? ['-flto=auto'] : []
 
 # Built here so that they land at the top of the build folder.

@@ -18,6 +18,8 @@
 /* The default TLS model calls into the dynamic linker, which may allocate, on every access. */
 #define KT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define KT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define KT_QUOTE(text) #text
+#define KT_TEXT_OF(macro) KT_QUOTE(macro)
 
 #define KT_MICROSECOND UINT64_C(1000)
 #define KT_MILLISECOND UINT64_C(1000000)

@@ -1,8 +1,8 @@
 #include "backend/cuda/launch.h"
 
 #include "backend/attribution/site.h"
-#include "backend/cuda/ordering.h"
 #include "backend/cuda/shape_cache.h"
+#include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
 #include "core/live/launch_rate.h"
@@ -56,12 +56,6 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
     launch->called_ns = kt_now_ns();
 }
 
-static inline void begin_untimed(struct kt_stream *stream)
-{
-    kt_exclusion_share(&stream->exclusion, stream->key);
-    kt_ordering_before_command(stream, true);
-}
-
 static inline void draw(struct kt_launch *launch, struct kt_shape *shape, struct kt_site site,
                         bool may_time)
 {
@@ -95,7 +89,7 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
             begin_timing(launch, request->overlaps_previous, is_new);
     }
     if (launch->stream && !launch->timer)
-        begin_untimed(launch->stream);
+        kt_ordering_before_untimed(launch->stream);
     if (launch->began_ns && !launch->timer)
         launch->called_ns = kt_now_ns();
     *launch->error_number = saved_errno;
@@ -110,7 +104,7 @@ void kt_launch_begin_graph(struct kt_launch *launch, const struct kt_whole_graph
     if (launch->weight > 0)
         begin_timing(launch, false, false);
     if (!launch->timer)
-        begin_untimed(launch->stream);
+        kt_ordering_before_untimed(launch->stream);
 }
 
 static void pay(const struct kt_launch *launch, uint64_t returned_ns)

@@ -1,7 +1,7 @@
 /* Counts one launch, and times it when the budget draws it. Any thread. These keep errno. */
 #pragma once
 
-#include "backend/cuda/stream.h"
+#include "backend/cuda/streams/stream.h"
 
 /* On the hook's stack. Only launch.c looks inside. */
 struct kt_launch {

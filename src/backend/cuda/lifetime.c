@@ -3,7 +3,7 @@
 #include "backend/cuda/code/origin.h"
 #include "backend/cuda/function.h"
 #include "backend/cuda/graph/twin_cache.h"
-#include "backend/cuda/ordering.h"
+#include "backend/cuda/streams/ordering.h"
 #include "core/model/notes.h"
 
 void kt_lifetime_context_made(CUcontext handle)

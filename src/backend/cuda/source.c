@@ -3,7 +3,7 @@
 #include "backend/cuda/function.h"
 #include "backend/cuda/graph/graph.h"
 #include "backend/cuda/graph/twin_cache.h"
-#include "backend/cuda/ordering.h"
+#include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
 #include "backend/symbols/demangle.h"

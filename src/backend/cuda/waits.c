@@ -1,7 +1,8 @@
 #include "backend/cuda/waits.h"
 
 #include "backend/cuda/graph/twin_cache.h"
-#include "backend/cuda/ordering.h"
+#include "backend/cuda/streams/idle.h"
+#include "backend/cuda/streams/ordering.h"
 
 static struct kt_wait begin(struct kt_cuda_context *context, struct kt_stream *stream, bool drains)
 {

@@ -1,7 +1,7 @@
 /* The calls in which a program waits for the GPU, and so has time to spare. These keep errno. */
 #pragma once
 
-#include "backend/cuda/stream.h"
+#include "backend/cuda/streams/stream.h"
 
 /* On the hook's stack. */
 struct kt_wait {

@@ -12,8 +12,6 @@
 #include <unistd.h>
 
 #define PREFIX "KTRACE_"
-#define STRINGIFY(number) #number
-#define TEXT_OF(number) STRINGIFY(number)
 #define MAX_TEXT_BYTES 4096
 #define REGCOMP_STACK_BYTES ((size_t)8 << 20)
 #define USUAL_TIMELINE_EVENTS 100000
@@ -270,7 +268,7 @@ void kt_options_warn(void)
         const struct kt_option *option = &kt_options[i];
         const char *fallback = option->fallback ? option->fallback : "none";
         if (faults[i] == TOO_LONG)
-            kt_warn("%s is longer than " TEXT_OF(MAX_TEXT_BYTES) " bytes; using %s",
+            kt_warn("%s is longer than " KT_TEXT_OF(MAX_TEXT_BYTES) " bytes; using %s",
                     option->variable, fallback);
         else if (faults[i] == BAD_VALUE)
             kt_warn("%s=%.200s: expected %s; using %s", option->variable, given[i],

@@ -1,5 +1,5 @@
 /* Commands that ktrace does not time. It needs to know where they are, and which are timers. */
-#include "backend/cuda/ordering.h"
+#include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "interpose/cuda/hook.h"
 

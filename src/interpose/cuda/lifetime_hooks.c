@@ -1,7 +1,7 @@
 /* The calls that begin or end the life of a context, a stream or a profile. */
 #include "backend/cuda/lifetime.h"
-#include "backend/cuda/ordering.h"
 #include "backend/cuda/source.h"
+#include "backend/cuda/streams/ordering.h"
 #include "interpose/cuda/hook.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments bring their own. */

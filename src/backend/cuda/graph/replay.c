@@ -5,7 +5,7 @@
 #include "backend/cuda/graph/summary.h"
 #include "backend/cuda/graph/twin_cache.h"
 #include "backend/cuda/launch.h"
-#include "backend/cuda/ordering.h"
+#include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
 
@@ -79,15 +79,9 @@ static CUresult launch_original(struct replay *replay)
     return result;
 }
 
-static void share_stream(struct kt_stream *stream)
-{
-    kt_exclusion_share(&stream->exclusion, stream->key);
-    kt_ordering_before_command(stream, true);
-}
-
 static CUresult launch_uncounted(struct replay *replay)
 {
-    share_stream(replay->stream);
+    kt_ordering_before_untimed(replay->stream);
     CUresult result = launch_original(replay);
     kt_exclusion_unshare();
     return result;
@@ -156,7 +150,7 @@ static bool launch_twin(struct replay *replay, double weight)
     struct kt_stream *stream = replay->stream;
     CUgraphExec twin = kt_twin_prepare(executable->twin);
 
-    share_stream(stream);
+    kt_ordering_before_untimed(stream);
     if (!twin || !follow_last_launch(executable, stream)) {
         kt_exclusion_unshare();
         kt_note_count(

@@ -1,6 +1,7 @@
 #include "backend/cuda/graph/twin_cache.h"
 
-#include "backend/cuda/ordering.h"
+#include "backend/cuda/streams/idle.h"
+#include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
 
 #include <sched.h>
@@ -258,7 +259,7 @@ static void bring_up_to_date(struct kt_executable *executable)
 static bool soon_idle(const struct kt_stream *stream)
 {
     uint64_t deadline_ns = kt_now_ns() + MOMENT_NS;
-    while (!kt_ordering_has_finished(stream))
+    while (!kt_stream_has_finished(stream))
         if (kt_now_ns() > deadline_ns)
             return false;
     return true;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "backend/cuda/graph/executable.h"
-#include "backend/cuda/stream.h"
+#include "backend/cuda/streams/stream.h"
 
 /* Keeps a copy of the graph that it now runs, or has it timed whole. */
 void kt_twin_cache_clone(struct kt_executable *executable, CUgraph source);

@@ -4,9 +4,6 @@
 
 enum { WARP_THREADS = 32 };
 
-#define STRINGIFY(number) #number
-#define TEXT_OF(number) STRINGIFY(number)
-
 /* clang-format off */
 #define KERNELS(target, START_NEXT, AWAIT_EARLIER)                      \
     target                                                              \
@@ -53,10 +50,10 @@ enum { WARP_THREADS = 32 };
     "POLL:\n"                                                           \
     "    ld.volatile.global.v2.u32 {state, overlaps}, [pair + 16];\n"   \
     "    setp.eq.u32 is, state, 0;\n"                                   \
-    "    selp.u64 patience, " TEXT_OF(KT_GATE_SHUT_NS) ", "             \
-                              TEXT_OF(KT_GATE_AJAR_NS) ", is;\n"        \
+    "    selp.u64 patience, " KT_TEXT_OF(KT_GATE_SHUT_NS) ", "             \
+                              KT_TEXT_OF(KT_GATE_AJAR_NS) ", is;\n"        \
     "    setp.eq.u32 is, state, 3;\n"                                   \
-    "    selp.u64 patience, " TEXT_OF(KT_GATE_VACANT_NS) ", patience, is;\n"\
+    "    selp.u64 patience, " KT_TEXT_OF(KT_GATE_VACANT_NS) ", patience, is;\n"\
     "    mov.u64 now, %globaltimer;\n"                                  \
     "    sub.u64 waited, now, began;\n"                                 \
     "    setp.eq.u32 done, state, 2;\n"                                 \

@@ -1,4 +1,4 @@
-#include "backend/cuda/exclusion.h"
+#include "backend/cuda/streams/exclusion.h"
 
 #include <sched.h>
 

@@ -1,4 +1,4 @@
-#include "backend/cuda/stream.h"
+#include "backend/cuda/streams/stream.h"
 
 #include "base/map.h"
 #include "core/live/timeline/lanes.h"

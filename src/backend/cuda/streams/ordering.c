@@ -1,10 +1,8 @@
-#include "backend/cuda/ordering.h"
+#include "backend/cuda/streams/ordering.h"
 
+#include "backend/cuda/streams/idle.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
-
-/* Open captures, and calls that may open one. Asking a capturing stream would break its capture. */
-static atomic_int captures;
 
 static void keep(struct kt_stream *stream, _Atomic(struct kt_timer *) *place,
                  struct kt_timer *timer)
@@ -31,7 +29,7 @@ struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, bool overlaps
     if (timer && kt_timer_start_vacant(timers, timer, overlaps))
         return timer;
     /* This fails for the legacy stream while a blocking one is captured, as the launch will. */
-    if (captures && !KT_CALL(cuStreamIsCapturing, stream->handle, &(int){0}))
+    if (kt_open_captures && !KT_CALL(cuStreamIsCapturing, stream->handle, &(int){0}))
         return NULL;
     /* The program's own call must meet its own context and capture mode. */
     if (!kt_context_guard_begin(&guard, stream->owner)) {
@@ -210,19 +208,6 @@ void kt_ordering_drop_deferred(struct kt_cuda_context *context)
         drop_deferred(stream);
 }
 
-bool kt_ordering_has_finished(const struct kt_stream *stream)
-{
-    struct kt_context_guard guard;
-
-    if (!kt_stream_is_reachable(stream))
-        return !stream->unsynchronized;
-    if (!kt_context_guard_begin(&guard, stream->owner))
-        return false;
-    bool finished = KT_CALL(cuStreamQuery, stream->handle);
-    kt_context_guard_end(&guard);
-    return finished;
-}
-
 static bool is_capturing(CUstream handle)
 {
     int status;
@@ -244,7 +229,7 @@ void kt_ordering_stream_ending(CUstream handle)
     drop_deferred(stream);
     /* With the lock, no other thread is about to ask the driver about this stream. */
     pthread_mutex_lock(&context->idle_lock);
-    if (stream->unsynchronized && (is_capturing(handle) || !kt_ordering_has_finished(stream)))
+    if (stream->unsynchronized && (is_capturing(handle) || !kt_stream_has_finished(stream)))
         context->has_orphaned_work = true;
     kt_stream_retire(stream);
     pthread_mutex_unlock(&context->idle_lock);
@@ -253,7 +238,7 @@ void kt_ordering_stream_ending(CUstream handle)
 bool kt_ordering_before_capture_call(CUstream handle)
 {
     KT_KEEP_ERRNO;
-    captures++;
+    kt_open_captures++;
     kt_ordering_before_command_in(handle, false);
     return is_capturing(handle);
 }
@@ -261,34 +246,5 @@ bool kt_ordering_before_capture_call(CUstream handle)
 void kt_ordering_after_capture_call(CUstream handle, bool was_capturing)
 {
     KT_KEEP_ERRNO;
-    captures += is_capturing(handle) - was_capturing - 1;
-}
-
-static bool is_idle(const struct kt_cuda_context *context)
-{
-    if (captures || context->has_orphaned_work || kt_exclusion_others_are_launching())
-        return false;
-    for (const struct kt_stream *stream = context->streams; stream; stream = stream->next)
-        if (stream->key && (stream->exclusion.holder || !kt_ordering_has_finished(stream)))
-            return false;
-    return true;
-}
-
-bool kt_context_keep_idle(struct kt_cuda_context *context)
-{
-    if (pthread_mutex_trylock(&context->idle_lock) != 0)
-        return false;
-    context->kept_idle = true;
-    context->obstacles++;
-    if (is_idle(context))
-        return true;
-    kt_context_release_idle(context);
-    return false;
-}
-
-void kt_context_release_idle(struct kt_cuda_context *context)
-{
-    context->obstacles--;
-    context->kept_idle = false;
-    pthread_mutex_unlock(&context->idle_lock);
+    kt_open_captures += is_capturing(handle) - was_capturing - 1;
 }

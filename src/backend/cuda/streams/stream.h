@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/cuda/context.h"
-#include "backend/cuda/exclusion.h"
+#include "backend/cuda/streams/exclusion.h"
 
 /* Never freed: when its stream is destroyed, it is reused for another of the context's. */
 struct kt_stream {

@@ -2,13 +2,10 @@
  *
  * Some end stamps would hold up their hardware queue, and other streams with it: all of them before
  * compute capability 9.0, and any after a graph. Such a stamp is deferred until the program's next
- * command in that stream holds the queue anyway.
- *
- * Loading a module or instantiating a graph can wait for the device, and blocks every other
- * thread's calls meanwhile. ktrace does those only while it keeps the context idle. Any thread. */
+ * command in that stream holds the queue anyway. Any thread. */
 #pragma once
 
-#include "backend/cuda/stream.h"
+#include "backend/cuda/streams/stream.h"
 
 void kt_ordering_clear_obstacles(struct kt_stream *stream, bool holds_queue);
 
@@ -22,7 +19,14 @@ static inline void kt_ordering_before_command(struct kt_stream *stream, bool hol
         stream->unsynchronized = true;
 }
 
-/* The same for a handle. Keeps errno. */
+/* Before a launch with no timer. kt_exclusion_unshare() follows the launch. */
+static inline void kt_ordering_before_untimed(struct kt_stream *stream)
+{
+    kt_exclusion_share(&stream->exclusion, stream->key);
+    kt_ordering_before_command(stream, true);
+}
+
+/* kt_ordering_before_command() for a handle. Keeps errno. */
 void kt_ordering_before_command_in(CUstream handle, bool holds_queue);
 
 /* Before the program records an event. Keeps errno. */
@@ -55,11 +59,3 @@ void kt_ordering_stream_ending(CUstream handle);
  * second, which is called whether the driver's call succeeded or not. These keep errno. */
 bool kt_ordering_before_capture_call(CUstream handle);
 void kt_ordering_after_capture_call(CUstream handle, bool was_capturing);
-
-/* Whether the stream is known to be idle. It must not be capturing. */
-bool kt_ordering_has_finished(const struct kt_stream *stream);
-
-/* True if nothing is in flight in the context. Other threads' commands then wait for the release,
- * so what lies between must be brief. Under a context guard. */
-bool kt_context_keep_idle(struct kt_cuda_context *context);
-void kt_context_release_idle(struct kt_cuda_context *context);

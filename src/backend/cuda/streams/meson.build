@@ -1,0 +1,6 @@
+preload_sources += files(
+  'exclusion.c',
+  'idle.c',
+  'ordering.c',
+  'stream.c',
+)
