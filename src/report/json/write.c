@@ -3,6 +3,7 @@
 #include "report/formats/formats.h"
 #include "report/json/emit.h"
 #include "report/json/format.h"
+#include "report/names/category.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -241,6 +242,7 @@ static bool write_kernel(struct kt_emitter *json, const struct kt_profile *profi
         kt_emit_text(json, "backend", kernel->backend);
     kt_emit_text(json, "api", kt_row_api(kernel));
     kt_emit_text(json, "kind", kt_row_kind(kernel));
+    kt_emit_text(json, "category", kt_category_names[kt_category_of(kernel)]);
     kt_emit_count(json, "device", kernel->device);
     write_counts(json, &row->stats, &times);
     write_distribution(json, &times);
