@@ -1,6 +1,7 @@
 #include "core/live/changes.h"
 
 #include "core/live/lock.h"
+#include "core/live/origins/shares.h"
 #include "core/model/notes.h"
 
 #include <sched.h>
@@ -23,6 +24,7 @@ static void add_reading(struct kt_cell *cell, const struct kt_row_reading *readi
         kt_note_no_memory();
     kt_estimate_add(&shape->time, (double)ns, weight, reading->warm_up);
     kt_estimate_add(&cell->time, (double)ns, weight, reading->warm_up);
+    kt_shares_add(shape, reading->origin, (double)ns, weight, reading->warm_up);
     if (reading->launch_ns > 0)
         kt_estimate_add(&shape->launch, reading->launch_ns, weight, reading->warm_up);
     if (!reading->warm_up)

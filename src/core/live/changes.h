@@ -11,6 +11,7 @@ struct kt_row_reading {
     uint64_t ns;
     double weight, launch_ns;
     bool warm_up;
+    uint32_t origin;
 };
 
 struct kt_change {

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "core/live/lock.h"
+#include "core/live/origins/shares.h"
 #include "core/live/scopes.h"
 #include "core/model/bounds.h"
 #include "core/model/notes.h"
@@ -283,6 +284,7 @@ static void reset_shape(struct kt_shape *shape)
     kt_stats_clear(&old);
     shape->time = shape->launch = (struct kt_estimate){0};
     kt_crowding_reset(&shape->crowding);
+    kt_shares_reset(shape);
     shape->sampler.launches = 0;
     for (struct kt_cell *cell = &shape->plain; cell; cell = cell->next) {
         kt_counter_reset(&cell->calls);

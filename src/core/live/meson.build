@@ -13,4 +13,5 @@ core_sources += files(
   'snapshot.c',
 )
 
+subdir('origins')
 subdir('timeline')

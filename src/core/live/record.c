@@ -71,7 +71,7 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
     if (ticket.epoch == kt_epoch) {
         kt_change_make(&(struct kt_change){
             KT_CHANGE_READING, ticket.cell,
-            .reading = {ns, reading->weight, reading->launch_ns, reading->warm_up}});
+            .reading = {ns, reading->weight, reading->launch_ns, reading->warm_up, ticket.origin}});
         if (reading->start_ns)
             kt_timeline_add(shape->kernel, (struct kt_lane_key){reading->lane, reading->lane_owner},
                             (struct kt_span){&shape->family->crowding, reading->start_ns,

@@ -21,6 +21,7 @@ struct kt_ticket {
     struct kt_cell *cell;
     uint32_t epoch, frame;
     uint64_t expected_ns; /* What its frame was charged for the call, until the reading comes. */
+    uint32_t origin;      /* The backend sets it, for a call that is to have a reading. */
 };
 
 struct kt_reading {

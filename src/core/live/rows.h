@@ -39,7 +39,8 @@ struct kt_shape {
     bool on_gpu;
     uint8_t api;
     atomic_bool residency_claimed;
-    struct kt_cell plain; /* The cell with no site. It heads the list of the others. */
+    _Atomic uint32_t last_origin; /* Of its latest timed launch, or else its first; 0 is none. */
+    struct kt_cell plain;         /* The cell with no site. It heads the list of the others. */
     struct kt_kernel *kernel;
     struct kt_shape *next;
     /* A variant has its own cells and estimates, but its readings go in its family's `stats`.
@@ -53,6 +54,7 @@ struct kt_shape {
     struct kt_stats stats; /* Of the readings alone: a snapshot adds the calls and the total. */
     struct kt_estimate time, launch;
     _Atomic(struct kt_cell *) other_cell;
+    struct kt_share *shares; /* Its readings by origin. */
 };
 
 struct kt_kernel {

@@ -3,6 +3,7 @@
 #include "base/grow.h"
 #include "core/live/changes.h"
 #include "core/live/kernels.h"
+#include "core/live/origins/shares.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -97,7 +98,11 @@ static bool add_variant(struct kt_kernel_row *row, struct kt_shape_row *shape,
         row->launch_ns += round(kt_estimate_total(&own->launch, calls, &peers->launch));
     }
     share_out(&row->sites[first_site], row->site_count - first_site, total_ns);
-    return true;
+
+    kt_copy_begin(variant->live->kernel);
+    bool shared = kt_shares_snapshot(row, variant->live, calls, total_ns);
+    kt_copy_end();
+    return shared;
 }
 
 /* A call is counted before its reading comes. Readings are copied first and calls counted after,
@@ -173,6 +178,7 @@ static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
         row->stats.last_ns = last_ns;
     }
     kt_kernel_row_join_sites(row);
+    row->origin_count = kt_origin_rows_join(row->origins, row->origin_count);
     return kt_copy_text(&row->name, key->symbol) && kt_copy_text(&row->symbol, key->symbol) &&
            kt_copy_text(&row->id, key->id) && kt_copy_text(&row->backend, key->backend);
 }

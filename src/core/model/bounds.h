@@ -16,8 +16,19 @@ enum {
     KT_MAX_STACK_FRAMES = 131072,
     /* Combinations of a shape with a scope, a call stack or a tile level. */
     KT_MAX_CELLS = 262144,
+    /* Combinations of a Python stack with a native one, or else with a scope. */
+    KT_MAX_ORIGINS = 32768,
+    KT_MAX_ORIGINS_PER_SHAPE = 256,
+    KT_MAX_SHARES = 131072, /* Combinations of a shape with an origin. */
+    KT_MAX_PYTHON_FRAMES = 65536,
+    KT_MAX_PYTHON_DEPTH = 256,
+    KT_MAX_NATIVE_STACKS = 8192,
     KT_MAX_LANES = 256, /* Of the timeline, for each device. */
     KT_MAX_NAME_BYTES = 32768,
     KT_MAX_SCOPE_NAME_BYTES = 256,
     KT_MAX_NOTES = 128,
 };
+
+#define KT_ORIGIN_LIMIT_MESSAGE                                                             \
+    "There was no room for more places that launch work. The rest have no line, module or " \
+    "operator."

@@ -124,6 +124,7 @@ void kt_kernel_row_free(struct kt_kernel_row *row)
         kt_stats_clear(&row->shapes[i].stats);
     free(row->shapes);
     free(row->sites);
+    free(row->origins);
     *row = (struct kt_kernel_row){0};
 }
 
@@ -156,6 +157,8 @@ void kt_profile_free(struct kt_profile *profile)
     free(profile->kernels);
     free_tree(&profile->scopes);
     free_tree(&profile->stacks);
+    free_tree(&profile->python_stacks);
+    kt_origins_free(&profile->origins);
     kt_stats_clear(&profile->frames);
     free(profile->steps.marker);
     kt_activity_free(&profile->activity);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/activity.h"
+#include "core/model/origins.h"
 #include "core/model/stats.h"
 
 /* An unknown API or kind stands for any word that a later ktrace stored in a report. */
@@ -163,6 +164,9 @@ struct kt_kernel_row {
     size_t shape_count;
     struct kt_site_row *sites;
     size_t site_count;
+    /* So do its origins, unless it has none: then no part of it has an owner. */
+    struct kt_origin_row *origins;
+    size_t origin_count;
 };
 
 /* A scope or a stack frame. Node 0 is the nameless root, and a parent precedes its children. */
@@ -227,6 +231,8 @@ struct kt_profile {
     struct kt_kernel_row *kernels; /* With the operations, in no particular order. */
     size_t kernel_count;
     struct kt_tree scopes, stacks;
+    struct kt_tree python_stacks; /* A frame reads "Net.forward (train.py:41)". */
+    struct kt_origins origins;
     struct kt_stats frames; /* GPU time per frame; `calls` is the number of frames. */
     struct kt_steps steps;
     struct kt_activity activity;

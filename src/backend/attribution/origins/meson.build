@@ -1,0 +1,1 @@
+preload_sources += files('origin.c')
