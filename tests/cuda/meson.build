@@ -14,8 +14,8 @@ subdir('programs')
 subdir('neighbours')
 
 executable('hash_image', 'hash_image.c', '../../src/backend/cuda/code/image.c', dependencies: core)
-test('origins',
-  executable('test_origins', 'test_origins.c', '../../src/backend/cuda/code/origin.c',
+test('provenance',
+  executable('test_provenance', 'test_provenance.c', '../../src/backend/cuda/code/provenance.c',
     dependencies: [core, check],
   ),
   suite: 'cuda',

@@ -1,6 +1,6 @@
 #include "backend/cuda/function.h"
 
-#include "backend/cuda/code/origin.h"
+#include "backend/cuda/code/provenance.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "core/model/notes.h"
@@ -39,8 +39,8 @@ static bool read_resources(struct kt_resources *resources, CUfunction function)
     return true;
 }
 
-/* Each kind's functions refuse the other, so only a handle of unknown origin costs a failed call.
- * A CUkernel is the rarer of the two there. */
+/* Each kind's functions refuse the other, so only a handle of unknown provenance costs a failed
+ * call. A CUkernel is the rarer of the two there. */
 static CUfunction find_function(struct kt_resources *resources, CUfunction handle, bool is_kernel)
 {
     CUfunction function;
@@ -49,7 +49,7 @@ static CUfunction find_function(struct kt_resources *resources, CUfunction handl
         return handle;
     if (!KT_CALL(cuKernelGetFunction, &function, (CUkernel)handle))
         return is_kernel && read_resources(resources, handle) ? handle : NULL;
-    kt_origin_function_of_kernel(function, (CUkernel)handle, NULL);
+    kt_provenance_function_of_kernel(function, (CUkernel)handle, NULL);
     return read_resources(resources, function) ? function : NULL;
 }
 
@@ -97,21 +97,21 @@ static KT_APART struct kt_function resolve(struct kt_cuda_context *context, CUfu
     struct kt_kernel_key key = {.api = KT_API_CUDA, .device = context->device};
     struct kt_function function = {0};
     uint64_t seen_in = kt_function_generation;
-    struct kt_origin origin = kt_origin_of(handle);
+    struct kt_provenance provenance = kt_provenance_of(handle);
     struct kt_context_guard guard;
 
     if (handle && kt_context_guard_begin(&guard, context->handle)) {
-        function.loaded = ask_driver(&key, handle, origin.kind == KT_HANDLE_KERNEL);
+        function.loaded = ask_driver(&key, handle, provenance.kind == KT_HANDLE_KERNEL);
         kt_context_guard_end(&guard);
     }
 
     pthread_mutex_lock(&lock);
     if (!key.symbol)
-        key.symbol = origin.name;
+        key.symbol = provenance.name;
     /* With no name the handle is most likely bad, and may be a good one's later. */
     bool named = key.symbol;
     if (named)
-        key.build = build_of(&key, origin.image_hash);
+        key.build = build_of(&key, provenance.image_hash);
     else
         key.symbol = KT_UNNAMED_KERNEL;
     function.kernel = kt_kernel_get(&key);
@@ -120,7 +120,7 @@ static KT_APART struct kt_function resolve(struct kt_cuda_context *context, CUfu
     if (named)
         remember(map_key, seen_in, function);
     pthread_mutex_unlock(&lock);
-    free(origin.name);
+    free(provenance.name);
     return function;
 }
 
@@ -170,6 +170,6 @@ struct kt_shape *kt_function_shape(struct kt_cuda_context *context, struct kt_fu
 void kt_functions_forget(void)
 {
     pthread_mutex_init(&lock, NULL);
-    kt_origins_forget();
+    kt_provenance_forget();
     kt_functions_expire();
 }

@@ -1,6 +1,6 @@
 #include "backend/cuda/lifetime.h"
 
-#include "backend/cuda/code/origin.h"
+#include "backend/cuda/code/provenance.h"
 #include "backend/cuda/function.h"
 #include "backend/cuda/graph/twin_cache.h"
 #include "backend/cuda/streams/ordering.h"
@@ -104,7 +104,7 @@ static void bury(struct kt_cuda_context *context)
                   "Launches that had not finished when their context was destroyed");
     retire_streams(context, NULL);
     kt_functions_expire();
-    kt_origins_end_with(context);
+    kt_provenance_end_with(context);
     kt_cuda_context_retire(context);
 }
 

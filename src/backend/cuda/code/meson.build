@@ -1,1 +1,1 @@
-preload_sources += files('image.c', 'origin.c')
+preload_sources += files('image.c', 'provenance.c')

@@ -1,6 +1,6 @@
 #include "backend/cuda/graph/topology.h"
 
-#include "backend/cuda/code/origin.h"
+#include "backend/cuda/code/provenance.h"
 
 #include <stdlib.h>
 
@@ -36,7 +36,7 @@ static bool read_node(struct kt_topology_node *node)
         !KT_CALL(cuGraphKernelNodeGetParams, node->handle, &params))
         return false;
     /* The program may have named only the CUkernel that the function was made from. */
-    kt_origin_function_of_kernel(params.func, params.kern, params.ctx);
+    kt_provenance_function_of_kernel(params.func, params.kern, params.ctx);
     return kt_topology_set_kernel(node, &params);
 }
 

@@ -1,5 +1,5 @@
 /* What ktrace knows of a handle to code goes when the handle does. */
-#include "backend/cuda/code/origin.h"
+#include "backend/cuda/code/provenance.h"
 
 #include <check.h>
 
@@ -28,12 +28,12 @@ static CUresult get_current(CUcontext *handle)
 static void load_all(void)
 {
     kt_driver.cuCtxGetCurrent = get_current;
-    kt_origin_library_loaded(LIBRARY, 1);
-    kt_origin_kernel_found(KERNEL, LIBRARY, NULL);
-    kt_origin_function_of_kernel(DERIVED, KERNEL, NULL);
-    kt_origin_module_of_function(LIBRARY_MODULE, DERIVED);
-    kt_origin_module_loaded(MODULE, 2);
-    kt_origin_function_found(FUNCTION, MODULE, NULL);
+    kt_provenance_library_loaded(LIBRARY, 1);
+    kt_provenance_kernel_found(KERNEL, LIBRARY, NULL);
+    kt_provenance_function_of_kernel(DERIVED, KERNEL, NULL);
+    kt_provenance_module_of_function(LIBRARY_MODULE, DERIVED);
+    kt_provenance_module_loaded(MODULE, 2);
+    kt_provenance_function_found(FUNCTION, MODULE, NULL);
 }
 
 /* A digit for each handle's image, in the order above. */
@@ -41,7 +41,7 @@ static const char *known(void)
 {
     static char digits[7];
     for (size_t i = 0; i < 6; i++)
-        digits[i] = (char)('0' + kt_origin_of(&handles[i]).image_hash);
+        digits[i] = (char)('0' + kt_provenance_of(&handles[i]).image_hash);
     return digits;
 }
 
@@ -49,13 +49,13 @@ START_TEST(handles_end_with_their_module_library_or_context)
 {
     load_all();
     ck_assert_str_eq(known(), "111122");
-    kt_origin_unloaded(MODULE, kt_origin_moment());
+    kt_provenance_unloaded(MODULE, kt_provenance_moment());
     ck_assert_str_eq(known(), "111100");
     load_all();
-    kt_origin_unloaded(LIBRARY, kt_origin_moment());
+    kt_provenance_unloaded(LIBRARY, kt_provenance_moment());
     ck_assert_str_eq(known(), "000022");
     load_all();
-    kt_origins_end_with(&context);
+    kt_provenance_end_with(&context);
     ck_assert_str_eq(known(), "110000");
 }
 END_TEST
@@ -63,17 +63,17 @@ END_TEST
 START_TEST(a_handle_that_comes_back_during_its_unloading_is_kept)
 {
     load_all();
-    uint64_t moment = kt_origin_moment();
-    kt_origin_module_loaded(MODULE, 3);
-    kt_origin_unloaded(MODULE, moment);
+    uint64_t moment = kt_provenance_moment();
+    kt_provenance_module_loaded(MODULE, 3);
+    kt_provenance_unloaded(MODULE, moment);
     ck_assert_str_eq(known(), "111130");
 }
 END_TEST
 
 int main(void)
 {
-    Suite *suite = suite_create("origins");
-    TCase *all = tcase_create("origins");
+    Suite *suite = suite_create("provenance");
+    TCase *all = tcase_create("provenance");
 
     tcase_set_timeout(all, 600);
     tcase_add_test(all, handles_end_with_their_module_library_or_context);

@@ -1,4 +1,4 @@
-#include "backend/cuda/code/origin.h"
+#include "backend/cuda/code/provenance.h"
 
 #include "base/map.h"
 
@@ -106,36 +106,36 @@ static void derive(struct node like, struct node source, const char *name)
     pthread_mutex_unlock(&lock);
 }
 
-struct kt_origin kt_origin_of(const void *handle)
+struct kt_provenance kt_provenance_of(const void *handle)
 {
-    struct kt_origin origin = {0};
+    struct kt_provenance provenance = {0};
 
     pthread_mutex_lock(&lock);
     const struct node *node = find(handle);
     if (node)
-        origin = (struct kt_origin){node->kind, node->image_hash,
-                                    node->name ? strdup(node->name) : NULL};
+        provenance = (struct kt_provenance){node->kind, node->image_hash,
+                                            node->name ? strdup(node->name) : NULL};
     pthread_mutex_unlock(&lock);
-    return origin;
+    return provenance;
 }
 
-void kt_origin_module_loaded(CUmodule module, uint64_t image_hash)
+void kt_provenance_module_loaded(CUmodule module, uint64_t image_hash)
 {
     load((struct node){module, KT_HANDLE_MODULE, context_of(NULL), image_hash});
 }
 
-void kt_origin_library_loaded(CUlibrary library, uint64_t image_hash)
+void kt_provenance_library_loaded(CUlibrary library, uint64_t image_hash)
 {
     load((struct node){library, KT_HANDLE_LIBRARY, NULL, image_hash});
 }
 
-void kt_origin_module_of_library(CUmodule module, CUlibrary library)
+void kt_provenance_module_of_library(CUmodule module, CUlibrary library)
 {
     derive((struct node){module, KT_HANDLE_MODULE, context_of(NULL)},
            (struct node){library, KT_HANDLE_LIBRARY}, NULL);
 }
 
-void kt_origin_module_of_function(CUmodule module, CUfunction function)
+void kt_provenance_module_of_function(CUmodule module, CUfunction function)
 {
     pthread_mutex_lock(&lock);
     const struct node *node = find(function);
@@ -145,47 +145,47 @@ void kt_origin_module_of_function(CUmodule module, CUfunction function)
     pthread_mutex_unlock(&lock);
 }
 
-void kt_origin_function_found(CUfunction function, CUmodule module, const char *name)
+void kt_provenance_function_found(CUfunction function, CUmodule module, const char *name)
 {
     derive((struct node){function, KT_HANDLE_FUNCTION},
            (struct node){module, KT_HANDLE_MODULE, context_of(NULL)}, name);
 }
 
-void kt_origin_kernel_found(CUkernel kernel, CUlibrary library, const char *name)
+void kt_provenance_kernel_found(CUkernel kernel, CUlibrary library, const char *name)
 {
     derive((struct node){kernel, KT_HANDLE_KERNEL}, (struct node){library, KT_HANDLE_LIBRARY},
            name);
 }
 
-void kt_origin_functions_listed(const CUfunction *functions, unsigned room, CUmodule module)
+void kt_provenance_functions_listed(const CUfunction *functions, unsigned room, CUmodule module)
 {
     unsigned count;
     if (KT_CALL(cuModuleGetFunctionCount, &count, module))
         for (unsigned i = 0; i < count && i < room; i++)
-            kt_origin_function_found(functions[i], module, NULL);
+            kt_provenance_function_found(functions[i], module, NULL);
 }
 
-void kt_origin_kernels_listed(const CUkernel *kernels, unsigned room, CUlibrary library)
+void kt_provenance_kernels_listed(const CUkernel *kernels, unsigned room, CUlibrary library)
 {
     unsigned count;
     if (KT_CALL(cuLibraryGetKernelCount, &count, library))
         for (unsigned i = 0; i < count && i < room; i++)
-            kt_origin_kernel_found(kernels[i], library, NULL);
+            kt_provenance_kernel_found(kernels[i], library, NULL);
 }
 
-void kt_origin_function_of_kernel(CUfunction function, CUkernel kernel, CUcontext context)
+void kt_provenance_function_of_kernel(CUfunction function, CUkernel kernel, CUcontext context)
 {
     if (function && kernel && (void *)function != kernel)
         derive((struct node){function, KT_HANDLE_FUNCTION, context_of(context)},
                (struct node){kernel, KT_HANDLE_KERNEL}, NULL);
 }
 
-uint64_t kt_origin_moment(void)
+uint64_t kt_provenance_moment(void)
 {
     return clock_moment;
 }
 
-void kt_origin_unloaded(const void *module_or_library, uint64_t moment)
+void kt_provenance_unloaded(const void *module_or_library, uint64_t moment)
 {
     pthread_mutex_lock(&lock);
     struct node *node = find(module_or_library);
@@ -205,14 +205,14 @@ static void drop_those_of(const struct kt_cuda_context *context, struct node *pa
     }
 }
 
-void kt_origins_end_with(const struct kt_cuda_context *context)
+void kt_provenance_end_with(const struct kt_cuda_context *context)
 {
     pthread_mutex_lock(&lock);
     drop_those_of(context, &root);
     pthread_mutex_unlock(&lock);
 }
 
-void kt_origins_forget(void)
+void kt_provenance_forget(void)
 {
     pthread_mutex_init(&lock, NULL);
     memset(&nodes, 0, sizeof nodes);
