@@ -57,13 +57,20 @@ static void add_total(struct kt_node_total *sum, struct kt_node_total part)
 
 struct kt_node_total *kt_tree_totals(const struct kt_profile *profile, const struct kt_tree *tree)
 {
+    return kt_tree_totals_of(profile, tree, KT_ALL_ROWS);
+}
+
+struct kt_node_total *kt_tree_totals_of(const struct kt_profile *profile,
+                                        const struct kt_tree *tree, enum kt_rows rows)
+{
     struct kt_node_total *totals = calloc(tree->count + 1, sizeof *totals);
     if (!totals)
         return NULL;
 
     for (size_t i = 0; i < profile->kernel_count; i++) {
         const struct kt_kernel_row *kernel = &profile->kernels[i];
-        for (size_t j = 0; kt_apis[kernel->api].on_gpu && j < kernel->site_count; j++) {
+        bool counts = kt_apis[kernel->api].on_gpu && kt_row_is_in(kernel, rows);
+        for (size_t j = 0; counts && j < kernel->site_count; j++) {
             const struct kt_site_row *site = &kernel->sites[j];
             uint32_t node = tree == &profile->scopes ? site->site.scope : site->site.stack;
             add_total(&totals[node],
@@ -127,6 +134,21 @@ static double ratio(double amount, double per)
     return amount > 0 && per > 0 ? amount / per : NAN;
 }
 
+struct kt_per_step kt_row_per_step(const struct kt_profile *profile,
+                                   const struct kt_kernel_row *row)
+{
+    double steps = kt_if_positive((double)profile->steps.measured);
+    return (struct kt_per_step){(double)row->in_steps.calls / steps,
+                                row->stats.timed ? row->in_steps.total_ns / steps : NAN};
+}
+
+double kt_row_gbps(const struct kt_kernel_row *row)
+{
+    /* Grouped calls moved bytes too, and their time is in another row. */
+    double ns = kt_stats_mean_ns(&row->stats) * (double)row->stats.calls;
+    return kt_kinds[row->kind].has_bytes && row->stats.timed ? ratio((double)row->amount, ns) : NAN;
+}
+
 static struct kt_rates with_rates(struct kt_rates rates, const struct kt_device *device)
 {
     rates.elements_per_s = ratio(rates.work.elements, rates.total_ns) * 1e9;
@@ -165,7 +187,7 @@ static bool has_grid(const struct kt_dims *dims)
 {
     /* Graphs, groups and CPU tasks have neither a grid nor a block. */
     bool has_size = dims->grid[0] || dims->grid[1] || dims->grid[2] || dims->block[0];
-    return has_size && !(dims->flags & (KT_SHAPE_INDIRECT | KT_SHAPE_OTHER));
+    return has_size && !(dims->flags & (KT_SHAPE_INDIRECT | KT_SHAPE_OTHER | KT_SHAPE_SIZED));
 }
 
 bool kt_shape_is_empty(const struct kt_dims *dims)
@@ -201,6 +223,8 @@ static struct kt_shape_label label_shape(const struct kt_dims *dims, bool brief)
         return (struct kt_shape_label){"other shapes"};
     if (dims->flags & KT_SHAPE_INDIRECT)
         grid = kt_figure("indirect");
+    else if (dims->flags & KT_SHAPE_SIZED)
+        grid = kt_bytes((double)kt_dims_bytes(dims));
     else if (has_grid(dims))
         grid = size_label(brief ? "" : "grid ", dims->grid);
     if (dims->block[0])

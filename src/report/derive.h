@@ -4,6 +4,8 @@
 #include "core/model/profile.h"
 #include "report/units.h"
 
+#include <math.h>
+
 #define KT_UNTAGGED "<untagged>"
 /* What every format says of a row for which kt_stats_include_waiting() holds. */
 #define KT_WAITING_MEANING "time includes waiting for room on the GPU, behind another stream's work"
@@ -13,6 +15,23 @@ static inline int kt_descending(double a, double b)
 {
     return (a < b) - (a > b);
 }
+
+/* For a figure whose 0 means unknown. */
+static inline double kt_if_positive(double value)
+{
+    return value > 0 ? value : NAN;
+}
+
+/* A row's means over the measured steps. NAN with no steps, and the time also with no reading. */
+struct kt_per_step {
+    double calls, ns;
+};
+
+struct kt_per_step kt_row_per_step(const struct kt_profile *profile,
+                                   const struct kt_kernel_row *row);
+
+/* How fast a copy or a fill moved its bytes; NAN for any other row, and with no reading. */
+double kt_row_gbps(const struct kt_kernel_row *row);
 
 struct kt_tag {
     const char *name; /* Borrowed from the profile, or KT_UNTAGGED. */
@@ -35,6 +54,9 @@ struct kt_node_total {
 /* One for each node of profile->scopes or profile->stacks, and always one for the root.
  * The caller frees the array. NULL when there is no memory. */
 struct kt_node_total *kt_tree_totals(const struct kt_profile *profile, const struct kt_tree *tree);
+/* The same for the kernels alone, or the operations alone. */
+struct kt_node_total *kt_tree_totals_of(const struct kt_profile *profile,
+                                        const struct kt_tree *tree, enum kt_rows rows);
 
 /* "step/forward", or KT_UNTAGGED for the root. The caller frees it; NULL without memory. */
 char *kt_scope_path(const struct kt_tree *tree, uint32_t node);

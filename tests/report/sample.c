@@ -160,6 +160,63 @@ struct kt_profile sample_full(void)
     return profile;
 }
 
+struct kt_kernel_row *sample_copy(struct kt_profile *profile, const char *name,
+                                  struct kt_route route, uint64_t calls, uint64_t bytes,
+                                  uint64_t ns)
+{
+    struct kt_kernel_row *row = sample_add(
+        profile, (struct sample_calls){name, calls, calls, ns, .dims = kt_dims_of_bytes(bytes)});
+    row->kind = KT_KIND_COPY;
+    row->route = route;
+    row->amount += calls * bytes;
+    return row;
+}
+
+void sample_steps(struct kt_profile *profile, uint64_t count, double wall_ns)
+{
+    profile->steps = (struct kt_steps){
+        KT_STEPS_PERIOD, NULL, count, count, wall_ns, kt_profile_work_ns(profile) / (double)count};
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        struct kt_kernel_row *row = &profile->kernels[i];
+        row->in_steps = (struct kt_in_steps){row->stats.calls, row->stats.total_ns};
+        profile->steps.launches += (double)row->stats.calls / (double)count;
+    }
+    profile->activity.wall_ns = profile->activity.busy_ns = wall_ns * (double)count;
+}
+
+void sample_idle(struct kt_profile *profile, struct kt_idle idle)
+{
+    ck_assert(kt_activity_add_idle(&profile->activity, &idle));
+    kt_activity_sort(&profile->activity);
+    profile->activity.busy_ns -= idle.total_ns;
+}
+
+struct kt_profile sample_training(void)
+{
+    struct kt_profile profile = sample_empty();
+    uint32_t step = sample_node(&profile.scopes, 0, "step");
+
+    profile.host = (struct kt_host){.wall_ns = 6e9};
+    profile.scopes.nodes[step].entries = 100;
+    profile.scopes.nodes[step].host_ns = 5e9;
+    sample_copy(&profile, "copy to device", (struct kt_route){KT_HOST_TO_DEVICE, true}, 100,
+                64 << 20, 8000000)
+        ->sites->site.scope = step;
+    sample_add(&profile, (struct sample_calls){"gemm", 400, 400, 5000000, .site = {step}});
+    struct kt_kernel_row *pass = sample_add(&profile, (struct sample_calls){"sky", 100, 100, 9000});
+    pass->kind = KT_KIND_PASS;
+    pass->amount = 700;
+    sample_add(&profile, (struct sample_calls){"adam", 100, 100, 1000});
+    sample_steps(&profile, 100, 5e7);
+    profile.activity.start_up_ns = 1e9;
+    sample_idle(&profile, (struct kt_idle){KT_IDLE_HOST, "train.py:41", NULL, 2e9});
+    sample_idle(&profile, (struct kt_idle){KT_IDLE_DRIVER, NULL, "cuMemAlloc", 99e6});
+    *APPEND(profile.events, profile.event_count) = (struct kt_event){0, 0, 1000, 8000000};
+    *APPEND(profile.events, profile.event_count) = (struct kt_event){3, 0, 9000000, 1000};
+    *APPEND(profile.events, profile.event_count) = (struct kt_event){2, 0, 9500000, 9000};
+    return profile;
+}
+
 static void make_hostile(char **text)
 {
     char *hostile;

@@ -14,6 +14,16 @@ extern const char *const sample_extensions[7];
 
 /* One CUDA device, no kernels. */
 struct kt_profile sample_empty(void);
+/* 100 steps of 50 ms with a pageable copy, a pass, and 20 ms of idle time at train.py:41. */
+struct kt_profile sample_training(void);
+
+struct kt_kernel_row *sample_copy(struct kt_profile *profile, const char *name,
+                                  struct kt_route route, uint64_t calls, uint64_t bytes,
+                                  uint64_t ns);
+/* Puts every call so far in a step, and makes the GPU busy for all of each. */
+void sample_steps(struct kt_profile *profile, uint64_t count, double wall_ns);
+/* Turns busy time into idle time. */
+void sample_idle(struct kt_profile *profile, struct kt_idle idle);
 
 /* Has something of everything that a profile of one process can hold. */
 struct kt_profile sample_full(void);

@@ -40,7 +40,7 @@ static struct kt_profile sample_merge(void)
 }
 
 static struct kt_profile (*const samples[])(void) = {sample_empty, sample_full, sample_hostile,
-                                                     sample_merge};
+                                                     sample_merge, sample_training};
 
 START_TEST(writing_what_was_read_gives_the_same_bytes)
 {
@@ -53,6 +53,46 @@ START_TEST(writing_what_was_read_gives_the_same_bytes)
     ck_assert(strcmp(written(&profile, ".txt", NULL), text) == 0);
     free(json);
     free(text);
+}
+END_TEST
+
+START_TEST(operations_and_their_events_are_stored_apart_from_kernels)
+{
+    profile = sample_training();
+    const char *json = written(&profile, ".json", NULL);
+    ck_assert_has(json, "\"host\":{\"gpu_ns\":2000100000,");
+    ck_assert_has(json, "\"bytes\":6710886400,\"gbps\":8.388608,"
+                        "\"direction\":\"host-to-device\",\"pageable\":true");
+    ck_assert_has(json, "\"draws\":700");
+    ck_assert_has(json, "\"calls_per_step\":4,\"ns_per_step\":20000000,");
+    ck_assert_has(json, "\"calls\":400,\"total_ns\":2000000000,\"self_ns\":2000000000,"
+                        "\"operations\":{\"calls\":100,\"total_ns\":800000000,");
+    ck_assert_has(json, "\"timeline\":[\n {\"kernel\":1,\"lane\":0,\"start_ns\":9000000,"
+                        "\"duration_ns\":1000}]");
+
+    profile = stored(profile);
+    ck_assert_str_eq(profile.kernels[profile.events[1].kernel].name, "copy to device");
+    ck_assert_uint_eq(kt_dims_bytes(&sample_find(&profile, "copy to device")->shapes->dims),
+                      64 << 20);
+    ck_assert_double_eq(profile.scopes.nodes[1].host_ns, 5e9);
+    ck_assert_str_eq(profile.activity.idle[1].call, "cuMemAlloc");
+}
+END_TEST
+
+START_TEST(a_report_from_before_operations_does_not_claim_to_have_none)
+{
+    ck_assert(parse_quoted(WITH("'x':0")) && profile.operations_unknown);
+    ck_assert_lacks(written(&profile, ".json", NULL), "\"operations\"");
+    ck_assert(parse_quoted(WITH("'operations':[]")) && !profile.operations_unknown);
+    ck_assert_has(written(&profile, ".json", NULL), "\"operations\":[]");
+}
+END_TEST
+
+START_TEST(steps_with_only_a_count_take_in_every_call)
+{
+    ck_assert(parse_quoted(WITH("'steps':{'count':2,'source':'later'}")));
+    ck_assert_int_eq(profile.steps.source, KT_STEPS_UNKNOWN);
+    ck_assert_has(written(&profile, ".json", NULL), "\"calls_per_step\":1,\"ns_per_step\":5,");
 }
 END_TEST
 
@@ -98,6 +138,14 @@ START_TEST(a_report_cut_anywhere_is_called_truncated)
 END_TEST
 
 static const char *const refusals[][2] = {
+    {WITH("'operations':[{" ROW "}]"), "operations[0].kind: missing"},
+    {WITH("'operations':[{" ROW ",'kind':'copy','sites':[{'scope':4,'calls':2,'total_ns':10}]}]"),
+     "operations[0].sites: there is no scope 4"},
+    {WITH("'operation_timeline':[{'operation':0,'start_ns':1,'duration_ns':1}]"),
+     "operation_timeline[0].operation: there is no operation 0"},
+    {WITH("'steps':{'count':2,'measured':3}"), "steps.measured: more than the 2 steps that ran"},
+    {WITH("'activity':{'wall_ns':2,'busy_ns':1,'idle':[{'cause':'host'}]}"),
+     "activity.idle[0].total_ns: missing"},
     {"", "empty"},
     {"ktrace: train, pid 1", "a text report"},
     {"\xff\xfe{", "UTF-16"},
@@ -280,6 +328,9 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, tear_down);
     tcase_add_loop_test(tests, writing_what_was_read_gives_the_same_bytes, 0, KT_LENGTH(samples));
+    tcase_add_test(tests, operations_and_their_events_are_stored_apart_from_kernels);
+    tcase_add_test(tests, a_report_from_before_operations_does_not_claim_to_have_none);
+    tcase_add_test(tests, steps_with_only_a_count_take_in_every_call);
     tcase_add_test(tests, counts_past_2_to_the_53_are_exact);
     tcase_add_test(tests, a_token_may_lie_across_any_two_reads);
     tcase_add_test(tests, a_report_cut_anywhere_is_called_truncated);

@@ -115,6 +115,7 @@ static void compact(struct kt_tree *tree, uint32_t *joins)
         } else {
             joins[i] = joins[joins[i]];
             tree->nodes[joins[i]].entries += node.entries;
+            tree->nodes[joins[i]].host_ns += node.host_ns;
             free(node.name);
         }
     }

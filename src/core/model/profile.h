@@ -230,6 +230,7 @@ struct kt_profile {
     size_t device_count;
     struct kt_kernel_row *kernels; /* With the operations, in no particular order. */
     size_t kernel_count;
+    bool operations_unknown; /* Some of it was stored by a ktrace that did not see operations. */
     struct kt_tree scopes, stacks;
     struct kt_tree python_stacks; /* A frame reads "Net.forward (train.py:41)". */
     struct kt_origins origins;
@@ -248,6 +249,14 @@ struct kt_profile {
 const char *kt_device_api(const struct kt_device *device);
 const char *kt_row_api(const struct kt_kernel_row *row);
 const char *kt_row_kind(const struct kt_kernel_row *row);
+
+enum kt_rows { KT_KERNEL_ROWS, KT_OPERATION_ROWS, KT_ALL_ROWS };
+
+/* Graphs, groups and CPU tasks count as kernels here. */
+static inline bool kt_row_is_in(const struct kt_kernel_row *row, enum kt_rows rows)
+{
+    return rows == KT_ALL_ROWS || kt_kinds[row->kind].is_operation == (rows == KT_OPERATION_ROWS);
+}
 
 /* Of the row's API and kind: rows that differ in it are never the same kernel. */
 uint64_t kt_row_type_hash(const struct kt_kernel_row *row);

@@ -1,7 +1,18 @@
 /* The version and the limits of a stored report. */
 #pragma once
 
+#include "core/model/profile.h"
+
 enum { KT_JSON_FORMAT = 1 };
+
+/* Operations and their events have members of their own, so that a reader that knows nothing of
+ * them takes none for a kernel. */
+static const struct {
+    const char *rows, *timeline, *row;
+} kt_json_parts[] = {
+    [KT_KERNEL_ROWS] = {"kernels", "timeline", "kernel"},
+    [KT_OPERATION_ROWS] = {"operations", "operation_timeline", "operation"},
+};
 
 /* What a stored report may hold. No run can pass these, and a merge that would is refused. */
 enum {
@@ -10,6 +21,7 @@ enum {
     KT_MAX_REPORT_TREE_DEPTH = 1024,
     KT_MAX_REPORT_RANKS = 1 << 20,
     KT_MAX_REPORT_NOTES = 4096,
+    KT_MAX_REPORT_IDLE = 4096,
     /* Of one value that is parsed whole. A file may be any size, if it starts as a report does. */
     KT_MAX_ENTRY_BYTES = 512 << 20,
 };

@@ -5,6 +5,7 @@
 #include "report/json/format.h"
 #include "report/json/infer_waiting.h"
 #include "report/json/read_kernel.h"
+#include "report/json/read_steps.h"
 #include "report/json/scan.h"
 #include "report/units.h"
 
@@ -14,7 +15,8 @@
 
 struct reader {
     struct kt_profile *profile;
-    struct kt_error *error; /* What rules the file out at once. */
+    struct kt_profile operations; /* Their rows and events, until the whole file is checked. */
+    struct kt_error *error;       /* What rules the file out at once. */
     /* A fault in the content waits, since a later "format" may be what explains it. */
     struct kt_error fault;
     uint32_t seen; /* A bit for each section. */
@@ -98,11 +100,18 @@ static void read_kernel(const struct kt_place *object, struct kt_profile *profil
 {
     struct kt_kernel_row *kernel = row_at(object, profile);
     if (kernel)
-        kt_read_kernel(object, kernel);
+        kt_read_kernel(object, false, kernel);
+}
+
+static void read_operation(const struct kt_place *object, struct kt_profile *operations)
+{
+    struct kt_kernel_row *row = row_at(object, operations);
+    if (row)
+        kt_read_kernel(object, true, row);
 }
 
 /* These grow with the scopes of every input of a merge. Tags are worked out again from sites. */
-static const struct kt_json_split long_arrays = {"kernels", {"sites", "tags"}};
+static const struct kt_json_split long_arrays = {{"kernels", "operations"}, {"sites", "tags"}};
 
 static void read_kernel_part(const struct kt_place *object, const struct kt_json_member *member,
                              struct kt_profile *profile)
@@ -123,9 +132,11 @@ static void read_node(const struct kt_place *object, struct kt_tree *tree)
     if (!kt_allocated(object, node))
         return;
 
-    *node = (struct kt_node){kt_as_text(kt_required(kt_field(object, "name"))), kt_as_u32(parent),
-                             kt_as_count(kt_field(object, "entries")),
-                             kt_as_bool(kt_field(object, "folded"))};
+    *node = (struct kt_node){.name = kt_as_text(kt_required(kt_field(object, "name"))),
+                             .parent = kt_as_u32(parent),
+                             .entries = kt_as_count(kt_field(object, "entries")),
+                             .host_ns = kt_as_amount(kt_field(object, "host_ns")),
+                             .folded = kt_as_bool(kt_field(object, "folded"))};
     if (node->parent && node->parent >= object->index) {
         kt_fault(parent, "%u is not an earlier entry", node->parent);
         return;
@@ -154,14 +165,25 @@ static void read_note(const struct kt_place *object, struct kt_profile *profile)
                                  kt_as_text(kt_required(kt_field(object, "message")))};
 }
 
-static void read_event(const struct kt_place *object, struct kt_profile *profile)
+static void read_event(const struct kt_place *object, enum kt_rows part, struct kt_profile *profile)
 {
     struct kt_event *event = KT_APPEND(profile->events, profile->event_count);
     if (kt_allocated(object, event))
-        *event = (struct kt_event){kt_as_u32(kt_required(kt_field(object, "kernel"))),
-                                   kt_as_u32(kt_field(object, "lane")),
-                                   kt_as_count(kt_required(kt_field(object, "start_ns"))),
-                                   kt_as_count(kt_required(kt_field(object, "duration_ns")))};
+        *event =
+            (struct kt_event){kt_as_u32(kt_required(kt_field(object, kt_json_parts[part].row))),
+                              kt_as_u32(kt_field(object, "lane")),
+                              kt_as_count(kt_required(kt_field(object, "start_ns"))),
+                              kt_as_count(kt_required(kt_field(object, "duration_ns")))};
+}
+
+static void read_kernel_event(const struct kt_place *object, struct kt_profile *profile)
+{
+    read_event(object, KT_KERNEL_ROWS, profile);
+}
+
+static void read_operation_event(const struct kt_place *object, struct kt_profile *operations)
+{
+    read_event(object, KT_OPERATION_ROWS, operations);
 }
 
 static void read_rank(const struct kt_place *object, struct kt_profile *profile)
@@ -176,16 +198,21 @@ static void read_rank(const struct kt_place *object, struct kt_profile *profile)
     rank->wait_ns = kt_as_amount(kt_field(object, "wait_ns"));
 }
 
-enum { FORMAT_SECTION, KERNELS_SECTION };
+enum { FORMAT_SECTION, KERNELS_SECTION, OPERATIONS_SECTION };
 
 static const struct section {
     const char *key;
     void (*read)(const struct kt_place *object, struct kt_profile *profile);
     size_t most_elements; /* 0 when it is not an array. */
+    bool of_operations;
 } sections[] = {
     [FORMAT_SECTION] = {"format"},
     [KERNELS_SECTION] = {"kernels", read_kernel, KT_MAX_REPORT_KERNELS},
-    {"timeline", read_event, SIZE_MAX},
+    [OPERATIONS_SECTION] = {"operations", read_operation, KT_MAX_REPORT_KERNELS, true},
+    {"steps", kt_read_steps},
+    {"activity", kt_read_activity},
+    {"operation_timeline", read_operation_event, SIZE_MAX, true},
+    {"timeline", read_kernel_event, SIZE_MAX},
     {"scopes", read_scope, KT_MAX_REPORT_NODES},
     {"stacks", read_stack_frame, KT_MAX_REPORT_NODES},
     {"ranks", read_rank, KT_MAX_REPORT_RANKS},
@@ -214,6 +241,7 @@ static void read_section(struct reader *reader, const struct section *section,
     bool is_element = member->kind == KT_JSON_ELEMENT || member->kind == KT_JSON_PART;
     struct kt_place place = {member->value, &reader->fault, NULL, section->key,
                              is_element ? member->index : KT_NO_INDEX};
+    struct kt_profile *into = section->of_operations ? &reader->operations : reader->profile;
 
     if (member->kind == KT_JSON_VALUE && !member->value)
         return;
@@ -222,9 +250,9 @@ static void read_section(struct reader *reader, const struct section *section,
     else if (is_element && member->index >= section->most_elements)
         kt_fail(place.error, "more %s than the limit of %zu", section->key, section->most_elements);
     else if (member->kind == KT_JSON_PART)
-        read_kernel_part(&place, member, reader->profile);
+        read_kernel_part(&place, member, into);
     else if (member->kind != KT_JSON_ARRAY && kt_is_object(kt_required(place)))
-        section->read(&place, reader->profile);
+        section->read(&place, into);
 }
 
 static bool take_member(void *context, const struct kt_json_member *member)
@@ -256,51 +284,84 @@ static bool take_member(void *context, const struct kt_json_member *member)
     return true;
 }
 
-static bool check_kernel(const struct kt_profile *profile, size_t index, struct kt_error *error)
+static bool check_row(const struct kt_profile *profile, const struct kt_kernel_row *row,
+                      const char *key, size_t index, struct kt_error *error)
 {
-    const struct kt_kernel_row *kernel = &profile->kernels[index];
-    const struct kt_spread *spread = &kernel->spread;
+    const struct kt_spread *spread = &row->spread;
 
-    if (kernel->device >= profile->device_count)
-        return kt_fail(error, "kernels[%zu].device: there is no device %u", index, kernel->device);
+    if (row->device >= profile->device_count)
+        return kt_fail(error, "%s[%zu].device: there is no device %u", key, index, row->device);
     if (spread->totals.weight > 0 &&
         (spread->fastest >= profile->rank_count || spread->slowest >= profile->rank_count))
-        return kt_fail(error, "kernels[%zu].spread: names a rank that \"ranks\" lacks", index);
-    for (size_t i = 0; i < kernel->site_count; i++) {
-        struct kt_site site = kernel->sites[i].site;
+        return kt_fail(error, "%s[%zu].spread: names a rank that \"ranks\" lacks", key, index);
+    for (size_t i = 0; i < row->site_count; i++) {
+        struct kt_site site = row->sites[i].site;
         if (site.scope && site.scope >= profile->scopes.count)
-            return kt_fail(error, "kernels[%zu].sites: there is no scope %u", index, site.scope);
+            return kt_fail(error, "%s[%zu].sites: there is no scope %u", key, index, site.scope);
         if (site.stack && site.stack >= profile->stacks.count)
-            return kt_fail(error, "kernels[%zu].sites: there is no stack %u", index, site.stack);
+            return kt_fail(error, "%s[%zu].sites: there is no stack %u", key, index, site.stack);
     }
+    return true;
+}
+
+static bool check_part(const struct reader *reader, enum kt_rows part, double *calls)
+{
+    const struct kt_profile *held = part == KT_KERNEL_ROWS ? reader->profile : &reader->operations;
+    const char *row = kt_json_parts[part].row;
+
+    for (size_t i = 0; i < held->kernel_count; i++) {
+        if (!check_row(reader->profile, &held->kernels[i], kt_json_parts[part].rows, i,
+                       reader->error))
+            return false;
+        *calls += (double)held->kernels[i].stats.calls;
+    }
+    for (size_t i = 0; i < held->event_count; i++)
+        if (held->events[i].kernel >= held->kernel_count)
+            return kt_fail(reader->error, "%s[%zu].%s: there is no %s %u",
+                           kt_json_parts[part].timeline, i, row, row, held->events[i].kernel);
     return true;
 }
 
 static bool check_whole(const struct reader *reader)
 {
-    const struct kt_profile *profile = reader->profile;
     double calls = 0;
 
     for (size_t i = FORMAT_SECTION; i <= KERNELS_SECTION; i++)
         if (!(reader->seen & 1U << i))
             return kt_fail(reader->error, "not a ktrace report: it has no \"%s\"", sections[i].key);
-    for (size_t i = 0; i < profile->kernel_count; i++) {
-        if (!check_kernel(profile, i, reader->error))
-            return false;
-        calls += (double)profile->kernels[i].stats.calls;
-    }
-    for (size_t i = 0; i < profile->event_count; i++)
-        if (profile->events[i].kernel >= profile->kernel_count)
-            return kt_fail(reader->error, "timeline[%zu].kernel: there is no kernel %u", i,
-                           profile->events[i].kernel);
+    if (!check_part(reader, KT_KERNEL_ROWS, &calls) ||
+        !check_part(reader, KT_OPERATION_ROWS, &calls))
+        return false;
     return calls <= KT_MAX_REPORT_COUNT ||
            kt_fail(reader->error, "calls add up to more than the limit of %g", KT_MAX_REPORT_COUNT);
+}
+
+/* Moves the operations' rows and events in after the kernels'. */
+static bool join_operations(struct reader *reader)
+{
+    struct kt_profile *profile = reader->profile, *operations = &reader->operations;
+
+    for (size_t i = 0; i < operations->event_count; i++) {
+        struct kt_event *event = KT_APPEND(profile->events, profile->event_count);
+        if (!event)
+            return kt_fail(reader->error, "out of memory");
+        *event = operations->events[i];
+        event->kernel += (uint32_t)profile->kernel_count;
+    }
+    for (size_t i = 0; i < operations->kernel_count; i++) {
+        struct kt_kernel_row *row = KT_APPEND(profile->kernels, profile->kernel_count);
+        if (!row)
+            return kt_fail(reader->error, "out of memory");
+        *row = operations->kernels[i];
+        operations->kernels[i] = (struct kt_kernel_row){0};
+    }
+    return true;
 }
 
 bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_error *error)
 {
     FILE *in = fopen(path, "re");
-    struct reader reader = {profile, error};
+    struct reader reader = {profile, .error = error};
     struct stat status;
 
     *profile = (struct kt_profile){0};
@@ -311,12 +372,17 @@ bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_erro
 
     locale_t previous = uselocale(kt_c_locale());
     profile->process = (struct kt_process){.rank = -1, .finished = true};
-    bool read = kt_json_scan(in, &long_arrays, take_member, &reader, error) && check_whole(&reader);
+    bool read = kt_json_scan(in, &long_arrays, take_member, &reader, error) &&
+                check_whole(&reader) && join_operations(&reader);
     uselocale(previous);
     fclose(in);
-    if (read)
-        kt_infer_waiting(profile);
-    else
+    kt_profile_free(&reader.operations);
+    if (!read) {
         kt_profile_free(profile);
-    return read;
+        return false;
+    }
+    profile->operations_unknown = !(reader.seen & 1U << OPERATIONS_SECTION);
+    kt_infer_waiting(profile);
+    kt_complete_steps(profile);
+    return true;
 }

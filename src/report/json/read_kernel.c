@@ -2,6 +2,7 @@
 
 #include "base/grow.h"
 #include "core/model/builds.h"
+#include "report/json/format.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -72,6 +73,13 @@ void kt_read_stats(const struct kt_place *object, struct kt_stats *stats)
         read_readings(object, stats);
 }
 
+/* Bytes and draws may take all 64 bits. */
+static uint64_t as_amount_count(struct kt_place place)
+{
+    double amount = kt_as_number(place, 0, 0x1p64);
+    return amount > KT_MAX_REPORT_COUNT ? json_object_get_uint64(place.value) : kt_as_count(place);
+}
+
 static void read_size(struct kt_place array, uint32_t size[3])
 {
     if (has_length(array, 3))
@@ -98,6 +106,10 @@ static void read_shape(const struct kt_place *object, struct kt_shape_row *shape
     read_size(kt_field(object, "block"), shape->dims.block);
     shape->dims.shared_bytes = kt_as_u32(kt_field(object, "shared_bytes"));
     shape->dims.flags = read_flags(kt_field(object, "flags"));
+    if (shape->dims.flags & KT_SHAPE_SIZED) {
+        struct kt_dims sized = kt_dims_of_bytes(as_amount_count(kt_field(object, "bytes")));
+        memcpy(shape->dims.grid, sized.grid, sizeof sized.grid);
+    }
     shape->occupancy = kt_as_number(kt_field(object, "occupancy"), 0, 1);
     kt_read_stats(object, &shape->stats);
     shape->stats.crowded_ns =
@@ -249,16 +261,41 @@ enum kt_api kt_read_api(struct kt_place place, char **unknown)
     return KT_API_UNKNOWN;
 }
 
-static enum kt_kind read_kind(struct kt_place place, char **unknown)
+/* A row stays in the member that it came in, whatever its word. */
+static enum kt_kind read_kind(struct kt_place place, bool is_operation, char **unknown)
 {
+    if (is_operation)
+        kt_required(place);
     for (enum kt_kind kind = 0; kind < KT_KIND_UNKNOWN; kind++)
-        if (kt_is_choice(place, kt_kinds[kind].key))
+        if (kt_kinds[kind].is_operation == is_operation && kt_is_choice(place, kt_kinds[kind].key))
             return kind;
     *unknown = kt_as_text(place);
-    return KT_KIND_UNKNOWN;
+    return is_operation ? KT_KIND_UNKNOWN_OPERATION : KT_KIND_UNKNOWN;
 }
 
-void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel)
+static void read_operation(const struct kt_place *object, struct kt_kernel_row *row)
+{
+    const struct kt_kind_traits *kind = &kt_kinds[row->kind];
+    struct kt_place direction = kt_field(object, "direction");
+
+    if (kind->has_bytes || kind->has_draws)
+        row->amount = as_amount_count(kt_field(object, kind->has_bytes ? "bytes" : "draws"));
+    if (row->kind != KT_KIND_COPY)
+        return;
+    row->route.pageable = kt_as_bool(kt_field(object, "pageable"));
+    for (enum kt_direction way = KT_DIRECTION_NONE + 1; way < KT_DIRECTION_COUNT; way++)
+        if (direction.value && kt_is_choice(direction, kt_direction_names[way]))
+            row->route.direction = way;
+}
+
+static void read_in_steps(struct kt_place object, struct kt_in_steps *in_steps)
+{
+    if (kt_is_object(object))
+        *in_steps = (struct kt_in_steps){kt_as_count(kt_field(&object, "calls")),
+                                         kt_as_total_ns(kt_field(&object, "total_ns"))};
+}
+
+void kt_read_kernel(const struct kt_place *object, bool is_operation, struct kt_kernel_row *kernel)
 {
     struct kt_place name = kt_required(kt_field(object, "name"));
     struct kt_place symbol = field_or(object, "symbol", name);
@@ -268,7 +305,9 @@ void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel)
     kernel->id = kt_as_text(field_or(object, "id", symbol));
     kernel->backend = kt_as_text(kt_field(object, "backend"));
     kernel->api = kt_read_api(kt_required(kt_field(object, "api")), &kernel->unknown_api);
-    kernel->kind = read_kind(kt_field(object, "kind"), &kernel->unknown_kind);
+    kernel->kind = read_kind(kt_field(object, "kind"), is_operation, &kernel->unknown_kind);
+    read_operation(object, kernel);
+    read_in_steps(kt_field(object, "in_steps"), &kernel->in_steps);
     kernel->device = kt_as_u32(kt_required(kt_field(object, "device")));
     kernel->launch_ns = kt_as_total_ns(kt_field(object, "launch_ns"));
     read_resources(kt_field(object, "resources"), &kernel->resources);

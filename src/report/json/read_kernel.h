@@ -10,4 +10,4 @@ enum kt_api kt_read_api(struct kt_place place, char **unknown);
 /* A kernel's sites one by one, and then the rest of it. These leave indices unchecked, since what
  * they point to may come later in the file. */
 void kt_read_site(const struct kt_place *element, struct kt_kernel_row *kernel);
-void kt_read_kernel(const struct kt_place *object, struct kt_kernel_row *kernel);
+void kt_read_kernel(const struct kt_place *object, bool is_operation, struct kt_kernel_row *kernel);

@@ -199,9 +199,12 @@ static bool scan_section(struct scanner *scanner, void *unused, const char *key)
         return scan_value(scanner, (struct kt_json_member){key});
 
     struct kt_json_member element = {key, KT_JSON_ELEMENT};
+    bool is_split = false;
+    for (size_t i = 0; i < KT_LENGTH(scanner->split->keys); i++)
+        is_split |= strcmp(key, scanner->split->keys[i]) == 0;
     return give(scanner, &(struct kt_json_member){key, KT_JSON_ARRAY}) &&
            scan_elements(scanner, &element, &element.index,
-                         strcmp(key, scanner->split->key) == 0 ? scan_split_element : scan_value);
+                         is_split ? scan_split_element : scan_value);
 }
 
 static bool starts_with(const struct scanner *scanner, const char *start)

@@ -18,9 +18,9 @@ struct kt_json_member {
     size_t part_index;
 };
 
-/* In each element of the member `key`, the arrays whose own elements come one by one, as parts. */
+/* In each element of the members `keys`, the arrays whose elements come one by one, as parts. */
 struct kt_json_split {
-    const char *key, *part_keys[2];
+    const char *keys[2], *part_keys[2];
 };
 
 /* Stops when `take` returns false. False then, or when the stream is not one whole JSON object. */

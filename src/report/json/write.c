@@ -1,269 +1,14 @@
 /* The stored format. docs/report.schema.json describes every field. */
+#include "report/json/write.h"
+
 #include "report/derive.h"
 #include "report/formats/formats.h"
-#include "report/json/emit.h"
 #include "report/json/format.h"
-#include "report/names/category.h"
+#include "report/json/write_row.h"
+#include "report/json/write_steps.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-static void write_counts(struct kt_emitter *json, const struct kt_stats *stats,
-                         const struct kt_times *times)
-{
-    kt_emit_count(json, "calls", stats->calls);
-    kt_emit_count(json, "timed", stats->timed);
-    kt_emit_count(json, "lost", stats->lost);
-    kt_emit_count(json, "grouped", stats->grouped);
-    kt_emit_number(json, "total_ns", times->total_ns);
-    kt_emit_rounded(json, "mean_ns", times->mean_ns);
-    kt_emit_number(json, "min_ns", times->min_ns);
-    kt_emit_number(json, "max_ns", times->max_ns);
-    kt_emit_number(json, "first_ns", times->first_ns);
-    kt_emit_number(json, "last_ns", times->last_ns);
-}
-
-static void write_distribution(struct kt_emitter *json, const struct kt_times *times)
-{
-    kt_emit_rounded(json, "stddev_ns", times->stddev_ns);
-    kt_emit_rounded(json, "p50_ns", times->p50_ns);
-    kt_emit_rounded(json, "p90_ns", times->p90_ns);
-    kt_emit_rounded(json, "p99_ns", times->p99_ns);
-}
-
-static void write_moments(struct kt_emitter *json, const char *key, struct kt_moments moments)
-{
-    kt_emit_open(json, key, '[');
-    kt_emit_number(json, NULL, moments.weight);
-    kt_emit_number(json, NULL, moments.mean);
-    kt_emit_number(json, NULL, moments.squares);
-    kt_emit_close(json, ']');
-}
-
-static void write_what_merges(struct kt_emitter *json, const struct kt_stats *stats)
-{
-    kt_emit_number(json, "total_variance", stats->total_variance);
-    write_moments(json, "readings", stats->readings);
-    kt_emit_open(json, "histogram", '[');
-    for (uint32_t i = 0; i < stats->histogram.count; i++) {
-        kt_emit_count(json, NULL, kt_bucket_floor_ns(stats->histogram.buckets[i].index));
-        kt_emit_number(json, NULL, stats->histogram.buckets[i].weight);
-    }
-    kt_emit_close(json, ']');
-}
-
-static void write_size(struct kt_emitter *json, const char *key, const uint32_t size[3])
-{
-    kt_emit_open(json, key, '[');
-    for (size_t i = 0; i < 3; i++)
-        kt_emit_count(json, NULL, size[i]);
-    kt_emit_close(json, ']');
-}
-
-static void write_flags(struct kt_emitter *json, const struct kt_dims *dims,
-                        const struct kt_device *device)
-{
-    kt_emit_open(json, "flags", '[');
-    for (size_t bit = 0; bit < KT_SHAPE_FLAG_COUNT; bit++)
-        if (dims->flags & 1U << bit)
-            kt_emit_text(json, NULL, kt_shape_flag_names[bit]);
-    if (kt_shape_is_empty(dims))
-        kt_emit_text(json, NULL, "empty");
-    if (kt_shape_underfills(dims, device))
-        kt_emit_text(json, NULL, "small-grid");
-    kt_emit_close(json, ']');
-}
-
-static double if_positive(double value)
-{
-    return value > 0 ? value : NAN;
-}
-
-static double if_timed(const struct kt_kernel_row *kernel, double ns)
-{
-    return kernel->stats.timed ? ns : NAN;
-}
-
-static void write_shapes(struct kt_emitter *json, const struct kt_kernel_row *kernel,
-                         const struct kt_device *device)
-{
-    kt_emit_open(json, "shapes", '[');
-    for (size_t i = 0; i < kernel->shape_count; i++) {
-        const struct kt_shape_row *shape = &kernel->shapes[i];
-        struct kt_times times = kt_times_of(&shape->stats, kernel->stats.timed);
-        /* 0 and not null for a grouped shape, so that scripts can add the shapes up. */
-        times.total_ns = if_timed(kernel, shape->stats.total_ns);
-
-        kt_emit_open(json, NULL, '{');
-        write_size(json, "grid", shape->dims.grid);
-        write_size(json, "block", shape->dims.block);
-        kt_emit_count(json, "shared_bytes", shape->dims.shared_bytes);
-        kt_emit_rounded(json, "threads", kt_shape_threads(&shape->dims));
-        write_flags(json, &shape->dims, device);
-        kt_emit_number(json, "occupancy", if_positive(shape->occupancy));
-        write_counts(json, &shape->stats, &times);
-        if (shape->stats.crowded_ns > 0)
-            kt_emit_number(json, "crowded_ns", shape->stats.crowded_ns);
-        write_what_merges(json, &shape->stats);
-        kt_emit_close(json, '}');
-    }
-    kt_emit_close(json, ']');
-}
-
-static void write_work(struct kt_emitter *json, const struct kt_work *work)
-{
-    kt_emit_number(json, "elements", work->elements);
-    kt_emit_number(json, "flops", work->flops);
-    kt_emit_number(json, "bytes", work->bytes);
-    kt_emit_number(json, "cache_misses", work->cache_misses);
-}
-
-static void write_sites(struct kt_emitter *json, const struct kt_kernel_row *kernel)
-{
-    kt_emit_open(json, "sites", '[');
-    for (size_t i = 0; i < kernel->site_count; i++) {
-        const struct kt_site_row *site = &kernel->sites[i];
-        kt_emit_open(json, NULL, '{');
-        kt_emit_count(json, "scope", site->site.scope);
-        kt_emit_count(json, "stack", site->site.stack);
-        kt_emit_count(json, "calls", site->calls);
-        kt_emit_number(json, "total_ns", if_timed(kernel, site->total_ns));
-        if (site->site.level != KT_LEVEL_UNDECLARED) {
-            kt_emit_text(json, "level", kt_level_names[site->site.level]);
-            kt_emit_open(json, "work", '{');
-            write_work(json, &site->work);
-            kt_emit_close(json, '}');
-        }
-        kt_emit_close(json, '}');
-    }
-    kt_emit_close(json, ']');
-}
-
-static bool write_tags(struct kt_emitter *json, const struct kt_profile *profile,
-                       const struct kt_kernel_row *kernel)
-{
-    size_t count;
-    struct kt_tag *tags = kt_tags_of(profile, kernel, &count);
-    if (!tags)
-        return false;
-
-    kt_emit_open(json, "tags", '[');
-    for (size_t i = 0; i < count; i++) {
-        kt_emit_open(json, NULL, '{');
-        kt_emit_text(json, "name", tags[i].name);
-        kt_emit_count(json, "calls", tags[i].calls);
-        kt_emit_number(json, "total_ns", if_timed(kernel, tags[i].total_ns));
-        kt_emit_close(json, '}');
-    }
-    kt_emit_close(json, ']');
-    free(tags);
-    return true;
-}
-
-static void write_rates(struct kt_emitter *json, const char *key, struct kt_rates rates)
-{
-    if (!rates.calls)
-        return;
-    kt_emit_open(json, key, '{');
-    kt_emit_count(json, "calls", rates.calls);
-    kt_emit_rounded(json, "total_ns", if_positive(rates.total_ns));
-    write_work(json, &rates.work);
-    kt_emit_bool(json, "bytes_assumed", rates.bytes_assumed);
-    kt_emit_rounded(json, "elements_per_s", rates.elements_per_s);
-    kt_emit_rounded(json, "gflops", rates.gflops);
-    kt_emit_rounded(json, "gbps", rates.gbps);
-    kt_emit_rounded(json, "intensity", rates.intensity);
-    kt_emit_rounded(json, "efficiency", rates.efficiency);
-    kt_emit_close(json, '}');
-}
-
-/* Of one kernel, or with NULL of the whole device. */
-static void write_declared(struct kt_emitter *json, const struct kt_profile *profile,
-                           const struct kt_kernel_row *kernel, uint32_t device)
-{
-    struct kt_rates rates[KT_EVERY_LEVEL + 1];
-    for (enum kt_level level = KT_LEVEL_WHOLE; level <= KT_EVERY_LEVEL; level++)
-        rates[level] = kernel ? kt_kernel_rates(profile, kernel, level)
-                              : kt_device_rates(profile, device, level);
-    if (!rates[KT_EVERY_LEVEL].calls)
-        return;
-
-    write_rates(json, "work", rates[KT_EVERY_LEVEL]);
-    kt_emit_open(json, "levels", '{');
-    for (enum kt_level level = KT_LEVEL_WHOLE; level < KT_LEVEL_COUNT; level++)
-        write_rates(json, kt_level_names[level], rates[level]);
-    kt_emit_close(json, '}');
-}
-
-static void write_resources(struct kt_emitter *json, const struct kt_resources *resources)
-{
-    if (!resources->known) {
-        kt_emit_text(json, "resources", NULL);
-        return;
-    }
-    kt_emit_open(json, "resources", '{');
-    kt_emit_count(json, "registers", resources->registers);
-    kt_emit_count(json, "static_shared_bytes", resources->static_shared_bytes);
-    kt_emit_count(json, "local_bytes", resources->local_bytes);
-    kt_emit_close(json, '}');
-}
-
-static void write_spread(struct kt_emitter *json, const struct kt_spread *spread)
-{
-    if (spread->totals.weight == 0)
-        return;
-    kt_emit_open(json, "spread", '{');
-    kt_emit_number(json, "ranks", spread->totals.weight);
-    kt_emit_number(json, "mean_ns", spread->totals.mean);
-    kt_emit_number(json, "squares", spread->totals.squares);
-    kt_emit_rounded(json, "stddev_ns", sqrt(spread->totals.squares / spread->totals.weight));
-    kt_emit_number(json, "min_ns", spread->min_ns);
-    kt_emit_number(json, "max_ns", spread->max_ns);
-    kt_emit_count(json, "fastest", spread->fastest);
-    kt_emit_count(json, "slowest", spread->slowest);
-    kt_emit_close(json, '}');
-}
-
-static bool write_kernel(struct kt_emitter *json, const struct kt_profile *profile,
-                         const struct kt_row *row)
-{
-    const struct kt_kernel_row *kernel = row->kernel;
-    struct kt_times times = kt_times_of(&row->stats, row->has_total);
-    double frames = (double)profile->frames.calls;
-
-    kt_emit_open(json, NULL, '{');
-    kt_emit_text(json, "name", kernel->name);
-    kt_emit_text(json, "symbol", kernel->symbol);
-    kt_emit_text(json, "id", kernel->id ? kernel->id : kernel->symbol);
-    if (kernel->build)
-        kt_emit_text(json, "build", kt_figure("%08" PRIx32, kernel->build).text);
-    if (kernel->backend)
-        kt_emit_text(json, "backend", kernel->backend);
-    kt_emit_text(json, "api", kt_row_api(kernel));
-    kt_emit_text(json, "kind", kt_row_kind(kernel));
-    kt_emit_text(json, "category", kt_category_names[kt_category_of(kernel)]);
-    kt_emit_count(json, "device", kernel->device);
-    write_counts(json, &row->stats, &times);
-    write_distribution(json, &times);
-    kt_emit_rounded(json, "share", row->share);
-    kt_emit_bool(json, "estimated", row->estimated);
-    kt_emit_bool(json, "includes_waiting", kt_stats_include_waiting(&row->stats));
-    kt_emit_rounded(json, "margin_ns", times.margin_ns);
-    kt_emit_number(json, "launch_ns", kernel->launch_ns);
-    if (frames > 0) {
-        kt_emit_rounded(json, "calls_per_frame", (double)row->stats.calls / frames);
-        kt_emit_rounded(json, "ns_per_frame", times.total_ns / frames);
-    }
-    write_resources(json, &kernel->resources);
-    write_spread(json, &kernel->spread);
-    write_declared(json, profile, kernel, kernel->device);
-    write_shapes(json, kernel, &profile->devices[kernel->device]);
-    write_sites(json, kernel);
-    bool written = write_tags(json, profile, kernel);
-    kt_emit_close(json, '}');
-    return written;
-}
 
 static void write_identity(struct kt_emitter *json, const struct kt_rank *rank)
 {
@@ -312,54 +57,58 @@ static void write_devices(struct kt_emitter *json, const struct kt_profile *prof
         kt_emit_text(json, "driver", device->driver);
         kt_emit_text(json, "method", device->method);
         kt_emit_number(json, "offset_ns", device->offset_ns);
-        kt_emit_number(json, "multiprocessors", if_positive(device->multiprocessors));
-        kt_emit_number(json, "peak_gflops", if_positive(device->peak_gflops));
-        kt_emit_number(json, "peak_gbps", if_positive(device->peak_gbps));
-        write_declared(json, profile, NULL, i);
+        kt_emit_number(json, "multiprocessors", kt_if_positive(device->multiprocessors));
+        kt_emit_number(json, "peak_gflops", kt_if_positive(device->peak_gflops));
+        kt_emit_number(json, "peak_gbps", kt_if_positive(device->peak_gbps));
+        kt_write_declared(json, profile, NULL, i);
         kt_emit_close(json, '}');
     }
     kt_emit_close(json, ']');
+}
+
+/* Returns the total that it wrote. */
+static double write_node_total(struct kt_emitter *json, const struct kt_node_total *total)
+{
+    double total_ns = total->has_total || !total->calls ? total->total_ns : NAN;
+    kt_emit_count(json, "calls", total->calls);
+    kt_emit_number(json, "total_ns", total_ns);
+    kt_emit_number(json, "self_ns", isnan(total_ns) ? NAN : total->self_ns);
+    return total_ns;
 }
 
 static bool write_tree(struct kt_emitter *json, const struct kt_profile *profile,
                        const struct kt_tree *tree)
 {
     bool of_scopes = tree == &profile->scopes;
-    struct kt_node_total *totals = kt_tree_totals(profile, tree);
-    if (!totals)
-        return false;
+    struct kt_node_total *kernels = kt_tree_totals_of(profile, tree, KT_KERNEL_ROWS);
+    struct kt_node_total *operations = kt_tree_totals_of(profile, tree, KT_OPERATION_ROWS);
+    bool has_memory = kernels && operations;
 
     kt_emit_open(json, of_scopes ? "scopes" : "stacks", '[');
-    for (uint32_t i = 0; i < tree->count; i++) {
+    for (uint32_t i = 0; has_memory && i < tree->count; i++) {
         const struct kt_node *node = &tree->nodes[i];
-        double total_ns = totals[i].has_total || !totals[i].calls ? totals[i].total_ns : NAN;
         kt_emit_open(json, NULL, '{');
         kt_emit_text(json, "name", node->name);
         kt_emit_count(json, "parent", node->parent);
-        kt_emit_count(json, "calls", totals[i].calls);
-        kt_emit_number(json, "total_ns", total_ns);
-        kt_emit_number(json, "self_ns", isnan(total_ns) ? NAN : totals[i].self_ns);
+        double total_ns = write_node_total(json, &kernels[i]);
+        if (operations[i].calls) {
+            kt_emit_open(json, "operations", '{');
+            write_node_total(json, &operations[i]);
+            kt_emit_close(json, '}');
+        }
         if (of_scopes) {
             kt_emit_count(json, "entries", node->entries);
-            kt_emit_rounded(json, "mean_ns", total_ns / if_positive((double)node->entries));
+            kt_emit_rounded(json, "mean_ns", total_ns / kt_if_positive((double)node->entries));
+            kt_emit_number(json, "host_ns", kt_if_positive(node->host_ns));
             if (node->folded)
                 kt_emit_bool(json, "folded", true);
         }
         kt_emit_close(json, '}');
     }
     kt_emit_close(json, ']');
-    free(totals);
-    return true;
-}
-
-static void write_frames(struct kt_emitter *json, const struct kt_stats *frames)
-{
-    struct kt_times times = kt_times_of(frames, frames->timed);
-    kt_emit_open(json, "frames", '{');
-    write_counts(json, frames, &times);
-    write_distribution(json, &times);
-    write_what_merges(json, frames);
-    kt_emit_close(json, '}');
+    free(kernels);
+    free(operations);
+    return has_memory;
 }
 
 static void write_ranks(struct kt_emitter *json, const struct kt_profile *profile)
@@ -378,50 +127,105 @@ static void write_ranks(struct kt_emitter *json, const struct kt_profile *profil
     kt_emit_close(json, ']');
 }
 
-static bool write_timeline(struct kt_emitter *json, const struct kt_view *view)
+struct kt_row *kt_json_rows(const struct kt_view *view)
 {
-    const struct kt_profile *profile = view->profile;
-    uint32_t *written_at = calloc(profile->kernel_count + 1, sizeof *written_at);
-    if (!written_at)
-        return false;
-    for (uint32_t i = 0; i < view->row_count; i++)
-        written_at[view->rows[i].kernel - profile->kernels] = i;
+    struct kt_row *rows = calloc(view->row_count + 1, sizeof *rows), *next = rows;
+    double kernels_ns = kt_profile_gpu_ns(view->profile);
+    double work_ns = kt_profile_work_ns(view->profile);
 
-    kt_emit_open(json, "timeline", '[');
+    for (enum kt_rows part = KT_KERNEL_ROWS; rows && part <= KT_OPERATION_ROWS; part++) {
+        double whole_ns = part == KT_KERNEL_ROWS ? kernels_ns : work_ns;
+        for (size_t i = 0; i < view->row_count; i++) {
+            if (!kt_row_is_in(view->rows[i].kernel, part))
+                continue;
+            *next = view->rows[i];
+            if (next->on_gpu && next->has_total)
+                next->share = whole_ns > 0 ? next->stats.total_ns / whole_ns : 0;
+            next++;
+        }
+    }
+    return rows;
+}
+
+/* An empty array would say that the program made no copies. */
+static bool are_operations_unknown(const struct kt_view *view)
+{
+    size_t count = view->row_count;
+    return view->profile->operations_unknown &&
+           (!count || kt_row_is_in(view->rows[count - 1].kernel, KT_KERNEL_ROWS));
+}
+
+/* Notes each row's index in its own array, by which events refer to it. */
+static bool write_rows(struct kt_emitter *json, const struct kt_view *view, enum kt_rows part,
+                       uint32_t *written_at)
+{
+    uint32_t count = 0;
+    bool written = true;
+    if (part == KT_OPERATION_ROWS && are_operations_unknown(view))
+        return true;
+
+    kt_emit_open(json, kt_json_parts[part].rows, '[');
+    for (const struct kt_row *row = view->rows; row < view->rows + view->row_count; row++) {
+        if (!kt_row_is_in(row->kernel, part))
+            continue;
+        written_at[row->kernel - view->profile->kernels] = count++;
+        written = written && kt_write_row(json, view->profile, row);
+    }
+    kt_emit_close(json, ']');
+    return written;
+}
+
+static void write_timeline(struct kt_emitter *json, const struct kt_profile *profile,
+                           enum kt_rows part, const uint32_t *written_at)
+{
+    kt_emit_open(json, kt_json_parts[part].timeline, '[');
     for (size_t i = 0; i < profile->event_count; i++) {
         const struct kt_event *event = &profile->events[i];
+        if (!kt_row_is_in(&profile->kernels[event->kernel], part))
+            continue;
         kt_emit_open(json, NULL, '{');
-        kt_emit_count(json, "kernel", written_at[event->kernel]);
+        kt_emit_count(json, kt_json_parts[part].row, written_at[event->kernel]);
         kt_emit_count(json, "lane", event->lane);
         kt_emit_count(json, "start_ns", event->start_ns);
         kt_emit_count(json, "duration_ns", event->duration_ns);
         kt_emit_close(json, '}');
     }
     kt_emit_close(json, ']');
-    free(written_at);
-    return true;
 }
 
-bool kt_write_json(const struct kt_view *view, FILE *out)
+static bool write_report(struct kt_emitter *json, const struct kt_view *view, uint32_t *written_at)
 {
     const struct kt_profile *profile = view->profile;
-    struct kt_emitter emitter = {out}, *json = &emitter;
-    bool written = true;
 
     kt_emit_open(json, NULL, '{');
     kt_emit_count(json, "format", KT_JSON_FORMAT);
     write_process(json, &profile->process);
     write_host(json, profile);
+    kt_write_steps(json, &profile->steps);
+    kt_write_activity(json, &profile->activity);
     write_devices(json, profile);
     kt_emit_notes(json, profile->notes, profile->note_count);
-    kt_emit_open(json, "kernels", '[');
-    for (size_t i = 0; written && i < view->row_count; i++)
-        written = write_kernel(json, profile, &view->rows[i]);
-    kt_emit_close(json, ']');
-    write_frames(json, &profile->frames);
+    bool written = write_rows(json, view, KT_KERNEL_ROWS, written_at) &&
+                   write_rows(json, view, KT_OPERATION_ROWS, written_at);
+    kt_write_frames(json, &profile->frames);
     write_ranks(json, profile);
     written = written && write_tree(json, profile, &profile->scopes) &&
-              write_tree(json, profile, &profile->stacks) && write_timeline(json, view);
+              write_tree(json, profile, &profile->stacks);
+    write_timeline(json, profile, KT_KERNEL_ROWS, written_at);
+    write_timeline(json, profile, KT_OPERATION_ROWS, written_at);
     kt_emit_close(json, '}');
+    return written;
+}
+
+bool kt_write_json(const struct kt_view *view, FILE *out)
+{
+    uint32_t *written_at = calloc(view->profile->kernel_count + 1, sizeof *written_at);
+    struct kt_view stored = *view;
+
+    stored.rows = kt_json_rows(view);
+    bool written =
+        written_at && stored.rows && write_report(&(struct kt_emitter){out}, &stored, written_at);
+    free(stored.rows);
+    free(written_at);
     return written;
 }

@@ -74,6 +74,7 @@ static bool add_process(struct kt_profile *sum, const struct kt_profile *input)
         into->started_unix = from->started_unix;
     into->elapsed_ns = fmax(into->elapsed_ns, from->elapsed_ns);
     into->finished &= from->finished;
+    sum->operations_unknown |= input->operations_unknown;
     return agree(&into->program, from->program, is_first) &&
            agree(&into->host, from->host, is_first) &&
            agree(&into->budget, from->budget, is_first) &&
@@ -93,7 +94,8 @@ static struct kt_rank rank_of(const struct kt_profile *input)
         .finished = input->process.finished,
     };
     for (size_t i = 0; i < input->kernel_count; i++)
-        if (kt_apis[input->kernels[i].api].on_gpu)
+        if (kt_apis[input->kernels[i].api].on_gpu &&
+            kt_row_is_in(&input->kernels[i], KT_KERNEL_ROWS))
             rank.calls += input->kernels[i].stats.calls;
     return rank;
 }
@@ -173,6 +175,7 @@ static bool add_tree(struct kt_tree *sum, struct kt_map *by_name, const struct k
         moved_to[i] = (uint32_t)found - 1;
         sum->nodes[found - 1].folded |= node->folded;
         sum->nodes[found - 1].entries += node->entries;
+        sum->nodes[found - 1].host_ns += node->host_ns;
     }
     return true;
 }

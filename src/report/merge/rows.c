@@ -7,7 +7,8 @@
 bool kt_row_sum_start(struct kt_row_sum *sum, const struct kt_kernel_row *first, uint32_t device)
 {
     struct kt_kernel_row *row = &sum->row;
-    *row = (struct kt_kernel_row){.api = first->api, .kind = first->kind, .device = device};
+    *row = (struct kt_kernel_row){
+        .api = first->api, .kind = first->kind, .device = device, .route = first->route};
     return kt_copy_text(&row->name, first->name) && kt_copy_text(&row->symbol, first->symbol) &&
            kt_copy_text(&row->id, first->id) && kt_copy_text(&row->backend, first->backend) &&
            kt_copy_text(&row->unknown_api, first->unknown_api) &&
@@ -104,6 +105,7 @@ bool kt_row_sum_add(struct kt_row_sum *sum, const struct kt_kernel_row *kernel,
     bool added = true;
 
     sum->row.launch_ns += kernel->launch_ns;
+    sum->row.amount += kernel->amount;
     if (!sum->row.build)
         sum->row.build = kernel->build;
     if (!sum->row.resources.known)

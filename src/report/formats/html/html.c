@@ -4,8 +4,10 @@
 #include "report/diff/write.h"
 #include "report/formats/formats.h"
 #include "report/json/emit.h"
+#include "report/json/write.h"
 #include "report/names/shorten.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* What the table's first column holds on one line of a laptop's screen. */
@@ -76,7 +78,9 @@ static bool write_view_json(const void *whole, FILE *out)
 
 bool kt_html_write(const struct kt_view *view, FILE *out)
 {
-    char **names = KT_SHORTEN_ROWS(view->rows, view->row_count, NAME_COLUMNS);
+    struct kt_row *rows = kt_json_rows(view);
+    char **names = rows ? KT_SHORTEN_ROWS(rows, view->row_count, NAME_COLUMNS) : NULL;
+    free(rows);
     return write_page((struct page){"profile", view, write_view_json, names, view->row_count}, out);
 }
 

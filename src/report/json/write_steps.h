@@ -1,0 +1,7 @@
+/* Writes the members that explain a step. Steps and activity are null where there are none. */
+#pragma once
+
+#include "report/json/emit.h"
+
+void kt_write_steps(struct kt_emitter *json, const struct kt_steps *steps);
+void kt_write_activity(struct kt_emitter *json, const struct kt_activity *activity);
