@@ -22,6 +22,30 @@ static void hook_DestroyShaderModule(VkDevice handle, VkShaderModule module,
     device->next.DestroyShaderModule(handle, module, allocator);
 }
 
+static void hook_GetShaderModuleIdentifierEXT(VkDevice handle, VkShaderModule module,
+                                              VkShaderModuleIdentifierEXT *identifier)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    device->next.GetShaderModuleIdentifierEXT(handle, module, identifier);
+    kt_vk_module_identified(device, identifier, module, NULL);
+}
+
+static void hook_GetShaderModuleCreateInfoIdentifierEXT(VkDevice handle,
+                                                        const VkShaderModuleCreateInfo *code,
+                                                        VkShaderModuleIdentifierEXT *identifier)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    device->next.GetShaderModuleCreateInfoIdentifierEXT(handle, code, identifier);
+    kt_vk_module_identified(device, identifier, VK_NULL_HANDLE, code);
+}
+
+/* After most results, the handles that failed are null and the others are usable. A layer that
+ * refuses the whole call fills in nothing, and a deferred operation does so later. */
+static bool has_filled_in(VkResult result)
+{
+    return result != VK_ERROR_VALIDATION_FAILED_EXT && result != VK_OPERATION_DEFERRED_KHR;
+}
+
 static VkResult hook_CreateComputePipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
                                             const VkComputePipelineCreateInfo *infos,
                                             const VkAllocationCallbacks *allocator,
@@ -30,11 +54,38 @@ static VkResult hook_CreateComputePipelines(VkDevice handle, VkPipelineCache cac
     struct kt_vk_device *device = kt_vk_device_of(handle);
     VkResult result =
         device->next.CreateComputePipelines(handle, cache, count, infos, allocator, pipelines);
-    /* Whatever the result, those that failed are null and the others are usable. A layer that
-     * refuses the whole call fills in nothing. */
-    for (uint32_t i = 0; result != VK_ERROR_VALIDATION_FAILED_EXT && i < count; i++)
+    for (uint32_t i = 0; has_filled_in(result) && i < count; i++)
         if (pipelines[i])
-            kt_vk_pipeline_add(device, pipelines[i], &infos[i].stage);
+            kt_vk_compute_pipeline_add(device, pipelines[i], &infos[i]);
+    return result;
+}
+
+static VkResult hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
+                                             const VkGraphicsPipelineCreateInfo *infos,
+                                             const VkAllocationCallbacks *allocator,
+                                             VkPipeline *pipelines)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    VkResult result =
+        device->next.CreateGraphicsPipelines(handle, cache, count, infos, allocator, pipelines);
+    for (uint32_t i = 0; has_filled_in(result) && i < count; i++)
+        if (pipelines[i])
+            kt_vk_graphics_pipeline_add(device, pipelines[i], &infos[i]);
+    return result;
+}
+
+static VkResult hook_CreateRayTracingPipelinesKHR(VkDevice handle, VkDeferredOperationKHR deferral,
+                                                  VkPipelineCache cache, uint32_t count,
+                                                  const VkRayTracingPipelineCreateInfoKHR *infos,
+                                                  const VkAllocationCallbacks *allocator,
+                                                  VkPipeline *pipelines)
+{
+    struct kt_vk_device *device = kt_vk_device_of(handle);
+    VkResult result = device->next.CreateRayTracingPipelinesKHR(handle, deferral, cache, count,
+                                                                infos, allocator, pipelines);
+    for (uint32_t i = 0; has_filled_in(result) && i < count; i++)
+        if (pipelines[i])
+            kt_vk_ray_pipeline_add(device, pipelines[i], &infos[i]);
     return result;
 }
 
@@ -52,7 +103,7 @@ static VkResult hook_CreateShadersEXT(VkDevice handle, uint32_t count,
 {
     struct kt_vk_device *device = kt_vk_device_of(handle);
     VkResult result = device->next.CreateShadersEXT(handle, count, infos, allocator, shaders);
-    for (uint32_t i = 0; result != VK_ERROR_VALIDATION_FAILED_EXT && i < count; i++)
+    for (uint32_t i = 0; has_filled_in(result) && i < count; i++)
         if (shaders[i])
             kt_vk_shader_object_add(device, shaders[i], &infos[i]);
     return result;

@@ -16,6 +16,8 @@ atomic_uint kt_naming_renames;
 /* For shaders whose code was not given. It is never freed. */
 static struct kt_module no_module = {.references = 1};
 
+static atomic_uint shaders_without_code;
+
 static void (*on_create)(uint64_t hash, const void *code, size_t bytes);
 
 void kt_naming_lock(void)
@@ -104,7 +106,8 @@ static void find_local_size(struct kt_shader *shader)
     uint32_t size[3] = {0};
 
     for (size_t i = 0; i < spirv->entry_count; i++) {
-        if (strncmp(spirv->entries[i].name, shader->entry_point, KT_SPIRV_NAME_BYTES) != 0)
+        if (!spirv->entries[i].is_compute ||
+            strncmp(spirv->entries[i].name, shader->entry_point, KT_SPIRV_NAME_BYTES) != 0)
             continue;
         for (int axis = 0; axis < 3; axis++) {
             struct kt_spirv_size given = spirv->entries[i].local_size[axis];
@@ -133,6 +136,7 @@ struct kt_shader *kt_shader_create(const struct kt_shader_source *source)
     shader->references = 1;
     shader->module = source->module ? source->module : &no_module;
     shader->module->references++;
+    shader->ordinal = source->module ? 0 : ++shaders_without_code;
     for (size_t i = 0; i < constants; i++)
         add_override(shader, source, &source->constants[i]);
     qsort(shader->overrides, shader->override_count, sizeof(struct kt_specialization),
@@ -142,6 +146,29 @@ struct kt_shader *kt_shader_create(const struct kt_shader_source *source)
     void *returns[KT_CREATOR_FRAMES + KT_SPARE_FRAMES];
     size_t frames = (size_t)backtrace(returns, KT_LENGTH(returns));
     kt_places_of_calls(returns, frames, shader->creators, KT_CREATOR_FRAMES);
+    return shader;
+}
+
+struct kt_shader *kt_shader_copy(const struct kt_shader *original)
+{
+    size_t override_bytes = original->override_count * sizeof(struct kt_specialization);
+    struct kt_shader *shader = calloc(1, sizeof *shader + override_bytes);
+    if (!shader || !kt_copy_text(&shader->entry_point, original->entry_point)) {
+        free(shader);
+        kt_note_no_memory();
+        return NULL;
+    }
+    shader->references = 1;
+    shader->module = original->module;
+    shader->module->references++;
+    shader->ordinal = original->ordinal;
+    shader->override_count = original->override_count;
+    memcpy(shader->overrides, original->overrides, override_bytes);
+    memcpy(shader->creators, original->creators, sizeof shader->creators);
+
+    kt_naming_lock();
+    kt_copy_text(&shader->name, original->name);
+    kt_naming_unlock();
     return shader;
 }
 
@@ -188,7 +215,21 @@ const char *kt_shader_debug_name(const struct kt_shader *shader)
 
 uint64_t kt_shader_variant(const struct kt_shader *shader, const char *debug_name)
 {
+    bool has_name = debug_name || strcmp(shader->entry_point, "main") != 0;
     uint64_t hash =
-        kt_hash(shader->overrides, shader->override_count * sizeof(struct kt_specialization), 0);
+        kt_hash(shader->overrides, shader->override_count * sizeof(struct kt_specialization),
+                has_name ? 0 : shader->ordinal);
     return kt_hash_text(debug_name ? debug_name : "", kt_hash_text(shader->entry_point, hash));
+}
+
+uint64_t kt_shader_hash(const struct kt_shader *shader)
+{
+    uint64_t variant = kt_shader_variant(shader, NULL);
+    return kt_hash(&variant, sizeof variant, shader->module->spirv.hashes[KT_SPIRV_WHOLE]);
+}
+
+const char *kt_shader_code_name(const struct kt_shader *shader)
+{
+    bool is_main = !shader->entry_point[0] || strcmp(shader->entry_point, "main") == 0;
+    return is_main ? shader->module->spirv.source : shader->entry_point;
 }

@@ -34,6 +34,8 @@ struct kt_shader {
     atomic_uint renames_seen; /* kt_naming_renames when the row was chosen. */
     struct kt_module *module; /* Never NULL. */
     char *name, *entry_point;
+    /* With no code, pipelines differ only by the order in which they were made: from 1, else 0. */
+    uint32_t ordinal;
     uint32_t local_size[3];               /* After specialization; all 0 when unknown. */
     uint64_t creators[KT_CREATOR_FRAMES]; /* Places, the innermost first; then zeros. */
     size_t override_count;
@@ -44,7 +46,7 @@ struct kt_shader {
 struct kt_module *kt_module_create(const void *code, size_t bytes);
 void kt_module_release(struct kt_module *module);
 
-/* `created` sees the code of each compute module, on the thread that creates it. The hash starts
+/* `created` sees the code of each module, on the thread that creates it. The hash starts
  * the id of the module's rows. Call this from a constructor. */
 void kt_module_on_create(void (*created)(uint64_t hash, const void *code, size_t bytes));
 
@@ -64,6 +66,8 @@ struct kt_shader_source {
 
 /* Call it inside the program's creating call: it looks at the stack. NULL with no memory. */
 struct kt_shader *kt_shader_create(const struct kt_shader_source *source);
+/* For a pipeline that links a library: the same shader, to be named apart. NULL with no memory. */
+struct kt_shader *kt_shader_copy(const struct kt_shader *original);
 void kt_shader_release(struct kt_shader *shader);
 
 /* Debug names, which may come after first use. NULL or "" removes the name. */
@@ -78,3 +82,10 @@ const char *kt_shader_debug_name(const struct kt_shader *shader);
 
 /* A hash of what identifies a shader, but for its code. The debug name may be NULL. */
 uint64_t kt_shader_variant(const struct kt_shader *shader, const char *debug_name);
+
+/* A hash of its code, entry point and constants, which is the same in every run. */
+uint64_t kt_shader_hash(const struct kt_shader *shader);
+
+/* What the code calls itself: an entry point other than "main", or else its source file, or else
+ * NULL. Valid as long as the shader, with no lock. */
+const char *kt_shader_code_name(const struct kt_shader *shader);

@@ -109,11 +109,6 @@ static struct instruction definition_of(const struct reader *reader, uint32_t id
     return instruction_at(reader->code, about(reader, id).definition);
 }
 
-static bool is_compute_entry(struct instruction each)
-{
-    return each.opcode == SpvOpEntryPoint && operand(each, 1) == SpvExecutionModelGLCompute;
-}
-
 static void index_decoration(struct reader *reader, struct instruction each)
 {
     if (operand(each, 2) == SpvDecorationSpecId) {
@@ -129,7 +124,7 @@ static void index_instruction(struct reader *reader, struct instruction each)
     switch (each.opcode) {
     case SpvOpEntryPoint:
         to_write(reader, operand(each, 2))->is_entry = true;
-        reader->entry_count += is_compute_entry(each);
+        reader->entry_count++;
         break;
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId:
@@ -228,11 +223,12 @@ static void read_entries(struct reader *reader, struct kt_spirv *spirv)
     FOR_EACH_INSTRUCTION(each, reader->code) {
         if (spirv->entry_count == reader->entry_count)
             break;
-        char *name = is_compute_entry(each) ? copy_string(reader, each, 3) : NULL;
+        char *name = each.opcode == SpvOpEntryPoint ? copy_string(reader, each, 3) : NULL;
         if (!name)
             continue;
         struct kt_spirv_entry *entry = &spirv->entries[spirv->entry_count++];
         entry->name = name;
+        entry->is_compute = operand(each, 1) == SpvExecutionModelGLCompute;
         read_local_size(reader, operand(each, 2), entry->local_size);
     }
 }
@@ -311,7 +307,7 @@ static void read_source(struct reader *reader, struct kt_spirv *spirv)
         memmove(path, name, strlen(name) + 1);
 }
 
-static void read_compute_module(struct reader *reader, struct kt_spirv *spirv)
+static void read_module(struct reader *reader, struct kt_spirv *spirv)
 {
     spirv->entries = calloc(reader->entry_count, sizeof *spirv->entries);
     spirv->constants = calloc(reader->constant_count + 1, sizeof *spirv->constants);
@@ -341,7 +337,7 @@ bool kt_spirv_read(struct kt_spirv *spirv, const void *code, size_t bytes)
         return false;
     index_module(&reader);
     if (reader.entry_count)
-        read_compute_module(&reader, spirv);
+        read_module(&reader, spirv);
     free(reader.ids);
     return !reader.no_memory;
 }

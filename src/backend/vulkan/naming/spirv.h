@@ -32,12 +32,13 @@ struct kt_spirv_size {
 
 struct kt_spirv_entry {
     char *name;
+    bool is_compute;
     struct kt_spirv_size local_size[3];
 };
 
 struct kt_spirv {
     uint64_t hashes[KT_SPIRV_PARTS]; /* 0 for a part that is missing. */
-    struct kt_spirv_entry *entries;  /* Compute entry points only. */
+    struct kt_spirv_entry *entries;
     size_t entry_count;
     struct kt_spirv_constant *constants; /* Sorted by id. */
     size_t constant_count;

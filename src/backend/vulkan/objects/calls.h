@@ -36,20 +36,24 @@ typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShade
 
 /* In these lists X marks a function with one name, and KHR one that also has that suffix. */
 
-#define KT_VK_DEVICE_HOOKS(X, KHR) \
-    X(CreateShaderModule)          \
-    X(DestroyShaderModule)         \
-    X(CreateComputePipelines)      \
-    X(DestroyPipeline)             \
-    X(CreateShadersEXT)            \
-    X(DestroyShaderEXT)            \
-    X(SetDebugUtilsObjectNameEXT)  \
-    X(DebugMarkerSetObjectNameEXT) \
-    X(CreateCommandPool)           \
-    X(ResetCommandPool)            \
-    X(DestroyCommandPool)          \
-    X(AllocateCommandBuffers)      \
-    X(FreeCommandBuffers)          \
+#define KT_VK_DEVICE_HOOKS(X, KHR)            \
+    X(CreateShaderModule)                     \
+    X(DestroyShaderModule)                    \
+    X(GetShaderModuleIdentifierEXT)           \
+    X(GetShaderModuleCreateInfoIdentifierEXT) \
+    X(CreateComputePipelines)                 \
+    X(CreateGraphicsPipelines)                \
+    X(CreateRayTracingPipelinesKHR)           \
+    X(DestroyPipeline)                        \
+    X(CreateShadersEXT)                       \
+    X(DestroyShaderEXT)                       \
+    X(SetDebugUtilsObjectNameEXT)             \
+    X(DebugMarkerSetObjectNameEXT)            \
+    X(CreateCommandPool)                      \
+    X(ResetCommandPool)                       \
+    X(DestroyCommandPool)                     \
+    X(AllocateCommandBuffers)                 \
+    X(FreeCommandBuffers)                     \
     X(AcquireProfilingLockKHR)
 
 #define KT_VK_QUEUE_HOOKS(X, KHR)   \

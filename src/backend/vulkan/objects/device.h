@@ -45,7 +45,7 @@ struct kt_vk_device {
     atomic_bool has_labels;
 
     struct kt_vk_clock clock;
-    struct kt_map modules, pipelines, shader_objects, pools, queues;
+    struct kt_map modules, identified_modules, pipelines, shader_objects, pools, queues;
 
     /* For blocks.c and readback.c, under kt_vk_lists_lock(). */
     struct kt_vk_slab *slabs;

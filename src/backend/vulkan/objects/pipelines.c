@@ -1,6 +1,7 @@
 #include "backend/vulkan/objects/pipelines.h"
 
 #include "backend/vulkan/naming/shader.h"
+#include "base/hash.h"
 #include "core/model/notes.h"
 
 #include <stdlib.h>
@@ -39,62 +40,191 @@ void kt_vk_module_add(struct kt_vk_device *device, VkShaderModule handle,
     }
 }
 
-static void add(struct kt_map *map, uint64_t key, struct kt_module *module, const char *entry_point,
-                const VkSpecializationInfo *constants)
+static uint64_t key_of(const uint8_t *identifier, uint32_t bytes)
 {
-    struct kt_vk_pipeline *pipeline = kt_vk_allocate(sizeof *pipeline);
-    struct kt_shader_source source = {module, entry_point ? entry_point : "main"};
-    if (!pipeline)
-        return;
+    return kt_hash(identifier, bytes, 0);
+}
 
+void kt_vk_module_identified(struct kt_vk_device *device,
+                             const VkShaderModuleIdentifierEXT *identifier, VkShaderModule handle,
+                             const VkShaderModuleCreateInfo *code)
+{
+    KT_KEEP_ERRNO;
+    uint64_t key = key_of(identifier->identifier, identifier->identifierSize);
+    if (kt_map_get(&device->identified_modules, key))
+        return;
+    struct kt_module *module = code ? kt_module_create(code->pCode, code->codeSize)
+                                    : kt_map_get(&device->modules, KT_VK_KEY(handle));
+    if (!module)
+        return;
+    module->references += !code;
+
+    /* An entry is never replaced, since another thread may be making a pipeline from it. */
+    kt_naming_lock();
+    bool kept = !kt_map_get(&device->identified_modules, key) &&
+                kt_map_put(&device->identified_modules, key, module);
+    kt_naming_unlock();
+    if (!kept)
+        kt_module_release(module);
+}
+
+/* The stage's code, wherever the program put it. The caller releases it. May be NULL. */
+static struct kt_module *module_of(struct kt_vk_device *device,
+                                   const VkPipelineShaderStageCreateInfo *stage)
+{
+    const VkShaderModuleCreateInfo *code =
+        kt_vk_chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+    const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *cached = kt_vk_chain_find(
+        stage->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
+    struct kt_module *module = NULL;
+
+    if (stage->module) {
+        module = kt_map_get(&device->modules, KT_VK_KEY(stage->module));
+    } else if (code) {
+        return kt_module_create(code->pCode, code->codeSize);
+    } else if (cached && cached->identifierSize) {
+        module = kt_map_get(&device->identified_modules,
+                            key_of(cached->pIdentifier, cached->identifierSize));
+        /* An identifier reads as damaged SPIR-V, whose hash still tells it from the others. */
+        if (!module)
+            return kt_module_create(cached->pIdentifier, cached->identifierSize);
+    }
+    if (module)
+        module->references++;
+    return module;
+}
+
+static struct kt_shader *make_shader(struct kt_module *module, const char *entry_point,
+                                     const VkSpecializationInfo *constants)
+{
+    struct kt_shader_source source = {module, entry_point};
     if (constants) {
         source.constants = (const struct kt_constant *)constants->pMapEntries;
         source.constant_count = constants->mapEntryCount;
         source.constant_data = constants->pData;
         source.constant_bytes = constants->dataSize;
     }
+    struct kt_shader *shader = kt_shader_create(&source);
+    kt_module_release(module);
+    return shader;
+}
+
+static struct kt_shader *shader_of(struct kt_vk_device *device,
+                                   const VkPipelineShaderStageCreateInfo *stage)
+{
+    const VkDebugUtilsObjectNameInfoEXT *name =
+        kt_vk_chain_find(stage->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
+    struct kt_shader *shader =
+        make_shader(module_of(device, stage), stage->pName, stage->pSpecializationInfo);
+    if (name)
+        kt_shader_set_name(shader, name->pObjectName);
+    return shader;
+}
+
+/* Takes over the shader, which is NULL if memory ran out. */
+static void add(struct kt_map *map, uint64_t key, struct kt_shader *shader,
+                VkShaderStageFlagBits stage)
+{
+    struct kt_vk_pipeline *pipeline = shader ? kt_vk_allocate(sizeof *pipeline) : NULL;
+    if (!pipeline) {
+        kt_shader_release(shader);
+        return;
+    }
     pipeline->references = 1;
-    pipeline->shader = kt_shader_create(&source);
-    if (pipeline->shader)
-        memcpy(pipeline->local_size, pipeline->shader->local_size, sizeof pipeline->local_size);
-    if (!pipeline->shader || !kt_map_put(map, key, pipeline)) {
+    pipeline->shader = shader;
+    pipeline->hash = kt_shader_hash(shader);
+    pipeline->stage = stage;
+    memcpy(pipeline->local_size, shader->local_size, sizeof pipeline->local_size);
+    if (!kt_map_put(map, key, pipeline)) {
         drop_pipeline(pipeline);
         kt_note_no_memory();
     }
 }
 
-void kt_vk_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
-                        const VkPipelineShaderStageCreateInfo *stage)
+int kt_vk_stage_rank(VkShaderStageFlagBits stage)
+{
+    if (stage & (VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_RAYGEN_BIT_KHR))
+        return 3;
+    if (stage & (VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_MESH_BIT_EXT))
+        return 2;
+    return stage != 0;
+}
+
+/* A pipeline's own stages, and the libraries that it links. */
+struct parts {
+    const VkPipelineShaderStageCreateInfo *stages;
+    uint32_t stage_count;
+    const VkPipelineLibraryCreateInfoKHR *libraries; /* May be NULL. */
+};
+
+static void add_pipeline(struct kt_vk_device *device, VkPipeline handle, struct parts parts)
 {
     KT_KEEP_ERRNO;
-    const VkShaderModuleCreateInfo *code =
-        kt_vk_chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    const VkDebugUtilsObjectNameInfoEXT *name =
-        kt_vk_chain_find(stage->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
-    struct kt_module *inlined =
-        code && !stage->module ? kt_module_create(code->pCode, code->codeSize) : NULL;
+    const VkPipelineShaderStageCreateInfo *own = NULL;
+    const struct kt_vk_pipeline *linked = NULL;
+    VkShaderStageFlagBits stage = 0;
 
-    add(&device->pipelines, KT_VK_KEY(handle),
-        inlined ? inlined : kt_map_get(&device->modules, KT_VK_KEY(stage->module)), stage->pName,
-        stage->pSpecializationInfo);
-    kt_module_release(inlined);
-    if (name)
-        kt_vk_object_name(device, VK_OBJECT_TYPE_PIPELINE, KT_VK_KEY(handle), name->pObjectName);
+    for (uint32_t i = 0; parts.stages && i < parts.stage_count; i++) {
+        if (kt_vk_stage_rank(parts.stages[i].stage) > kt_vk_stage_rank(stage)) {
+            own = &parts.stages[i];
+            stage = own->stage;
+        }
+    }
+    for (uint32_t i = 0; parts.libraries && i < parts.libraries->libraryCount; i++) {
+        const struct kt_vk_pipeline *library =
+            kt_map_get(&device->pipelines, KT_VK_KEY(parts.libraries->pLibraries[i]));
+        if (library && kt_vk_stage_rank(library->stage) > kt_vk_stage_rank(stage)) {
+            linked = library;
+            stage = library->stage;
+        }
+    }
+    if (linked || own)
+        add(&device->pipelines, KT_VK_KEY(handle),
+            linked ? kt_shader_copy(linked->shader) : shader_of(device, own), stage);
+}
+
+void kt_vk_compute_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
+                                const VkComputePipelineCreateInfo *info)
+{
+    add_pipeline(device, handle, (struct parts){&info->stage, 1});
+}
+
+void kt_vk_graphics_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
+                                 const VkGraphicsPipelineCreateInfo *info)
+{
+    const VkPipelineLibraryCreateInfoKHR *libraries =
+        kt_vk_chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
+    const VkGraphicsPipelineLibraryCreateInfoEXT *subset =
+        kt_vk_chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+
+    /* Where the pipeline describes no shaders of its own, pStages may point anywhere. */
+    bool is_whole = !(info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
+                    !(libraries && libraries->libraryCount);
+    bool has_stages =
+        subset ? subset->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+                                  VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)
+               : is_whole;
+    add_pipeline(device, handle,
+                 (struct parts){has_stages ? info->pStages : NULL, info->stageCount, libraries});
+}
+
+void kt_vk_ray_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
+                            const VkRayTracingPipelineCreateInfoKHR *info)
+{
+    add_pipeline(device, handle,
+                 (struct parts){info->pStages, info->stageCount, info->pLibraryInfo});
 }
 
 void kt_vk_shader_object_add(struct kt_vk_device *device, VkShaderEXT handle,
                              const VkShaderCreateInfoEXT *info)
 {
     KT_KEEP_ERRNO;
-    if (info->stage != VK_SHADER_STAGE_COMPUTE_BIT)
-        return;
-
-    /* A driver's own binary reads as damaged SPIR-V, whose hash still tells it from the others. */
+    /* A driver's own binary reads as damaged SPIR-V too. */
     bool is_spirv = info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT;
-    struct kt_module *module = kt_module_create(info->pCode, info->codeSize);
-    add(&device->shader_objects, KT_VK_KEY(handle), module, is_spirv ? info->pName : NULL,
-        is_spirv ? info->pSpecializationInfo : NULL);
-    kt_module_release(module);
+    struct kt_shader *shader =
+        make_shader(kt_module_create(info->pCode, info->codeSize), is_spirv ? info->pName : NULL,
+                    is_spirv ? info->pSpecializationInfo : NULL);
+    add(&device->shader_objects, KT_VK_KEY(handle), shader, info->stage);
 }
 
 static struct kt_map *pipelines_of(struct kt_vk_device *device, VkObjectType type)
@@ -133,4 +263,5 @@ void kt_vk_pipelines_close(struct kt_vk_device *device)
     kt_map_free_all(&device->pipelines, drop_pipeline);
     kt_map_free_all(&device->shader_objects, drop_pipeline);
     kt_map_free_all(&device->modules, drop_module);
+    kt_map_free_all(&device->identified_modules, drop_module);
 }

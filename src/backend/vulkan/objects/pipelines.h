@@ -1,12 +1,16 @@
-/* Follows shader modules, compute pipelines and shader objects by their handles. Any thread.
+/* Follows shader modules, pipelines and shader objects by their handles. Any thread.
  * Add an object after the driver made it, and forget it before the driver frees its handle. */
 #pragma once
 
 #include "backend/vulkan/objects/device.h"
 
-/* A compute pipeline or a compute shader object. */
+/* A pipeline of any kind, or a shader object. */
 struct kt_vk_pipeline {
-    struct kt_shader *shader; /* Valid until the program destroys the pipeline. */
+    /* Its main shader, never NULL, which holds its debug name. Valid until the program destroys the
+     * pipeline, or longer for whoever raises the shader's `references`. */
+    struct kt_shader *shader;
+    uint64_t hash;               /* kt_shader_hash() of it. */
+    VkShaderStageFlagBits stage; /* Of it. */
     uint32_t local_size[3];
     atomic_bool has_run;
     atomic_uint references;
@@ -14,10 +18,23 @@ struct kt_vk_pipeline {
 
 void kt_vk_module_add(struct kt_vk_device *device, VkShaderModule handle,
                       const VkShaderModuleCreateInfo *info);
-void kt_vk_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
-                        const VkPipelineShaderStageCreateInfo *stage);
+/* The driver gave this identifier to a module, or else to code, and a pipeline may use it. */
+void kt_vk_module_identified(struct kt_vk_device *device,
+                             const VkShaderModuleIdentifierEXT *identifier, VkShaderModule handle,
+                             const VkShaderModuleCreateInfo *code);
+
+void kt_vk_compute_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
+                                const VkComputePipelineCreateInfo *info);
+void kt_vk_graphics_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
+                                 const VkGraphicsPipelineCreateInfo *info);
+void kt_vk_ray_pipeline_add(struct kt_vk_device *device, VkPipeline handle,
+                            const VkRayTracingPipelineCreateInfoKHR *info);
 void kt_vk_shader_object_add(struct kt_vk_device *device, VkShaderEXT handle,
                              const VkShaderCreateInfoEXT *info);
+
+/* The main shader is the one whose stage ranks highest: the fragment shader, else the mesh or
+ * vertex shader; or the one that generates rays. */
+int kt_vk_stage_rank(VkShaderStageFlagBits stage);
 
 /* These ignore other types of object, and handles that they do not know. */
 void kt_vk_object_name(struct kt_vk_device *device, VkObjectType type, uint64_t handle,
