@@ -47,3 +47,14 @@ bool kt_thread_run(void *(*run)(void *), void *argument, size_t stack_bytes)
     pthread_setcancelstate(cancel_state, NULL);
     return true;
 }
+
+bool kt_lock_within(pthread_mutex_t *lock, uint64_t wait_ns)
+{
+    struct timespec until;
+
+    clock_gettime(CLOCK_REALTIME, &until);
+    wait_ns += (uint64_t)until.tv_nsec;
+    until.tv_sec += (time_t)(wait_ns / KT_SECOND);
+    until.tv_nsec = (long)(wait_ns % KT_SECOND);
+    return pthread_mutex_timedlock(lock, &until) == 0;
+}

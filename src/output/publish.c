@@ -1,6 +1,7 @@
 #include "output/publish.h"
 
 #include "base/message.h"
+#include "base/thread.h"
 #include "core/live/session.h"
 #include "core/model/options.h"
 #include "output/file_set.h"
@@ -56,10 +57,7 @@ static KT_THREAD_LOCAL bool holds_for_fork;
  * bounded because the snapshot may need a lock that the forking thread has. */
 static void before_fork(void)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += FORK_PATIENCE_S;
-    holds_for_fork = pthread_mutex_timedlock(&snapshot_lock, &until) == 0;
+    holds_for_fork = kt_lock_within(&snapshot_lock, FORK_PATIENCE_S * KT_SECOND);
 }
 
 static void after_fork(void)

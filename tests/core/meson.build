@@ -20,6 +20,15 @@ foreach name : core_suites
   )
 endforeach
 
+test('host_time',
+  executable('test_host_time', 'test_host_time.c', 'support.c',
+    '../../src/backend/attribution/open_ranges.c', '../../src/backend/attribution/ranges.c',
+    dependencies: [core, check],
+    link_args: '-Wl,--wrap=clock_gettime',
+  ),
+  suite: 'core',
+)
+
 executable('timer_threads', 'timer_threads.c',
   include_directories: includes,
   dependencies: [cc.find_library('dl'), dependency('threads')],

@@ -1,11 +1,21 @@
 #include "backend/attribution/open_ranges.h"
 
+#include "core/live/focus.h"
 #include "core/live/scopes.h"
 #include "core/model/notes.h"
 
 #include <stdlib.h>
 
 enum { FIRST_ROOM = 8 };
+
+_Atomic uint32_t kt_range_period = 1;
+
+/* Host time goes with entries: a range that was not counted in its scope has none. */
+static void book(struct kt_range *range)
+{
+    if (range->counted_in == kt_range_period && range->scope != range->parent)
+        range->booked_ns = kt_scope_add_host_time(range->scope, range->booked_ns);
+}
 
 /* NULL with no memory. */
 static struct kt_range *next_slot(struct kt_open_ranges *open)
@@ -31,6 +41,7 @@ static void remove_at(struct kt_open_ranges *open, uint32_t index)
     struct kt_range *range = &open->ranges[index];
     struct kt_range_name *spare = range->name;
 
+    book(range);
     open->pushes -= !range->id;
     open->count--;
     memmove(range, range + 1, (open->count - index) * sizeof *range);
@@ -66,7 +77,8 @@ void kt_open_ranges_add(struct kt_open_ranges *open, uint64_t domain, uint64_t i
         kt_note_no_memory();
         return;
     }
-    *range = (struct kt_range){domain, id, range->name, ++open->openings};
+    *range =
+        (struct kt_range){domain, id, range->name, ++open->openings, .booked_ns = kt_recorded_ns()};
     kt_range_name_set(range->name, name);
     open->pushes += !id;
     open->count++;
@@ -84,6 +96,12 @@ void kt_open_ranges_remove(struct kt_open_ranges *open, uint64_t domain, uint64_
             return;
         }
     }
+}
+
+void kt_open_ranges_book(struct kt_open_ranges *open)
+{
+    for (uint32_t index = 0; index < open->count; index++)
+        book(&open->ranges[index]);
 }
 
 void kt_open_ranges_clear(struct kt_open_ranges *open)
@@ -110,6 +128,7 @@ void kt_open_ranges_place(struct kt_open_ranges *open, uint32_t root, uint32_t p
         struct kt_range *range = &open->ranges[open->placed];
         uint32_t parent = parent_of(open, range);
         if (!range->scope || parent != range->parent) {
+            book(range);
             range->parent = parent;
             range->scope = kt_scope_get(parent, range->name->text);
             range->counted_in = 0;

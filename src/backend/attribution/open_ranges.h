@@ -28,7 +28,11 @@ struct kt_range {
     uint32_t opening;       /* Tells it from the thread's other ranges. */
     uint32_t parent, scope; /* As last placed; the scope is 0 before that. */
     uint32_t counted_in;    /* The period in which it was counted in that scope; 0 for none. */
+    uint64_t booked_ns;     /* Its host time is booked up to this time of kt_recorded_ns(). */
 };
+
+/* Goes up at each reset, and is never 0. */
+extern _Atomic uint32_t kt_range_period;
 
 /* All zero has none open. */
 struct kt_open_ranges {
@@ -45,6 +49,9 @@ void kt_open_ranges_add(struct kt_open_ranges *open, uint64_t domain, uint64_t i
 
 /* Closes the range with this id, or with id 0 the latest push in the domain. */
 void kt_open_ranges_remove(struct kt_open_ranges *open, uint64_t domain, uint64_t id);
+
+/* Books the host time that they have had so far, which is otherwise done as each one closes. */
+void kt_open_ranges_book(struct kt_open_ranges *open);
 
 void kt_open_ranges_clear(struct kt_open_ranges *open);
 

@@ -1,8 +1,10 @@
 #include "backend/attribution/ranges.h"
 
 #include "backend/attribution/open_ranges.h"
+#include "base/thread.h"
 #include "core/live/focus.h"
 #include "core/live/scopes.h"
+#include "core/live/session.h"
 #include "core/model/notes.h"
 #include "core/model/options.h"
 
@@ -43,7 +45,6 @@ static struct {
 } lenders;
 
 static _Atomic(struct thread *) threads;
-static _Atomic uint32_t period = 1; /* Goes up at each reset. */
 static KT_THREAD_LOCAL struct thread *self;
 /* The thread has launched in a borrowed scope, so it works for the lender from now on. */
 static KT_THREAD_LOCAL bool has_borrowed;
@@ -89,7 +90,7 @@ static void unsettle(struct thread *thread)
 static void settle(struct thread *thread, bool recording)
 {
     const struct kt_open_ranges *open = &thread->open;
-    uint32_t counting_in = recording ? period : 0;
+    uint32_t counting_in = recording ? kt_range_period : 0;
     uint64_t innermost = thread->borrowed;
 
     kt_open_ranges_place(&thread->open, thread->borrowed, counting_in);
@@ -139,6 +140,7 @@ static void leave_thread(void *state)
     struct thread *thread = state;
 
     pthread_mutex_lock(&thread->lock);
+    kt_open_ranges_book(&thread->open);
     clear_thread(thread);
     pthread_mutex_unlock(&thread->lock);
     self = NULL;
@@ -165,8 +167,23 @@ static void forget_other_threads(void)
     kt_ranges_reset();
 }
 
+/* Before a report. A signal may have stopped the holder of a lock, so the wait for it is short. */
+static void book_open_ranges(uint64_t deadline_ns)
+{
+    (void)deadline_ns;
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        if (!kt_lock_within(&thread->lock, 50 * KT_MILLISECOND))
+            continue;
+        kt_open_ranges_book(&thread->open);
+        pthread_mutex_unlock(&thread->lock);
+    }
+}
+
 static void watch_threads(void)
 {
+    static struct kt_source source = {.collect = book_open_ranges};
+
+    kt_session_add_source(&source);
     has_thread_end = pthread_key_create(&thread_end, leave_thread) == 0;
     pthread_atfork(NULL, NULL, forget_other_threads);
 }
@@ -228,7 +245,7 @@ static void close_range(struct thread *thread, uint64_t domain, uint64_t id)
     pthread_mutex_lock(&thread->lock);
     kt_open_ranges_remove(&thread->open, domain, id);
     /* Unsettled ranges stay so: one that only outlasts a pause or a reset is not counted. */
-    if (thread->settled_in == period && kt_would_record())
+    if (thread->settled_in == kt_range_period && kt_would_record())
         settle(thread, true);
     else
         unsettle(thread);
@@ -273,7 +290,7 @@ void kt_ranges_tag(const char *name)
 
 void kt_ranges_reset(void)
 {
-    period++;
+    kt_range_period++;
     /* A lender may make no launch of its own, so its borrowers must count its ranges again. */
     for (struct thread *thread = threads; thread; thread = thread->next) {
         pthread_mutex_lock(&thread->lock);
@@ -300,7 +317,7 @@ static KT_APART void place_tag(struct thread *thread, uint64_t innermost)
 
     thread->tagged = kt_scope_get(parent, thread->tag.text);
     thread->tagged_in = recording ? innermost : UINT64_MAX;
-    thread->tag_counted_in = period;
+    thread->tag_counted_in = kt_range_period;
     if (recording && thread->tagged != parent)
         kt_scope_enter(thread->tagged);
 }
@@ -314,14 +331,14 @@ uint32_t kt_ranges_scope(void)
         return borrowed;
     }
 
-    if (thread->settled_in != period ||
+    if (thread->settled_in != kt_range_period ||
         (!thread->has_own_scopes && thread->borrowed != scope_on_loan()))
         catch_up(thread);
     has_borrowed |= thread->borrowed != 0;
     uint64_t innermost = thread->innermost;
     if (!thread->tag.text[0])
         return (uint32_t)innermost;
-    if (thread->tagged_in != innermost || thread->tag_counted_in != period)
+    if (thread->tagged_in != innermost || thread->tag_counted_in != kt_range_period)
         place_tag(thread, innermost);
     return thread->tagged;
 }

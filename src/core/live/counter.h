@@ -18,7 +18,7 @@ extern struct kt_counter kt_launch_counter, kt_expected_ns_counter, kt_wait_ns_c
 enum {
     KT_PAGE_SLOTS = 512,
     KT_SHARD_PAGES =
-        (2 * KT_MAX_KERNELS + KT_MAX_SHAPES + KT_MAX_VARIANTS + KT_MAX_CELLS + KT_MAX_SCOPES) /
+        (2 * KT_MAX_KERNELS + KT_MAX_SHAPES + KT_MAX_VARIANTS + KT_MAX_CELLS + 2 * KT_MAX_SCOPES) /
             KT_PAGE_SLOTS +
         1,
 };

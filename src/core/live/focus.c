@@ -17,6 +17,8 @@ enum {
 
 static atomic_uint state = UNOPENED;
 static _Atomic uint64_t window_start_ns;
+/* What kt_recorded_ns() reads during a pause, and how far pauses have put it behind. */
+static _Atomic uint64_t paused_at_ns, paused_for_ns;
 
 static bool starts_enabled(void)
 {
@@ -85,9 +87,34 @@ bool kt_would_record(void)
     return !(seen & NEEDS_CHECK) || (!(seen & PAUSED) && is_in_window(kt_now_ns()));
 }
 
+/* A clock that runs only inside the window. */
+static uint64_t window_clock_ns(void)
+{
+    const struct kt_settings *settings = kt_settings();
+    uint64_t now_ns = kt_now_ns();
+    if (state & UNOPENED)
+        return settings->skip_ns ? 0 : now_ns;
+
+    uint64_t start_ns = window_start_ns;
+    if (settings->duration_ns && now_ns > start_ns + settings->duration_ns)
+        now_ns = start_ns + settings->duration_ns;
+    if (!settings->skip_ns)
+        return now_ns;
+    return now_ns > start_ns ? now_ns - start_ns : 0;
+}
+
+uint64_t kt_recorded_ns(void)
+{
+    return kt_focus_enabled() ? window_clock_ns() - paused_for_ns : paused_at_ns;
+}
+
 void kt_focus_enable(bool enable)
 {
     kt_core_lock();
+    if (!enable)
+        paused_at_ns = kt_recorded_ns();
+    else if (!kt_focus_enabled())
+        paused_for_ns = window_clock_ns() - paused_at_ns;
     state |= SWITCHED;
     if (!enable) {
         /* Resuming forgets the time since the last advance, so what that earned is booked now. */

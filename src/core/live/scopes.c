@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "core/live/counter.h"
+#include "core/live/focus.h"
 #include "core/live/lock.h"
 #include "core/model/bounds.h"
 #include "core/model/notes.h"
@@ -25,7 +26,7 @@ struct series {
 };
 
 struct node {
-    struct kt_counter entries;
+    struct kt_counter entries, host_ns;
     uint32_t index, parent, depth;
     atomic_bool folded;
     const char *name;
@@ -58,6 +59,7 @@ static struct tree stacks = {
 };
 
 static struct kt_map series_by_pattern, declared_patterns;
+static _Atomic uint64_t reset_at_ns; /* On the clock of kt_recorded_ns(). */
 
 static uint32_t other_node(struct tree *tree)
 {
@@ -111,6 +113,7 @@ static uint32_t make_node(struct tree *tree, const struct key *key, struct serie
                               .series = series};
         if (tree == &scopes) {
             kt_counter_init(&node->entries);
+            kt_counter_init(&node->host_ns);
             node->folded = kt_map_get(&declared_patterns, kt_hash_text(node->name, 0));
         }
         tree->nodes[node->index] = node;
@@ -237,6 +240,17 @@ KT_RARE void kt_scope_enter(uint32_t scope)
         kt_counter_add(&scopes.nodes[scope]->entries, 1);
 }
 
+uint64_t kt_scope_add_host_time(uint32_t scope, uint64_t since_ns)
+{
+    uint64_t reset_ns = reset_at_ns, now_ns = kt_recorded_ns();
+    if (since_ns < reset_ns)
+        since_ns = reset_ns;
+    if (now_ns <= since_ns)
+        return since_ns;
+    kt_counter_add(&scopes.nodes[scope]->host_ns, now_ns - since_ns);
+    return now_ns;
+}
+
 uint32_t kt_stack_frame_get(uint32_t parent, uintptr_t address)
 {
     uint64_t hash = kt_hash(&address, sizeof address, parent);
@@ -273,6 +287,7 @@ static bool copy_tree(struct kt_tree *copy, const struct tree *tree)
         copy->nodes[i].parent = node->parent;
         copy->nodes[i].folded = node->folded;
         copy->nodes[i].entries = kt_counter_read(&node->entries);
+        copy->nodes[i].host_ns = (double)kt_counter_read(&node->host_ns);
         copied = kt_copy_text(&copy->nodes[i].name, node->name);
     }
     return copied;
@@ -289,6 +304,11 @@ void kt_scopes_reset(void)
     uint32_t last = scopes.last;
     kt_core_unlock();
 
-    for (uint32_t i = 1; i <= last; i++)
+    /* That clock reads the settings, which a forked child may have yet to set. */
+    if (last)
+        reset_at_ns = kt_recorded_ns();
+    for (uint32_t i = 1; i <= last; i++) {
         kt_counter_reset(&scopes.nodes[i]->entries);
+        kt_counter_reset(&scopes.nodes[i]->host_ns);
+    }
 }

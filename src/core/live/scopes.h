@@ -15,6 +15,10 @@ void kt_scope_declare_folded(const char *pattern);
 /* Counts one opening of the scope. */
 void kt_scope_enter(uint32_t scope);
 
+/* Books that the scope, which is not the root, has been open from `since_ns` of kt_recorded_ns(),
+ * or from the last reset if that is later. Returns the time up to which it is now booked. */
+uint64_t kt_scope_add_host_time(uint32_t scope, uint64_t since_ns);
+
 /* The frame called from `parent`. In a snapshot it is named by its address, as "0x7f…", until a
  * backend's describe() replaces that. */
 uint32_t kt_stack_frame_get(uint32_t parent, uintptr_t address);
