@@ -7,7 +7,7 @@
 
 static const struct kt_flag *flags(void)
 {
-    /* The choices are in the order of enum kt_sort and enum kt_grouping. */
+    /* The choices are in the order of enum kt_sort, kt_grouping and kt_shown. */
     static const struct kt_flag table[] = {
         {"output", "FILE", "write this file, in its extension's format; may be repeated",
          .word = KT_WORD_FILE, .letter = 'o'},
@@ -16,9 +16,13 @@ static const struct kt_flag *flags(void)
         {"sort", "total|calls|mean|min|max|p50|p99|name", "the order of the rows", "total",
          .letter = 's'},
         {"top", "N", "show only the first N rows; 0 is all", "0", .letter = 'n'},
-        {"group", "kernel|family|shape|scope|device",
-         "what a row stands for; a family is all instances of one template", "kernel",
-         .letter = 'g'},
+        {"group", KT_GROUPING_WORDS,
+         "what a row stands for: a family is all instances of one template; a line, module or op "
+         "is Python's",
+         "kernel", .letter = 'g'},
+        {"rows", "kernels|operations|all",
+         "list kernels, or operations (copies, fills, passes and rays), or all; by default all, "
+         "but only kernels in a .csv of kernels"},
         {"filter", "REGEX", "keep only kernels whose name or symbol matches"},
         {"include", "REGEX", "the same as --filter", .same_as = "filter"},
         {"exclude", "REGEX", "leave out kernels whose name or symbol matches"},
@@ -43,10 +47,12 @@ static bool pattern_of(const struct kt_arguments *arguments, const char *flag, c
 
 static bool view_options_of(const struct kt_arguments *arguments, struct kt_view_options *options)
 {
-    int sort = 0, grouping = 0;
-    if (!kt_choice_of(arguments, "sort", &sort) || !kt_choice_of(arguments, "group", &grouping))
+    int sort = 0, grouping = 0, rows = -1;
+    if (!kt_choice_of(arguments, "sort", &sort) || !kt_choice_of(arguments, "group", &grouping) ||
+        !kt_choice_of(arguments, "rows", &rows))
         return false;
-    *options = (struct kt_view_options){.sort = sort, .grouping = grouping};
+    *options = (struct kt_view_options){
+        .sort = sort, .grouping = grouping, .shown = KT_SHOW_KERNELS + rows};
     return kt_count_of(arguments, "top", &options->top) &&
            kt_count_of(arguments, "fold-above", &options->fold_above) &&
            pattern_of(arguments, "filter", &options->include) &&

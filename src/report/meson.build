@@ -1,4 +1,4 @@
-report_sources = files('derive.c', 'destination.c', 'report.c', 'save.c', 'units.c', 'view.c')
+report_sources = files('derive.c', 'destination.c', 'groups.c', 'report.c', 'save.c', 'units.c', 'view.c')
 
 subdir('names')
 subdir('json')

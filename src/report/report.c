@@ -60,10 +60,17 @@ const char *kt_format_list(void)
 static bool write_view(const struct kt_format *format, const struct kt_profile *profile,
                        const struct kt_view_options *options, FILE *out)
 {
+    struct kt_view_options taken = {0};
+    if (options && format->is_table)
+        taken = *options;
+    /* Scripts that read the CSV take each of its rows for a kernel. */
+    if (format->write == kt_write_csv && taken.shown == KT_SHOW_USUAL &&
+        !kt_groupings[taken.grouping].has_operations)
+        taken.shown = KT_SHOW_KERNELS;
+
     locale_t previous = uselocale(kt_c_locale());
     struct kt_view view;
-    bool written = kt_view_make(&view, profile, format->is_table ? options : NULL) &&
-                   format->write(&view, out);
+    bool written = kt_view_make(&view, profile, &taken) && format->write(&view, out);
     kt_view_free(&view);
     uselocale(previous);
     return written;

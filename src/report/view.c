@@ -2,18 +2,18 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "core/model/builds.h"
 #include "report/derive.h"
-#include "report/names/simplify.h"
 
 #include <errno.h>
 #include <math.h>
 #include <regex.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct builder {
     struct kt_view *view;
     struct kt_map groups;
+    const struct kt_kernel_row *kernel; /* The one being added. */
 };
 
 struct kt_times kt_times_of(const struct kt_stats *stats, bool has_total)
@@ -59,83 +59,51 @@ static void add_own_row(struct kt_view *view, const struct kt_kernel_row *kernel
         .first = kernel,
         .on_gpu = kt_apis[kernel->api].on_gpu,
         .stats = *stats,
+        .in_steps = shape ? (struct kt_in_steps){0} : kernel->in_steps,
         .has_total = has_total,
         .estimated = has_total && stats->timed + stats->grouped < stats->calls,
     };
 }
 
-/* Takes the name, which is NULL when there was no memory for it. */
-static bool add_to_group(struct builder *builder, const struct kt_kernel_row *kernel, char *name,
-                         const struct kt_stats *stats)
+static bool add_to_group(const struct kt_part *part, void *context)
 {
+    struct builder *builder = context;
     struct kt_view *view = builder->view;
+    const struct kt_kernel_row *kernel = builder->kernel;
     bool by_device = view->options.grouping == KT_BY_DEVICE, on_gpu = kt_apis[kernel->api].on_gpu;
-    if (!name)
-        return false;
 
-    uint64_t key = by_device ? kernel->device : kt_hash_text(name, on_gpu);
+    uint64_t key = by_device ? kernel->device : kt_hash_text(part->name, on_gpu);
     struct kt_row *row = kt_map_get(&builder->groups, key);
-    if (row) {
-        free(name);
-    } else {
+    if (!row) {
         row = &view->rows[view->row_count++];
-        *row = (struct kt_row){.name = name, .first = kernel, .on_gpu = on_gpu};
-        if (!kt_map_put(&builder->groups, key, row))
+        *row = (struct kt_row){.name = strdup(part->name), .first = kernel, .on_gpu = on_gpu};
+        if (!row->name || !kt_map_put(&builder->groups, key, row))
             return false;
     }
     row->has_total |= kernel->stats.timed > 0;
     row->estimated |= kernel->stats.timed + kernel->stats.grouped < kernel->stats.calls;
-    return kt_stats_merge(&row->stats, stats);
-}
-
-static bool add_to_scopes(struct builder *builder, const struct kt_kernel_row *kernel)
-{
-    const struct kt_tree *scopes = &builder->view->profile->scopes;
-    struct kt_stats sum = {0};
-
-    for (size_t i = 0; i < kernel->site_count; i++) {
-        const struct kt_site_row *site = &kernel->sites[i];
-        sum.calls += site->calls;
-        sum.total_ns += site->total_ns;
-        if (i + 1 < kernel->site_count && site[1].site.scope == site->site.scope)
-            continue;
-        if (!add_to_group(builder, kernel, kt_scope_path(scopes, site->site.scope), &sum))
-            return false;
-        sum = (struct kt_stats){0};
-    }
-    return true;
-}
-
-static char *family_of(const struct kt_kernel_row *kernel)
-{
-    char *name = strndup(kernel->name, kt_untagged_bytes(kernel, kernel->name));
-    if (!name || !kt_kinds[kernel->kind].has_family)
-        return name;
-    char *family = kt_name_family(name);
-    free(name);
-    return family;
+    row->in_steps.calls += part->in_steps.calls;
+    row->in_steps.total_ns += part->in_steps.total_ns;
+    return kt_stats_merge(&row->stats, &part->stats);
 }
 
 static bool add_kernel(struct builder *builder, const struct kt_kernel_row *kernel)
 {
+    static const enum kt_rows rows[] = {KT_ALL_ROWS, KT_KERNEL_ROWS, KT_OPERATION_ROWS,
+                                        KT_ALL_ROWS};
     struct kt_view *view = builder->view;
+    enum kt_grouping grouping = view->options.grouping;
 
-    switch (view->options.grouping) {
-    case KT_BY_FAMILY:
-        return add_to_group(builder, kernel, family_of(kernel), &kernel->stats);
-    case KT_BY_DEVICE:
-        return add_to_group(builder, kernel, strdup(view->profile->devices[kernel->device].name),
-                            &kernel->stats);
-    case KT_BY_SCOPE:
-        return add_to_scopes(builder, kernel);
-    case KT_BY_SHAPE:
-        for (size_t i = 0; i < kernel->shape_count; i++)
-            add_own_row(view, kernel, &kernel->shapes[i]);
+    builder->kernel = kernel;
+    if (!kt_row_is_in(kernel, rows[view->options.shown]))
         return true;
-    default:
+    if (grouping != KT_BY_KERNEL && grouping != KT_BY_SHAPE)
+        return kt_for_each_part(view->profile, kernel, grouping, add_to_group, builder);
+    if (grouping == KT_BY_KERNEL)
         add_own_row(view, kernel, NULL);
-        return true;
-    }
+    for (size_t i = 0; grouping == KT_BY_SHAPE && i < kernel->shape_count; i++)
+        add_own_row(view, kernel, &kernel->shapes[i]);
+    return true;
 }
 
 /* Marks the kernels that do not match a `wanted` pattern, or that match an unwanted one. */
@@ -160,8 +128,9 @@ static bool mark_dropped(const struct kt_profile *profile, const char *pattern, 
 static size_t most_rows(const struct kt_profile *profile, enum kt_grouping grouping)
 {
     size_t rows = 0;
-    if (grouping == KT_BY_SCOPE)
-        return 2 * (profile->scopes.count + 1);
+    /* A name may have a row for the GPU and one for the CPU. */
+    if (kt_groupings[grouping].divides)
+        return 2 * ((grouping == KT_BY_SCOPE ? profile->scopes.count : profile->origins.count) + 1);
     for (size_t i = 0; i < profile->kernel_count; i++)
         rows += grouping == KT_BY_SHAPE ? profile->kernels[i].shape_count : 1;
     return rows;
@@ -209,15 +178,20 @@ static double sort_value(const struct kt_row *row, enum kt_sort sort)
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct kt_row *a = left, *b = right;
-    enum kt_sort sort = *(const enum kt_sort *)context;
+    const struct kt_view_options *options = context;
+    enum kt_sort sort = options->sort;
     int order = b->on_gpu - a->on_gpu;
 
     if (!order && sort == KT_SORT_NAME)
         order = strcmp(a->name, b->name);
+    if (!order && sort == KT_SORT_TOTAL && options->per_step && a->on_gpu)
+        order = kt_descending(a->in_steps.total_ns, b->in_steps.total_ns);
     if (!order)
         order = kt_descending(sort_value(a, sort), sort_value(b, sort));
     if (!order)
         order = kt_descending((double)a->stats.calls, (double)b->stats.calls);
+    if (!order && a->kernel)
+        order = kt_kinds[a->kernel->kind].is_operation - kt_kinds[b->kernel->kind].is_operation;
     if (!order && a->kernel != b->kernel)
         order = a->kernel < b->kernel ? -1 : 1;
     if (!order && a->shape != b->shape)
@@ -240,6 +214,7 @@ static void keep_top(struct kt_view *view)
         view->hidden_count += on_gpu;
         view->hidden_cpu_count += !on_gpu;
         view->hidden_ns += on_gpu ? row->stats.total_ns : 0;
+        view->hidden_in_steps_ns += on_gpu ? row->in_steps.total_ns : 0;
         free_row(row);
     }
     view->row_count = kept;
@@ -247,14 +222,21 @@ static void keep_top(struct kt_view *view)
 
 static void set_shares(struct kt_view *view)
 {
-    double gpu_ns = kt_profile_gpu_ns(view->profile), cpu_ns = 0;
+    enum kt_rows counted = view->options.shown == KT_SHOW_KERNELS ? KT_KERNEL_ROWS : KT_ALL_ROWS;
+    bool per_step = view->options.per_step;
+    double cpu_ns = 0;
 
-    for (size_t i = 0; i < view->profile->kernel_count; i++)
-        if (!kt_apis[view->profile->kernels[i].api].on_gpu)
-            cpu_ns += view->profile->kernels[i].stats.total_ns;
+    for (size_t i = 0; i < view->profile->kernel_count; i++) {
+        const struct kt_kernel_row *kernel = &view->profile->kernels[i];
+        if (!kt_apis[kernel->api].on_gpu)
+            cpu_ns += kernel->stats.total_ns;
+        else if (kt_row_is_in(kernel, counted))
+            view->whole_ns += per_step ? kernel->in_steps.total_ns : kernel->stats.total_ns;
+    }
     for (struct kt_row *row = view->rows; row < view->rows + view->row_count; row++) {
-        double whole_ns = row->on_gpu ? gpu_ns : cpu_ns;
-        row->share = !row->has_total ? NAN : whole_ns > 0 ? row->stats.total_ns / whole_ns : 0;
+        double ns = per_step && row->on_gpu ? row->in_steps.total_ns : row->stats.total_ns;
+        double whole_ns = row->on_gpu ? view->whole_ns : cpu_ns;
+        row->share = !row->has_total ? NAN : whole_ns > 0 ? ns / whole_ns : 0;
         row->estimated &= row->has_total;
     }
 }
@@ -269,7 +251,7 @@ bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
         kt_view_free(view);
         return false;
     }
-    qsort_r(view->rows, view->row_count, sizeof *view->rows, compare_rows, &view->options.sort);
+    qsort_r(view->rows, view->row_count, sizeof *view->rows, compare_rows, &view->options);
     keep_top(view);
     set_shares(view);
     for (size_t i = 1; i < view->gpu_row_count; i++)

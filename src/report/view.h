@@ -1,7 +1,7 @@
 /* The rows of a table: a profile's kernels filtered, grouped, sorted and cut to the first few. */
 #pragma once
 
-#include "core/model/profile.h"
+#include "report/groups.h"
 
 enum kt_sort {
     KT_SORT_TOTAL,
@@ -15,16 +15,10 @@ enum kt_sort {
     KT_SORT_COUNT,
 };
 
-enum kt_grouping {
-    KT_BY_KERNEL,
-    KT_BY_FAMILY,
-    KT_BY_SHAPE,
-    KT_BY_SCOPE,
-    KT_BY_DEVICE,
-    KT_BY_COUNT,
-};
+/* Usually all, but kt_report_write() keeps operations out of a CSV of kernels. */
+enum kt_shown { KT_SHOW_USUAL, KT_SHOW_KERNELS, KT_SHOW_OPERATIONS, KT_SHOW_ALL };
 
-/* All zero is every kernel, by total. */
+/* All zero is every row, by total. */
 struct kt_view_options {
     enum kt_sort sort; /* Largest first; names from A to Z. */
     enum kt_grouping grouping;
@@ -32,6 +26,8 @@ struct kt_view_options {
     const char *include,
         *exclude;      /* Extended expressions for a kernel's name or symbol, or NULL. */
     size_t fold_above; /* For kt_report_write(): see core/model/fold.h. */
+    enum kt_shown shown;
+    bool per_step; /* The GPU rows' shares and their order by total go by the measured steps. */
 };
 
 struct kt_row {
@@ -39,10 +35,10 @@ struct kt_row {
     const struct kt_kernel_row *kernel; /* NULL unless the view is by kernel or by shape. */
     const struct kt_shape_row *shape;   /* NULL unless the view is by shape. */
     const struct kt_kernel_row *first;  /* The first of its kernels, in any view. */
-    /* Scopes keep no readings, so their rows have only calls and total_ns here. */
-    struct kt_stats stats;
+    struct kt_stats stats;              /* With no readings where the grouping divides kernels. */
+    struct kt_in_steps in_steps;
     bool on_gpu, has_total, estimated;
-    double share; /* Of the whole profile's GPU time, or CPU time for a CPU row; NAN if unknown. */
+    double share; /* Of the view's whole_ns, or of all CPU time for a CPU row; NAN if unknown. */
 };
 
 struct kt_view {
@@ -50,9 +46,12 @@ struct kt_view {
     struct kt_view_options options;
     struct kt_row *rows; /* The GPU's, then the CPU's. */
     size_t row_count, gpu_row_count;
+    /* The GPU time of the whole profile, or of its steps: with the operations, unless only kernels
+     * are shown. */
+    double whole_ns;
     /* GPU rows that the filter kept and `top` left out. */
     size_t hidden_count;
-    double hidden_ns;
+    double hidden_ns, hidden_in_steps_ns;
     size_t hidden_cpu_count;
     bool spans_devices; /* Each GPU row has one device, and they are not all the same. */
 };

@@ -191,6 +191,20 @@ void sample_idle(struct kt_profile *profile, struct kt_idle idle)
     profile->activity.busy_ns -= idle.total_ns;
 }
 
+void sample_own(struct kt_profile *profile, const char *name, struct kt_origin origin,
+                uint64_t calls, double total_ns)
+{
+    struct kt_origins *origins = &profile->origins;
+    struct kt_kernel_row *row = sample_find(profile, name);
+
+    if (!origins->count)
+        *APPEND(origins->items, origins->count) = (struct kt_origin){0};
+    if (!kt_origin_copy(APPEND(origins->items, origins->count), &origin))
+        abort();
+    *APPEND(row->origins, row->origin_count) =
+        (struct kt_origin_row){(uint32_t)origins->count - 1, calls, total_ns};
+}
+
 struct kt_profile sample_training(void)
 {
     struct kt_profile profile = sample_empty();

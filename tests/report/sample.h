@@ -20,6 +20,9 @@ struct kt_profile sample_training(void);
 struct kt_kernel_row *sample_copy(struct kt_profile *profile, const char *name,
                                   struct kt_route route, uint64_t calls, uint64_t bytes,
                                   uint64_t ns);
+/* Gives some of the named kernel's calls to a copy of the origin. */
+void sample_own(struct kt_profile *profile, const char *name, struct kt_origin origin,
+                uint64_t calls, double total_ns);
 /* Puts every call so far in a step, and makes the GPU busy for all of each. */
 void sample_steps(struct kt_profile *profile, uint64_t count, double wall_ns);
 /* Turns busy time into idle time. */

@@ -69,6 +69,60 @@ START_TEST(shares_are_of_the_whole_profile_whatever_is_left_out)
 }
 END_TEST
 
+/* k<1> is launched from two lines of one module, and k<2> from one of them and from nowhere. */
+static void give_origins(void)
+{
+    sample_own(&profile, "k<1>", (struct kt_origin){"a.py:1", "f", .module = "Net", .op = "mm"}, 4,
+               50);
+    sample_own(&profile, "k<1>", (struct kt_origin){"a.py:2", "g", .module = "Net"}, 12, 200);
+    sample_own(&profile, "k<2>", (struct kt_origin){"a.py:1", "f", .op = "mm"}, 40, 120);
+    sample_own(&profile, "k<2>", (struct kt_origin){0}, 10, 30);
+    sample_copy(&profile, "upload", (struct kt_route){KT_HOST_TO_DEVICE}, 1, 8, 1000);
+}
+
+static const struct {
+    struct kt_view_options options;
+    const char *rows;
+} owned_views[] = {
+    {{.grouping = KT_BY_LINE}, "<no line>=1630 a.py:2 g=200 a.py:1 f=170 "},
+    {{.grouping = KT_BY_MODULE}, "<no module>=1750 Net=250 "},
+    {{.grouping = KT_BY_OP}, "<no operator>=1830 mm=170 "},
+    {{.grouping = KT_BY_CATEGORY}, "other=1000 copy=1000 "},
+    {{.grouping = KT_BY_LINE, .shown = KT_SHOW_KERNELS},
+     "<no line>=630 a.py:2 g=200 a.py:1 f=170 "},
+};
+
+START_TEST(each_grouping_adds_up_to_the_whole_with_its_operations)
+{
+    char rows[200] = "", *end = rows;
+    double share = 0;
+    give_origins();
+    ck_assert(kt_view_make(&view, &profile, &owned_views[_i].options));
+    for (size_t i = 0; i < view.gpu_row_count; i++) {
+        end += sprintf(end, "%s=%.0f ", view.rows[i].name, view.rows[i].stats.total_ns);
+        share += view.rows[i].share;
+    }
+    ck_assert_str_eq(rows, owned_views[_i].rows);
+    ck_assert_double_eq_tol(share, 1, 1e-12);
+}
+END_TEST
+
+START_TEST(per_step_a_group_has_its_part_of_each_kernels_steps)
+{
+    give_origins();
+    sample_find(&profile, "k<1>")->in_steps = (struct kt_in_steps){8, 125};
+    sample_find(&profile, "k<2>")->in_steps = (struct kt_in_steps){50, 150};
+    ck_assert(kt_view_make(&view, &profile,
+                           &(struct kt_view_options){.grouping = KT_BY_LINE, .per_step = true}));
+    ck_assert_str_eq(view.rows[0].name, "a.py:1 f");
+    ck_assert_uint_eq(view.rows[0].in_steps.calls, 2 + 40);
+    ck_assert_double_eq_tol(view.rows[0].share, (25 + 120) / 275.0, 1e-12);
+    /* A tenth of k<2> was timed, so its division among lines is uncertain. */
+    ck_assert_double_gt(view.rows[0].stats.total_variance, 0);
+    ck_assert_double_eq(view.rows[1].stats.total_variance, 0);
+}
+END_TEST
+
 START_TEST(a_bad_expression_is_refused)
 {
     bool made = kt_view_make(&view, &profile, &(struct kt_view_options){.include = "("});
@@ -143,6 +197,9 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, rows_are_filtered_grouped_sorted_and_cut, 0, KT_LENGTH(views));
     tcase_add_test(tests, shares_are_of_the_whole_profile_whatever_is_left_out);
+    tcase_add_loop_test(tests, each_grouping_adds_up_to_the_whole_with_its_operations, 0,
+                        KT_LENGTH(owned_views));
+    tcase_add_test(tests, per_step_a_group_has_its_part_of_each_kernels_steps);
     tcase_add_test(tests, a_bad_expression_is_refused);
     tcase_add_test(tests, tags_join_scopes_of_one_name_and_keep_the_untagged_rest);
     tcase_add_test(tests, a_scope_includes_its_children_and_no_cpu_time);

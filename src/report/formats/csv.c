@@ -29,8 +29,8 @@ static void put_row(const struct kt_view *view, const struct kt_row *row, FILE *
     put_number(times.stddev_ns, 1, out);
     kt_csv_put(row->name, out);
     putc(',', out);
-    put_number(grouping == KT_BY_SCOPE ? NAN : (double)row->stats.timed, 0, out);
-    put_number(grouping == KT_BY_SCOPE ? NAN : times.margin_ns, 0, out);
+    put_number(kt_groupings[grouping].divides ? NAN : (double)row->stats.timed, 0, out);
+    put_number(kt_groupings[grouping].divides ? NAN : times.margin_ns, 0, out);
     put_number(times.p90_ns, 1, out);
     put_number(times.p99_ns, 1, out);
 

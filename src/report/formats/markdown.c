@@ -61,8 +61,7 @@ static void put_table(const struct kt_view *view, bool of_cpu, char *const *labe
     }
     if (rest_count)
         fprintf(out, "| *%s more* | %s | %s | | | | |\n", kt_count(rest_count).text,
-                kt_percent(rest_ns / kt_profile_gpu_ns(view->profile)).text,
-                kt_duration(rest_ns).text);
+                kt_percent(rest_ns / view->whole_ns).text, kt_duration(rest_ns).text);
 }
 
 static void explain_waiting(const struct kt_view *view, FILE *out)

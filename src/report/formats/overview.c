@@ -30,9 +30,7 @@ struct kt_figure kt_margin_figure(const struct kt_stats *stats)
 
 const char *kt_name_title(const struct kt_view *view)
 {
-    static const char *const titles[KT_BY_COUNT] = {"Kernel", "Family", "Kernel", "Scope",
-                                                    "Device"};
-    return titles[view->options.grouping];
+    return kt_groupings[view->options.grouping].title;
 }
 
 KT_PRINTF(3, 4)

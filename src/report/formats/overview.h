@@ -20,5 +20,5 @@ struct kt_figure kt_total_figure(double ns, bool estimated);
 /* Half the 95% interval as a share of the total, "+-1.2%"; empty when there is none. */
 struct kt_figure kt_margin_figure(const struct kt_stats *stats);
 
-/* "Kernel", "Family", "Scope" or "Device": what the view's names are. */
+/* "Kernel", "Line" and so on: what the view's names are. */
 const char *kt_name_title(const struct kt_view *view);

@@ -67,7 +67,7 @@ static void add_gpu_row(struct kt_table *table, const struct kt_view *view, size
     const struct kt_row *row = &view->rows[index];
     struct kt_times times = kt_times_of(&row->stats, row->has_total);
     enum kt_sort sort = view->options.sort;
-    bool with_readings = view->options.grouping != KT_BY_SCOPE;
+    bool with_readings = !kt_groupings[view->options.grouping].divides;
     double last_ns;
 
     last_reading(sort, &times, &last_ns);
@@ -105,12 +105,9 @@ static bool put_legend(const struct kt_view *view, FILE *out)
 
 static bool put_gpu_rows(const struct kt_view *view, bool with_heading, FILE *out)
 {
-    static const char *const headings[KT_BY_COUNT] = {"Kernels", "Kernels by family",
-                                                      "Kernels by shape", "Kernels by scope",
-                                                      "Kernels by device"};
     char titles[KT_PAGE_COLUMNS];
     struct kt_table table = {titles};
-    double unused_ns, gpu_ns = kt_profile_gpu_ns(view->profile);
+    double unused_ns, gpu_ns = view->whole_ns;
 
     snprintf(titles, sizeof titles,
              "#\tShare\tTotal\t<\tCalls\tMean\tp50\t%s\tDev\t<\t<Grid / block / shared\t%s",
@@ -123,7 +120,8 @@ static bool put_gpu_rows(const struct kt_view *view, bool with_heading, FILE *ou
     if (view->hidden_count)
         kt_table_add(&table, rest.text, 0, "\t%s\t%s", kt_percent(view->hidden_ns / gpu_ns).text,
                      kt_duration(view->hidden_ns).text);
-    return kt_table_put(&table, with_heading ? headings[view->options.grouping] : NULL, out) &&
+    return kt_table_put(&table, with_heading ? kt_groupings[view->options.grouping].heading : NULL,
+                        out) &&
            put_legend(view, out);
 }
 
