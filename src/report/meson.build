@@ -1,6 +1,7 @@
 report_sources = files('derive.c', 'destination.c', 'groups.c', 'report.c', 'save.c', 'units.c', 'view.c')
 
 subdir('names')
+subdir('analysis')
 subdir('json')
 subdir('formats')
 subdir('merge')

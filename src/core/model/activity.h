@@ -26,6 +26,9 @@ struct kt_steps {
     /* Means per step. The GPU's time has the operations in it, and a graph is one launch. */
     double wall_ns, gpu_ns, launches;
     double waits; /* Calls in which the program waited for the GPU. */
+    /* Worked out from a stored report that had none. Then `waits` is unknown, and so is a wall
+     * time of 0. */
+    bool derived;
 };
 
 /* A row's part of the measured steps. */

@@ -224,6 +224,12 @@ double kt_profile_work_ns(const struct kt_profile *profile)
 bool kt_profile_launch_bound(const struct kt_profile *profile)
 {
     const struct kt_host *host = &profile->host;
+    const struct kt_activity *activity = &profile->activity;
+    double idle_ns = kt_activity_idle_ns(activity, KT_IDLE_LAUNCH);
+    if (activity->wall_ns > 0)
+        return idle_ns >= 0.1 * activity->wall_ns &&
+               activity->busy_ns < 0.7 * (activity->busy_ns + idle_ns);
+
     bool is_most_of_the_work = host->launching_gpu_ns > 0.5 * kt_profile_gpu_ns(profile);
     return is_most_of_the_work && host->launching_gpu_ns < 0.7 * host->launching_wall_ns;
 }

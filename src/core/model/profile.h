@@ -199,7 +199,7 @@ struct kt_host {
     double wait_ns;  /* Time that the program's threads spent waiting for the GPU. */
     double added_ns; /* What ktrace cost: measured host time plus the timers' GPU time. */
     /* The stretches in which the host launched without pause, less ktrace's cost, and the GPU time
-     * of what it launched in them. kt_profile_launch_bound() judges by these. */
+     * of what it launched in them. They stand in where there is no activity. */
     double launching_wall_ns, launching_gpu_ns;
 };
 
@@ -221,6 +221,8 @@ struct kt_rank {
     uint64_t calls; /* On the GPU. */
     double gpu_ns, wall_ns, wait_ns;
     bool finished;
+    uint64_t steps;
+    double collective_ns, collective_ns_per_step; /* In kernels that communicate. */
 };
 
 struct kt_profile {

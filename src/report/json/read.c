@@ -2,6 +2,7 @@
 
 #include "base/grow.h"
 #include "core/model/bounds.h"
+#include "report/analysis/stored_steps.h"
 #include "report/json/format.h"
 #include "report/json/infer_waiting.h"
 #include "report/json/read_kernel.h"
@@ -21,6 +22,7 @@ struct reader {
     struct kt_error fault;
     uint32_t seen; /* A bit for each section. */
     bool is_huge;
+    bool tells_steps; /* It has the member, if only as null: its run was searched for steps. */
 };
 
 static int64_t as_identifier(struct kt_place place, int64_t fallback)
@@ -196,9 +198,12 @@ static void read_rank(const struct kt_place *object, struct kt_profile *profile)
     rank->gpu_ns = kt_as_total_ns(kt_field(object, "gpu_ns"));
     rank->wall_ns = kt_as_amount(kt_field(object, "wall_ns"));
     rank->wait_ns = kt_as_amount(kt_field(object, "wait_ns"));
+    rank->steps = kt_as_count(kt_field(object, "steps"));
+    rank->collective_ns = kt_as_amount(kt_field(object, "collective_ns"));
+    rank->collective_ns_per_step = kt_as_amount(kt_field(object, "collective_ns_per_step"));
 }
 
-enum { FORMAT_SECTION, KERNELS_SECTION, OPERATIONS_SECTION };
+enum { FORMAT_SECTION, KERNELS_SECTION, OPERATIONS_SECTION, STEPS_SECTION };
 
 static const struct section {
     const char *key;
@@ -209,7 +214,7 @@ static const struct section {
     [FORMAT_SECTION] = {"format"},
     [KERNELS_SECTION] = {"kernels", read_kernel, KT_MAX_REPORT_KERNELS},
     [OPERATIONS_SECTION] = {"operations", read_operation, KT_MAX_REPORT_KERNELS, true},
-    {"steps", kt_read_steps},
+    [STEPS_SECTION] = {"steps", kt_read_steps},
     {"activity", kt_read_activity},
     {"operation_timeline", read_operation_event, SIZE_MAX, true},
     {"timeline", read_kernel_event, SIZE_MAX},
@@ -273,6 +278,7 @@ static bool take_member(void *context, const struct kt_json_member *member)
         return kt_fail(reader->error, "\"%s\" is given twice", sections[index].key);
     if (member->kind != KT_JSON_VALUE || member->value)
         reader->seen |= 1U << index;
+    reader->tells_steps |= index == STEPS_SECTION;
 
     if (index == FORMAT_SECTION &&
         !read_format((struct kt_place){member->value, reader->error, NULL, "format", KT_NO_INDEX}))
@@ -358,6 +364,18 @@ static bool join_operations(struct reader *reader)
     return true;
 }
 
+/* Works out what an older report does not store. */
+static bool complete(const struct reader *reader)
+{
+    struct kt_profile *profile = reader->profile;
+
+    profile->operations_unknown = !(reader->seen & 1U << OPERATIONS_SECTION);
+    kt_infer_waiting(profile);
+    kt_complete_steps(profile);
+    return reader->tells_steps || kt_derive_steps(profile) ||
+           kt_fail(reader->error, "out of memory");
+}
+
 bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_error *error)
 {
     FILE *in = fopen(path, "re");
@@ -377,12 +395,8 @@ bool kt_report_read(const char *path, struct kt_profile *profile, struct kt_erro
     uselocale(previous);
     fclose(in);
     kt_profile_free(&reader.operations);
-    if (!read) {
-        kt_profile_free(profile);
-        return false;
-    }
-    profile->operations_unknown = !(reader.seen & 1U << OPERATIONS_SECTION);
-    kt_infer_waiting(profile);
-    kt_complete_steps(profile);
-    return true;
+    if (read && complete(&reader))
+        return true;
+    kt_profile_free(profile);
+    return false;
 }

@@ -22,6 +22,7 @@ void kt_read_steps(const struct kt_place *object, struct kt_profile *profile)
         .gpu_ns = kt_as_amount(kt_field(object, "gpu_ns")),
         .launches = kt_as_amount(kt_field(object, "launches")),
         .waits = kt_as_amount(kt_field(object, "waits")),
+        .derived = kt_as_bool(kt_field(object, "derived")),
     };
     while (steps->source < KT_STEPS_UNKNOWN &&
            !kt_is_choice(source, kt_step_source_names[steps->source]))

@@ -122,6 +122,10 @@ static void write_ranks(struct kt_emitter *json, const struct kt_profile *profil
         kt_emit_number(json, "gpu_ns", rank->gpu_ns);
         kt_emit_number(json, "wall_ns", rank->wall_ns);
         kt_emit_number(json, "wait_ns", rank->wait_ns);
+        kt_emit_count(json, "steps", rank->steps);
+        kt_emit_number(json, "collective_ns", kt_if_positive(rank->collective_ns));
+        kt_emit_number(json, "collective_ns_per_step",
+                       kt_if_positive(rank->collective_ns_per_step));
         kt_emit_close(json, '}');
     }
     kt_emit_close(json, ']');
@@ -201,6 +205,7 @@ static bool write_report(struct kt_emitter *json, const struct kt_view *view, ui
     kt_emit_count(json, "format", KT_JSON_FORMAT);
     write_process(json, &profile->process);
     write_host(json, profile);
+    kt_write_findings(json, profile);
     kt_write_steps(json, &profile->steps);
     kt_write_activity(json, &profile->activity);
     write_devices(json, profile);
@@ -209,6 +214,7 @@ static bool write_report(struct kt_emitter *json, const struct kt_view *view, ui
                    write_rows(json, view, KT_OPERATION_ROWS, written_at);
     kt_write_frames(json, &profile->frames);
     write_ranks(json, profile);
+    kt_write_straggler(json, profile);
     written = written && write_tree(json, profile, &profile->scopes) &&
               write_tree(json, profile, &profile->stacks);
     write_timeline(json, profile, KT_KERNEL_ROWS, written_at);

@@ -8,7 +8,9 @@
 #include "report/derive.h"
 #include "report/json/format.h"
 #include "report/merge/rows.h"
+#include "report/merge/steps.h"
 #include "report/merge/sums.h"
+#include "report/names/category.h"
 
 #include <math.h>
 
@@ -20,6 +22,7 @@ struct kt_merge {
     struct kt_map rows_by_id, rows_by_build; /* The first row with an id, and its namesakes. */
     struct kt_map scopes_by_name, stacks_by_name, ranks_by_identity, notes_by_code;
     struct kt_sums sums;
+    struct kt_step_sum steps;
     size_t repeated_ranks;
     bool dropped_timeline;
 };
@@ -92,11 +95,18 @@ static struct kt_rank rank_of(const struct kt_profile *input)
         .wall_ns = input->host.wall_ns,
         .wait_ns = input->host.wait_ns,
         .finished = input->process.finished,
+        .steps = input->steps.count,
     };
-    for (size_t i = 0; i < input->kernel_count; i++)
-        if (kt_apis[input->kernels[i].api].on_gpu &&
-            kt_row_is_in(&input->kernels[i], KT_KERNEL_ROWS))
-            rank.calls += input->kernels[i].stats.calls;
+    for (size_t i = 0; i < input->kernel_count; i++) {
+        const struct kt_kernel_row *row = &input->kernels[i];
+        if (!kt_apis[row->api].on_gpu || !kt_row_is_in(row, KT_KERNEL_ROWS))
+            continue;
+        rank.calls += row->stats.calls;
+        if (kt_category_of(row) == KT_CATEGORY_COMMUNICATION) {
+            rank.collective_ns += row->stats.total_ns;
+            rank.collective_ns_per_step += fmax(kt_row_per_step(input, row).ns, 0);
+        }
+    }
     return rank;
 }
 
@@ -258,7 +268,8 @@ bool kt_merge_add(struct kt_merge *merge, const struct kt_profile *input, struct
     *error = (struct kt_error){0};
     merge->dropped_timeline |= input->event_count > 0;
     bool added = kt_sums_add(&merge->sums, input, error) && add_process(&merge->sum, input) &&
-                 add_ranks(merge, input, error) && add_kernels(merge, input, first_rank, error);
+                 kt_step_sum_add(&merge->steps, input) && add_ranks(merge, input, error) &&
+                 add_kernels(merge, input, first_rank, error);
     for (size_t i = 0; added && i < input->note_count; i++)
         added = add_note(merge, input->notes[i].code, input->notes[i].message,
                          input->rank_count ? NULL : &merge->sum.ranks[first_rank]);
@@ -294,12 +305,14 @@ bool kt_merge_finish(struct kt_merge *merge, struct kt_profile *result)
     bool finished = sum->kernels &&
                     note_if(merge, merge->dropped_timeline, "merge-timeline",
                             "Timelines are left out of a merge: open each rank's own report.") &&
+                    note_if(merge, kt_step_sum_drops_steps(&merge->steps), "merge-steps",
+                            "Only some inputs have steps, so the merge has none.") &&
                     note_if(merge, merge->repeated_ranks > 0, "merge-repeated",
                             "The same process is in more than one input, and counts each time.");
     for (size_t i = 0; finished && i < merge->row_count; i++)
         finished = finish_row(merge, &merge->rows[i], &sum->kernels[sum->kernel_count++]);
 
-    finished = finished && kt_profile_tag_builds(sum);
+    finished = finished && kt_step_sum_finish(&merge->steps, sum) && kt_profile_tag_builds(sum);
     if (!finished)
         kt_profile_free(sum);
     *result = *sum;
@@ -314,6 +327,7 @@ void kt_merge_free(struct kt_merge *merge)
     for (size_t i = 0; i < merge->row_count; i++)
         kt_row_sum_free(&merge->rows[i]);
     free(merge->rows);
+    kt_step_sum_free(&merge->steps);
     kt_profile_free(&merge->sum);
     kt_map_free(&merge->rows_by_id);
     kt_map_free(&merge->rows_by_build);

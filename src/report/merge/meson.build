@@ -1,1 +1,1 @@
-report_sources += files('merge.c', 'rows.c', 'sums.c')
+report_sources += files('merge.c', 'rows.c', 'steps.c', 'sums.c')

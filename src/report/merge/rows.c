@@ -106,6 +106,8 @@ bool kt_row_sum_add(struct kt_row_sum *sum, const struct kt_kernel_row *kernel,
 
     sum->row.launch_ns += kernel->launch_ns;
     sum->row.amount += kernel->amount;
+    parts->row.in_steps.calls += kernel->in_steps.calls;
+    parts->row.in_steps.total_ns += kernel->in_steps.total_ns;
     if (!sum->row.build)
         sum->row.build = kernel->build;
     if (!sum->row.resources.known)
@@ -164,7 +166,8 @@ static void price_sites(struct kt_parts *parts, double total_ns)
 static bool price_untimed(struct kt_row_sum *sum)
 {
     struct kt_stats all = {0};
-    double total_ns = 0;
+    struct kt_in_steps *in_steps = &sum->untimed.row.in_steps;
+    double total_ns = 0, calls = 0;
     bool added = add_up_shapes(&sum->timed, &all);
 
     for (size_t i = 0; added && i < sum->untimed.row.shape_count; i++) {
@@ -172,8 +175,11 @@ static bool price_untimed(struct kt_row_sum *sum)
         const struct kt_shape_row *peer = find_shape(&sum->timed, &shape->dims);
         price_shape(&shape->stats, peer && peer->stats.timed ? &peer->stats : &all);
         total_ns += shape->stats.total_ns;
+        calls += (double)shape->stats.calls;
     }
     price_sites(&sum->untimed, total_ns);
+    if (calls > 0)
+        in_steps->total_ns = round(total_ns * fmin((double)in_steps->calls / calls, 1));
     kt_stats_clear(&all);
     return added;
 }
@@ -196,6 +202,8 @@ bool kt_row_sum_finish(struct kt_row_sum *sum, struct kt_kernel_row *row)
     stats.last_ns = sum->row.stats.last_ns;
     *row = sum->row;
     row->stats = stats;
+    row->in_steps.calls = parts->row.in_steps.calls + untimed->row.in_steps.calls;
+    row->in_steps.total_ns = parts->row.in_steps.total_ns + untimed->row.in_steps.total_ns;
     row->shapes = parts->row.shapes;
     row->shape_count = parts->row.shape_count;
     row->sites = parts->row.sites;

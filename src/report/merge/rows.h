@@ -6,7 +6,7 @@
 enum { KT_MAX_MERGED_SHAPES = 256 };
 
 struct kt_parts {
-    struct kt_kernel_row row; /* Its shapes and sites only. */
+    struct kt_kernel_row row; /* Its shapes, sites and part of the steps only. */
     size_t site_room;         /* Lets equal sites be joined once per doubling. */
 };
 

@@ -17,7 +17,9 @@ static void add_stats(struct kt_sums *sums, const struct kt_stats *stats)
 static void add_kernel(struct kt_sums *sums, const struct kt_kernel_row *kernel)
 {
     sums->calls += (double)kernel->stats.calls;
-    sums->total_ns += kernel->launch_ns;
+    sums->calls_in_steps += (double)kernel->in_steps.calls;
+    sums->bytes += (double)kernel->amount;
+    sums->total_ns += kernel->launch_ns + kernel->in_steps.total_ns;
     sums->amounts += kernel->spread.totals.squares;
     for (size_t i = 0; i < kernel->shape_count; i++)
         add_stats(sums, &kernel->shapes[i].stats);
@@ -25,6 +27,20 @@ static void add_kernel(struct kt_sums *sums, const struct kt_kernel_row *kernel)
         const struct kt_work *work = &kernel->sites[i].work;
         sums->amounts += work->elements + work->flops + work->bytes + work->cache_misses;
     }
+}
+
+static void add_steps(struct kt_sums *sums, const struct kt_profile *input)
+{
+    const struct kt_steps *steps = &input->steps;
+    const struct kt_activity *activity = &input->activity;
+
+    sums->steps += (double)steps->count;
+    sums->amounts += steps->wall_ns + steps->gpu_ns + steps->launches + steps->waits +
+                     activity->start_up_ns + activity->wall_ns + activity->busy_ns;
+    for (size_t i = 0; i < activity->idle_count; i++)
+        sums->amounts += activity->idle[i].total_ns;
+    for (size_t i = 0; i < input->scopes.count; i++)
+        sums->amounts += input->scopes.nodes[i].host_ns;
 }
 
 bool kt_sums_add(struct kt_sums *sums, const struct kt_profile *input, struct kt_error *error)
@@ -37,6 +53,7 @@ bool kt_sums_add(struct kt_sums *sums, const struct kt_profile *input, struct kt
     for (size_t i = 0; i < input->scopes.count; i++)
         entries = fmax(entries, (double)input->scopes.nodes[i].entries);
     sums->entries += entries;
+    add_steps(sums, input);
     sums->frames += (double)input->frames.calls;
     add_stats(sums, &input->frames);
     sums->amounts += host->wall_ns + host->wait_ns + host->added_ns + host->launching_wall_ns +
@@ -47,6 +64,9 @@ bool kt_sums_add(struct kt_sums *sums, const struct kt_profile *input, struct kt
     double amounts = sums->amounts + sums->weights * KT_MAX_REPORT_COUNT * KT_MAX_REPORT_COUNT;
     if (fmax(sums->calls, fmax(sums->frames, sums->entries)) > KT_MAX_REPORT_COUNT)
         return kt_fail(error, "calls, frames or entries would add up to more than the limit of %g",
+                       KT_MAX_REPORT_COUNT);
+    if (fmax(sums->steps, fmax(sums->calls_in_steps, sums->bytes)) > KT_MAX_REPORT_COUNT)
+        return kt_fail(error, "steps or bytes would add up to more than the limit of %g",
                        KT_MAX_REPORT_COUNT);
     if (total_ns > KT_MAX_REPORT_TOTAL_NS)
         return kt_fail(error, "nanoseconds might add up to more than the limit of %g",

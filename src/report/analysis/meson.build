@@ -1,0 +1,1 @@
+report_sources += files('findings.c', 'stored_steps.c', 'straggler.c')
