@@ -1,6 +1,7 @@
 #include "output/identity.h"
 
 #include "base/parse.h"
+#include "output/command_line.h"
 
 #include <inttypes.h>
 #include <link.h>
@@ -86,6 +87,7 @@ void kt_identity_read(struct kt_process *process)
 {
     gethostname(host, sizeof host - 1);
     process->program = program;
+    process->command = kt_command_line();
     process->host = host;
     process->pid = getpid();
     process->rank = read_rank();

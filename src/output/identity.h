@@ -22,6 +22,6 @@ extern struct kt_run {
 bool kt_identity_start(const char *inherited_run);
 void kt_identity_forked(void);
 
-/* Fills the program, host, pid, rank and start time. The texts are static, so calls must not
- * overlap. Reads the environment. */
+/* Fills the program, command, host, pid, rank and start time. The texts are static, so calls must
+ * not overlap. Reads the environment. */
 void kt_identity_read(struct kt_process *process);

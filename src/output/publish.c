@@ -115,6 +115,7 @@ static bool take_snapshot(struct kt_profile *profile, bool finished)
     process->started_unix = identity.started_unix;
     process->finished = finished;
     if (kt_copy_text(&process->program, identity.program) &&
+        kt_copy_text(&process->command, identity.command) &&
         kt_copy_text(&process->host, identity.host) && note_unseen_end(profile))
         return true;
     kt_profile_free(profile);

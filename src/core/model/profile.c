@@ -147,6 +147,7 @@ static void free_tree(struct kt_tree *tree)
 void kt_profile_free(struct kt_profile *profile)
 {
     free(profile->process.program);
+    free(profile->process.command);
     free(profile->process.host);
     free(profile->process.budget);
     for (size_t i = 0; i < profile->device_count; i++)

@@ -205,7 +205,8 @@ struct kt_host {
 
 struct kt_process {
     char *program, *host;
-    char *budget; /* As KTRACE_BUDGET would give it. */
+    char *command; /* The program with its arguments, secrets hidden; may be NULL. */
+    char *budget;  /* As KTRACE_BUDGET would give it. */
     int64_t pid;
     int64_t rank;         /* -1 outside a launcher. */
     int64_t started_unix; /* Seconds. */

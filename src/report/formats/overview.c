@@ -74,6 +74,7 @@ static struct sums add_up(const struct kt_profile *profile)
 static bool say_process(const struct kt_profile *profile, struct kt_overview_sink sink)
 {
     const struct kt_process *process = &profile->process;
+    const char *title = process->command ? process->command : process->program;
     struct kt_figure who = kt_figure("pid %" PRId64, process->pid);
 
     if (profile->rank_count)
@@ -81,9 +82,8 @@ static bool say_process(const struct kt_profile *profile, struct kt_overview_sin
                         profile->rank_count == 1 ? "" : "es");
     else if (process->rank >= 0)
         who = kt_figure("rank %" PRId64 ", %s", process->rank, who.text);
-    return say(sink, "", "ktrace: %s%s%s%s%s", process->program ? process->program : "",
-               process->program ? ", " : "", who.text, process->host ? " on " : "",
-               process->host ? process->host : "") &&
+    return say(sink, "", "ktrace: %s%s%s%s%s", title ? title : "", title ? ", " : "", who.text,
+               process->host ? " on " : "", process->host ? process->host : "") &&
            (process->finished ||
             say(sink, "Status", "UNFINISHED: written after %s, while %s still ran",
                 kt_duration(process->elapsed_ns).text,
@@ -135,9 +135,8 @@ static bool say_costs(const struct kt_profile *profile, const struct sums *sums,
         timed = kt_figure("%s call%s", kt_count(stats->timed).text, plural(stats->timed));
     if (stats->grouped)
         grouped = kt_figure(", and %s in graphs or groups", kt_count(stats->grouped).text);
-    if (host->added_ns < profile->process.elapsed_ns && !profile->rank_count)
-        share = kt_figure(", %s of the run",
-                          kt_percent(host->added_ns / profile->process.elapsed_ns).text);
+    if (host->added_ns < host->wall_ns)
+        share = kt_figure(", %s of the wall time", kt_percent(host->added_ns / host->wall_ns).text);
     return say(sink, "Timed", "%s%s%s%s; ktrace added about %s%s", timed.text, grouped.text,
                budget ? ", on a budget of " : "", budget ? budget : "",
                kt_duration(host->added_ns).text, share.text) &&

@@ -47,6 +47,7 @@ static void read_process(const struct kt_place *object, struct kt_profile *profi
     read_identity(object, &identity);
     profile->process = (struct kt_process){
         .program = kt_as_text(kt_field(object, "program")),
+        .command = kt_as_text(kt_field(object, "command")),
         .host = identity.host,
         .budget = kt_as_text(kt_field(object, "budget")),
         .pid = identity.pid,

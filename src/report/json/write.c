@@ -23,6 +23,7 @@ static void write_process(struct kt_emitter *json, const struct kt_process *proc
 {
     kt_emit_open(json, "process", '{');
     kt_emit_text(json, "program", process->program);
+    kt_emit_text(json, "command", process->command);
     write_identity(json, &(struct kt_rank){.host = process->host,
                                            .rank = process->rank,
                                            .pid = process->pid,

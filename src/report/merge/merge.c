@@ -62,6 +62,25 @@ static bool agree(char **kept, const char *text, bool is_first)
     return true;
 }
 
+/* Keeps the words that every input starts with, since a launcher gives each rank its own last. */
+static bool agree_on_start(char **kept, const char *text, bool is_first)
+{
+    size_t same = 0;
+    if (is_first || !*kept || !text || strcmp(*kept, text) == 0)
+        return agree(kept, text, is_first);
+    while ((*kept)[same] == text[same])
+        same++;
+    while (same && !(strchr(" ", (*kept)[same]) && strchr(" ", text[same])))
+        same--;
+
+    char *start = NULL;
+    if (same && asprintf(&start, "%.*s ...", (int)same, text) < 0)
+        return false;
+    free(*kept);
+    *kept = start;
+    return true;
+}
+
 static bool add_process(struct kt_profile *sum, const struct kt_profile *input)
 {
     struct kt_process *into = &sum->process;
@@ -79,6 +98,7 @@ static bool add_process(struct kt_profile *sum, const struct kt_profile *input)
     into->finished &= from->finished;
     sum->operations_unknown |= input->operations_unknown;
     return agree(&into->program, from->program, is_first) &&
+           agree_on_start(&into->command, from->command, is_first) &&
            agree(&into->host, from->host, is_first) &&
            agree(&into->budget, from->budget, is_first) &&
            kt_stats_merge(&sum->frames, &input->frames);
