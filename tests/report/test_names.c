@@ -59,6 +59,8 @@ static const char *const families[][2] = {
      "at::native::reduce"},
     {"saxpy(int, float*)", "saxpy"},
     {"matmul_f16 [0=64, 1=2]", "matmul_f16"},
+    {"std::enable_if<!(false), void>::type internal::gemvx::kernel<int, 7>(Params)",
+     "internal::gemvx::kernel"},
     {"main", "main"},
     {"<other>", "<other>"},
 };
@@ -78,6 +80,8 @@ static const char *const short_forms[][2] = {
      "fill<Half,array<char*,1ul>>"},
     {"void k<at::silu(at::Iter&)::{lambda()#1}::operator()() const::{lambda(float)#2}>(int)",
      "k<silu{float}>"},
+    {"std::enable_if<!(false), void>::type cublas::internal::gemvx::kernel<int, int, __half>(int)",
+     "gemvx::kernel<int,int,__half>"},
     {"a_very_long_name_that_has_nothing_to_leave_out", "a_very_long_name_that_has_nothing_to_..."},
 };
 
@@ -109,8 +113,8 @@ END_TEST
 START_TEST(the_rarest_word_is_shown_even_when_labels_already_differ)
 {
     const char *names[] = {
-        "elementwise_kernel<128, 2, gpu_kernel_impl_nocast<direct_copy<float> > >",
-        "elementwise_kernel<256, 4, gpu_kernel_impl_nocast<MulFunctor<float> > >",
+        "elementwise_kernel<128, 2, shared_by_all_the_names<direct_copy<float> > >",
+        "elementwise_kernel<256, 4, shared_by_all_the_names<MulFunctor<float> > >",
     };
     char **labels = kt_shorten_names(names, sizeof *names, 2, 48);
 
@@ -118,6 +122,37 @@ START_TEST(the_rarest_word_is_shown_even_when_labels_already_differ)
     ck_assert_has(labels[0], "direct_copy");
     ck_assert_has(labels[1], "MulFunctor");
     kt_names_free(labels);
+}
+END_TEST
+
+#define WRAPPED(wrapper, type, operation)                                                     \
+    "void at::native::elementwise_kernel<128, 4, at::native::gpu_kernel_impl_nocast<" wrapper \
+    "<" type ", " type ", " operation " > >, std::array<char*, 3ul> >(int)"
+
+START_TEST(a_wrapped_operation_is_shown_at_any_width_with_what_tells_it_apart)
+{
+    const char *names[] = {
+        WRAPPED("BinaryFunctor", "c10::BFloat16", "MulFunctor<float>"),
+        WRAPPED("BinaryFunctor", "float", "MulFunctor<float>"),
+        WRAPPED("BUnaryFunctor", "float", "MulFunctor<float>"),
+        WRAPPED("BinaryFunctor", "long", "DivFunctor<long>"),
+    };
+    char **labels = kt_shorten_names(names, sizeof *names, 4, 60);
+    ck_assert_str_eq(labels[0], "elementwise_kernel<...MulFunctor,BFloat16>");
+    ck_assert_str_eq(labels[1], "elementwise_kernel<...MulFunctor,float,BinaryFunctor>");
+    ck_assert_str_eq(labels[2], "elementwise_kernel<...MulFunctor,float,BUnaryFunctor>");
+    ck_assert_str_eq(labels[3], "elementwise_kernel<...DivFunctor,long>");
+    kt_names_free(labels);
+
+    for (size_t columns = 30; columns < 60; columns++) {
+        labels = kt_shorten_names(names, sizeof *names, 4, columns);
+        for (size_t i = 0; i < 3; i++) {
+            ck_assert_has(labels[i], "MulFunctor");
+            ck_assert_uint_le(strlen(labels[i]), columns);
+            ck_assert_str_ne(labels[i], labels[(i + 1) % 3]);
+        }
+        kt_names_free(labels);
+    }
 }
 END_TEST
 
@@ -135,9 +170,9 @@ END_TEST
 
 START_TEST(random_names_fit_and_stay_distinct)
 {
-    static const char *const pieces[] = {"void ", "ns::", "kernel",     "<",   ">",        "(",
-                                         ")",     ", ",   "_",          "核",  "\xcc\x81", "\xff",
-                                         "\n",    "7",    "::{lambda(", ")#1}"};
+    static const char *const pieces[] = {
+        "void ", "ns::",     "kernel", "<",  ">", "(",          ")",    ", ",     "_",
+        "核",    "\xcc\x81", "\xff",   "\n", "7", "::{lambda(", ")#1}", " array", " ReduceOp "};
     enum { COUNT = 120, PIECES = 60 };
     static char texts[COUNT][PIECES * 16];
     const char *names[COUNT];
@@ -179,6 +214,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_name_loses_what_says_least_first, 0, KT_LENGTH(short_forms));
     tcase_add_test(tests, long_templates_that_differ_at_the_end_show_the_difference);
     tcase_add_test(tests, the_rarest_word_is_shown_even_when_labels_already_differ);
+    tcase_add_test(tests, a_wrapped_operation_is_shown_at_any_width_with_what_tells_it_apart);
     tcase_add_test(tests, overloads_show_the_parameter_that_differs);
     tcase_add_loop_test(tests, random_names_fit_and_stay_distinct, 0, 30);
 }

@@ -1,1 +1,1 @@
-report_sources += files('category.c', 'safe.c', 'shorten.c', 'simplify.c')
+report_sources += files('category.c', 'gist.c', 'safe.c', 'shorten.c', 'simplify.c')

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "core/model/builds.h"
+#include "report/names/gist.h"
 #include "report/names/safe.h"
 #include "report/names/simplify.h"
 #include "report/units.h"
@@ -21,6 +22,7 @@ struct name {
     /* Rising offsets into the text, at which it differs from names that had the same label. */
     size_t marks[MOST_MARKS], mark_count;
     char *label;
+    bool is_gist; /* The text is a gist, which fits and has no more to show. */
 };
 
 static size_t character_start(const char *text, size_t at)
@@ -169,6 +171,29 @@ static bool prepare(struct name *name, size_t columns)
     return true;
 }
 
+/* A name with a tag keeps the long way, which ends with the tag. */
+static bool use_gists(struct name *names, size_t count, size_t columns)
+{
+    const char **texts = calloc(count + 1, sizeof *texts);
+    char **gists = calloc(count + 1, sizeof *gists);
+    bool done = texts && gists;
+
+    for (size_t i = 0; done && i < count; i++)
+        if (!fits(names[i].text, columns) && !names[i].text[tag_start(names[i].text)])
+            texts[i] = names[i].text;
+    done = done && kt_make_gists(texts, count, columns, gists);
+    for (size_t i = 0; gists && i < count; i++) {
+        if (gists[i]) {
+            free(names[i].text);
+            names[i].text = gists[i];
+            names[i].is_gist = true;
+        }
+    }
+    free(texts);
+    free(gists);
+    return done;
+}
+
 static void add_mark(struct name *name, size_t mark, size_t columns)
 {
     size_t most_marks =
@@ -270,6 +295,8 @@ static bool append_original(struct name *name)
 static bool show_difference(struct name *names, size_t count, size_t columns)
 {
     bool all_same, done = true;
+    if (names->is_gist)
+        return true;
     size_t mark = common_start(names, count, &all_same);
 
     if (all_same) {
@@ -334,7 +361,7 @@ char **kt_shorten_names(const char *const *originals, size_t stride_bytes, size_
                                  .position = i};
         done = prepare(&names[i], columns);
     }
-    done = done && make_first_labels(names, count, columns);
+    done = done && use_gists(names, count, columns) && make_first_labels(names, count, columns);
     for (size_t round = 0; done && round < ROUNDS; round++)
         done = resolve_clashes(names, count, columns, show_difference);
     done = done && resolve_clashes(names, count, columns, show_number);

@@ -38,11 +38,21 @@ static void remove_all(char *text, const char *part)
     *end = '\0';
 }
 
+/* A kernel returns void, which cuBLAS spells "std::enable_if<true, void>::type". */
+static size_t return_type_bytes(const char *text)
+{
+    const char *type = starts_with(text, "std::enable_if<") ? strstr(text, ">::type ") : NULL;
+    if (type)
+        return (size_t)(type - text) + strlen(">::type ");
+    return starts_with(text, "void ") ? strlen("void ") : 0;
+}
+
 void kt_simplify_signature(char *text)
 {
     cut_last_group(text, '(', ')');
-    if (starts_with(text, "void ") && text[strlen("void ")])
-        memmove(text, text + strlen("void "), strlen(text) - strlen("void ") + 1);
+    const char *function = text + return_type_bytes(text);
+    if (*function)
+        memmove(text, function, strlen(function) + 1);
     if (strcmp(text, ANONYMOUS) != 0)
         remove_all(text, ANONYMOUS);
 }
@@ -53,7 +63,8 @@ static void cut_namespaces(char *text)
     char *end = text;
     for (const char *at = text; *at;) {
         char *word = end;
-        if (starts_with(at, "::") && kt_is_word_byte(at[2]))
+        /* A function that is called "kernel" is known only by its namespace. */
+        if (starts_with(at, "::") && kt_is_word_byte(at[2]) && !starts_with(at, "::kernel<"))
             while (word > text && kt_is_word_byte(word[-1]))
                 word--;
         if (word < end && !(word > text && word[-1] == ':')) {

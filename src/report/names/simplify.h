@@ -9,7 +9,7 @@ static inline bool kt_is_word_byte(char byte)
            (byte >= 'A' && byte <= 'Z') || (byte & 0x80);
 }
 
-/* Removes "void", the parameters and anonymous namespaces, in place. */
+/* Removes the return type, the parameters and anonymous namespaces, in place. */
 void kt_simplify_signature(char *text);
 
 /* Removes namespaces, the spaces between template arguments, and the functions around lambdas,
