@@ -3,6 +3,7 @@ report_sources = files('derive.c', 'destination.c', 'groups.c', 'report.c', 'sav
 subdir('names')
 subdir('analysis')
 subdir('json')
+subdir('failure')
 subdir('formats')
 subdir('merge')
 subdir('diff')

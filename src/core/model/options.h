@@ -28,6 +28,7 @@ struct kt_settings {
     const char *include, *exclude; /* Valid POSIX extended expressions, or NULL. */
     bool follow_cuda_profiler;
     bool inherit_scopes;
+    bool mark;
     uint64_t fold_above;       /* 0 keeps every scope's name as it was given. */
     uint64_t stack_depth;      /* 0 takes no stacks. */
     uint64_t timeline_events;  /* 0 keeps no timeline. */

@@ -163,6 +163,7 @@ void kt_profile_free(struct kt_profile *profile)
     kt_stats_clear(&profile->frames);
     free(profile->steps.marker);
     kt_activity_free(&profile->activity);
+    kt_failure_free(&profile->failure);
     for (size_t i = 0; i < profile->note_count; i++) {
         free(profile->notes[i].code);
         free(profile->notes[i].message);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/activity.h"
+#include "core/model/failure.h"
 #include "core/model/origins.h"
 #include "core/model/stats.h"
 
@@ -240,6 +241,7 @@ struct kt_profile {
     struct kt_stats frames; /* GPU time per frame; `calls` is the number of frames. */
     struct kt_steps steps;
     struct kt_activity activity;
+    struct kt_failure failure;
     struct kt_note *notes;
     size_t note_count;
     struct kt_event *events;

@@ -1,5 +1,6 @@
 /* The overview, the main table and the notes, short enough for a pull request. */
 #include "report/derive.h"
+#include "report/failure/section.h"
 #include "report/formats/formats.h"
 #include "report/formats/overview.h"
 #include "report/names/safe.h"
@@ -78,8 +79,8 @@ bool kt_write_markdown(const struct kt_view *view, FILE *out)
 {
     const struct kt_profile *profile = view->profile;
     char **labels = KT_SHORTEN_ROWS(view->rows, view->row_count, NAME_COLUMNS);
-    bool written =
-        labels && kt_overview(profile, false, (struct kt_overview_sink){put_overview_line, out});
+    bool written = labels && kt_put_failure_markdown(&profile->failure, out) &&
+                   kt_overview(profile, false, (struct kt_overview_sink){put_overview_line, out});
 
     if (written) {
         put_table(view, false, labels, out);

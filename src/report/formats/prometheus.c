@@ -81,6 +81,12 @@ static void put_process(const struct kt_profile *profile, FILE *out)
         {{"frames_total", "Frames or steps ended."}, "counter", (double)profile->frames.calls},
         {{"launch_bound", "1 if bound by launches."}, "gauge", kt_profile_launch_bound(profile)},
         {{"finished", "1 if the program has ended."}, "gauge", profile->process.finished},
+        {{"gpu_fault", "1 after a kernel has failed."},
+         "gauge",
+         profile->failure.kind == KT_FAILURE_FAULT},
+        {{"gpu_hang", "1 while the GPU makes no progress."},
+         "gauge",
+         profile->failure.kind == KT_FAILURE_HANG},
         {{"notes", "Notes in the report."}, "gauge", (double)profile->note_count},
     };
 

@@ -3,6 +3,7 @@
 #include "base/grow.h"
 #include "core/model/bounds.h"
 #include "report/analysis/stored_steps.h"
+#include "report/failure/read_member.h"
 #include "report/json/format.h"
 #include "report/json/infer_waiting.h"
 #include "report/json/read_kernel.h"
@@ -217,6 +218,7 @@ static const struct section {
     [OPERATIONS_SECTION] = {"operations", read_operation, KT_MAX_REPORT_KERNELS, true},
     [STEPS_SECTION] = {"steps", kt_read_steps},
     {"activity", kt_read_activity},
+    {"failure", kt_read_failure},
     {"operation_timeline", read_operation_event, SIZE_MAX, true},
     {"timeline", read_kernel_event, SIZE_MAX},
     {"scopes", read_scope, KT_MAX_REPORT_NODES},

@@ -1,5 +1,6 @@
 /* The stored format. docs/report.schema.json describes every field. */
 #include "report/json/write.h"
+#include "report/failure/write_member.h"
 
 #include "report/derive.h"
 #include "report/formats/formats.h"
@@ -205,6 +206,7 @@ static bool write_report(struct kt_emitter *json, const struct kt_view *view, ui
     kt_emit_open(json, NULL, '{');
     kt_emit_count(json, "format", KT_JSON_FORMAT);
     write_process(json, &profile->process);
+    kt_write_failure(json, &profile->failure);
     write_host(json, profile);
     kt_write_findings(json, profile);
     kt_write_steps(json, &profile->steps);

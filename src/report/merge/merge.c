@@ -290,6 +290,10 @@ bool kt_merge_add(struct kt_merge *merge, const struct kt_profile *input, struct
     bool added = kt_sums_add(&merge->sums, input, error) && add_process(&merge->sum, input) &&
                  kt_step_sum_add(&merge->steps, input) && add_ranks(merge, input, error) &&
                  add_kernels(merge, input, first_rank, error);
+    added = added &&
+            kt_failure_merge(&merge->sum.failure, &input->failure,
+                             input->rank_count ? NULL
+                                               : kt_rank_label(&merge->sum.ranks[first_rank]).text);
     for (size_t i = 0; added && i < input->note_count; i++)
         added = add_note(merge, input->notes[i].code, input->notes[i].message,
                          input->rank_count ? NULL : &merge->sum.ranks[first_rank]);

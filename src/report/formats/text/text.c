@@ -1,5 +1,6 @@
 /* The text report and its short form: the overview, the main tables and the notes. */
 #include "report/derive.h"
+#include "report/failure/section.h"
 #include "report/formats/formats.h"
 #include "report/formats/overview.h"
 #include "report/formats/text/layout.h"
@@ -175,8 +176,8 @@ bool kt_write_summary(const struct kt_view *view, FILE *out)
 bool kt_write_text(const struct kt_view *view, FILE *out)
 {
     const struct kt_profile *profile = view->profile;
-    bool written =
-        put_overview(view, false, out) && put_gpu_rows(view, true, out) && put_cpu_rows(view, out);
+    bool written = kt_put_failure_text(&profile->failure, out) && put_overview(view, false, out) &&
+                   put_gpu_rows(view, true, out) && put_cpu_rows(view, out);
 
     /* The other sections speak of single kernels, which a grouping asks to look past. */
     if (view->options.grouping == KT_BY_KERNEL)
