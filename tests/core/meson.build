@@ -20,6 +20,17 @@ foreach name : core_suites
   )
 endforeach
 
+foreach name : ['activity', 'steps']
+  test(name,
+    executable('test_' + name, 'test_' + name + '.c', 'program.c', 'support.c',
+      dependencies: [core, check],
+      link_args: '-Wl,--wrap=clock_gettime',
+    ),
+    suite: 'core',
+    timeout: 120,
+  )
+endforeach
+
 test('host_time',
   executable('test_host_time', 'test_host_time.c', 'support.c',
     '../../src/backend/attribution/open_ranges.c', '../../src/backend/attribution/ranges.c',

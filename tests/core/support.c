@@ -31,7 +31,7 @@ struct kt_ticket launch_at(struct kt_shape *shape, struct kt_site site, double n
     if (!kt_recording())
         return (struct kt_ticket){0};
     struct kt_ticket ticket = kt_record_calls(kt_cell_get(shape, site), 1);
-    kt_record_launches(1);
+    kt_record_submission(&(struct kt_submission){{1}, 1});
     if (ns > 0)
         kt_record_reading(ticket, &(struct kt_reading){ns, 1});
     return ticket;

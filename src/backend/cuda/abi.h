@@ -199,6 +199,14 @@ typedef struct {
     X(cuMemAllocAsync_ptsz, (CUdeviceptr *, size_t, CUstream))                                     \
     X(cuMemAllocFromPoolAsync, (CUdeviceptr *, size_t, void *, CUstream))                          \
     X(cuMemAllocFromPoolAsync_ptsz, (CUdeviceptr *, size_t, void *, CUstream))                     \
+    X(cuMemFree_v2, (CUdeviceptr)) \
+    X(cuMemAllocHost_v2, (void **, size_t)) \
+    X(cuMemHostAlloc, (void **, size_t, unsigned)) \
+    X(cuMemFreeHost, (void *)) \
+    X(cuMemHostUnregister, (void *)) \
+    X(cuMemSetAccess, (CUdeviceptr, size_t, const void *, size_t)) \
+    X(cuMemUnmap, (CUdeviceptr, size_t)) \
+    X(cuMemRelease, (unsigned long long)) \
     X(cuMemCreate, (void *, size_t, const void *, unsigned long long))                             \
     X(cuArrayCreate_v2, (void *, const void *))                                                    \
     X(cuArray3DCreate_v2, (void *, const void *))                                                  \

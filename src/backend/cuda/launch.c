@@ -5,7 +5,6 @@
 #include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
-#include "core/live/launch_rate.h"
 
 /* A launch that the host was preempted in must not stop all sampling. */
 #define MOST_COST_TO_LEARN_NS 50e3
@@ -84,6 +83,7 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
             kt_shape_cache_get(launch->stream->context, request->function, &request->dims, &is_new);
 
         launch->is_graph = false;
+        launch->work_began_ns = 0;
         draw(launch, shape, kt_site_take(&launch->work), !request->count_only);
         if (launch->weight > 0)
             begin_timing(launch, request->overlaps_previous, is_new);
@@ -98,8 +98,11 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
 void kt_launch_begin_graph(struct kt_launch *launch, const struct kt_whole_graph *graph)
 {
     KT_KEEP_ERRNO;
-    *launch = (struct kt_launch){
-        .stream = graph->stream, .work = graph->work, .error_number = &errno, .is_graph = true};
+    *launch = (struct kt_launch){.stream = graph->stream,
+                                 .work = graph->work,
+                                 .error_number = &errno,
+                                 .is_graph = true,
+                                 .work_began_ns = kt_now_ns()};
     draw(launch, graph->shape, graph->site, true);
     if (launch->weight > 0)
         begin_timing(launch, false, false);
@@ -123,7 +126,11 @@ static void pay(const struct kt_launch *launch, uint64_t returned_ns)
 static inline struct kt_ticket count(const struct kt_launch *launch)
 {
     struct kt_ticket ticket = kt_record_calls(launch->cell, 1);
-    kt_record_launches(1);
+    uint32_t serial = kt_record_submission(
+        &(struct kt_submission){kt_stream_queue(launch->stream), 1, .at_ns = launch->work_began_ns,
+                                .timed = launch->timer, .watched = kt_stopwatch_is_running()});
+    if (launch->timer)
+        launch->timer->submission = serial;
     if (launch->has_work)
         kt_record_work(ticket, &launch->work);
     return ticket;
@@ -194,8 +201,8 @@ KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
             if (launch->weight > 0)
                 kt_record_lost(ticket);
             if (returned_ns)
-                kt_launch_rate_saw_counting((double)(int64_t)(launch->called_ns - launch->began_ns +
-                                                              kt_now_ns() - returned_ns));
+                kt_record_counting_cost((double)(int64_t)(launch->called_ns - launch->began_ns +
+                                                          kt_now_ns() - returned_ns));
         }
     }
     *launch->error_number = saved_errno;

@@ -11,7 +11,8 @@ struct kt_launch {
     struct kt_work work;
     bool has_work, unreadable, is_graph;
     double weight;
-    int *error_number;            /* The thread's errno, which takes a call to find. */
+    uint64_t work_began_ns; /* When the GPU could begin, if long before the call returns; else 0. */
+    int *error_number;      /* The thread's errno, which takes a call to find. */
     uint64_t began_ns, called_ns; /* For a timed launch, and for one whose cost is sampled. */
 };
 

@@ -71,7 +71,10 @@ static void set_up_late(struct kt_cuda_context *context)
 void kt_wait_end(const struct kt_wait *wait, CUresult result)
 {
     KT_KEEP_ERRNO;
-    kt_record_wait(kt_now_ns() - wait->since_ns);
+    struct kt_queue queue = {wait->stream ? wait->stream->key : 0,
+                             wait->context ? wait->context->device : 0};
+
+    kt_record_wait(queue, wait->since_ns, wait->context && wait->drains && result == CUDA_SUCCESS);
     if (result != CUDA_SUCCESS)
         return;
     if (wait->context && wait->drains)
@@ -79,4 +82,10 @@ void kt_wait_end(const struct kt_wait *wait, CUresult result)
     if (wait->context && !wait->context->timers_tried)
         set_up_late(wait->context);
     kt_twin_cache_after_wait();
+}
+
+void kt_driver_call_returned(const char *name, uint64_t called_ns)
+{
+    KT_KEEP_ERRNO;
+    kt_record_driver_call(name, called_ns);
 }

@@ -19,3 +19,6 @@ struct kt_wait kt_wait_for_event(void);
 struct kt_wait kt_wait_for_copy(CUstream handle, bool is_certain);
 
 void kt_wait_end(const struct kt_wait *wait, CUresult result);
+
+/* After a slow call of the program's to the driver. The name is a literal. */
+void kt_driver_call_returned(const char *name, uint64_t called_ns);

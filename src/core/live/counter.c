@@ -3,10 +3,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { NO_SLOT, LAUNCHES, EXPECTED_NS, WAIT_NS, FIRST_FREE_SLOT };
+enum { NO_SLOT, LAUNCHES, EXPECTED_NS, WAIT_NS, DROPPED_ENTRIES, FIRST_FREE_SLOT };
 
 struct kt_counter kt_launch_counter = {LAUNCHES}, kt_expected_ns_counter = {EXPECTED_NS},
-                  kt_wait_ns_counter = {WAIT_NS};
+                  kt_wait_ns_counter = {WAIT_NS}, kt_dropped_entry_counter = {DROPPED_ENTRIES};
 
 static _Atomic(struct kt_shard *) shards;
 KT_THREAD_LOCAL struct kt_shard *kt_own_shard;

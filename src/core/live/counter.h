@@ -13,7 +13,8 @@ struct kt_counter {
 };
 
 /* These exist from the start. Others get their slot from kt_counter_init(). */
-extern struct kt_counter kt_launch_counter, kt_expected_ns_counter, kt_wait_ns_counter;
+extern struct kt_counter kt_launch_counter, kt_expected_ns_counter, kt_wait_ns_counter,
+    kt_dropped_entry_counter;
 
 enum {
     KT_PAGE_SLOTS = 512,
@@ -27,6 +28,7 @@ enum {
 struct kt_shard {
     struct kt_shard *next;
     atomic_bool taken;
+    struct kt_journal *journal; /* Only its owner may read this. */
     _Atomic(_Atomic uint64_t *) pages[KT_SHARD_PAGES];
 };
 

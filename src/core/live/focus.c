@@ -1,5 +1,6 @@
 #include "core/live/focus.h"
 
+#include "core/live/activity/journal.h"
 #include "core/live/lock.h"
 #include "core/sampling/budget.h"
 
@@ -124,6 +125,8 @@ void kt_focus_enable(bool enable)
         kt_budget_resume(kt_now_ns());
     }
     kt_core_unlock();
+    if (!enable)
+        kt_journal_write(&(struct kt_entry){kt_now_ns(), .kind = KT_ENTRY_PAUSE});
 }
 
 bool kt_focus_enabled(void)

@@ -4,8 +4,8 @@ core_sources += files(
   'devices.c',
   'focus.c',
   'frames.c',
+  'host.c',
   'kernels.c',
-  'launch_rate.c',
   'lock.c',
   'record.c',
   'scopes.c',
@@ -13,5 +13,6 @@ core_sources += files(
   'snapshot.c',
 )
 
+subdir('activity')
 subdir('origins')
 subdir('timeline')

@@ -1,8 +1,8 @@
 #include "core/live/record.h"
 
+#include "core/live/activity/journal.h"
 #include "core/live/changes.h"
 #include "core/live/frames.h"
-#include "core/live/launch_rate.h"
 #include "core/live/lock.h"
 #include "core/live/session.h"
 #include "core/live/timeline/timeline.h"
@@ -10,11 +10,10 @@
 
 #include <math.h>
 
-enum { LAUNCHES_PER_TICK = 256 };
 /* Ten years. More is a time of day, or a negative difference that wrapped around. */
 #define LONGEST_READING_NS (3653 * 86400e9)
 
-struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
+static inline struct kt_ticket count(struct kt_cell *cell, uint64_t calls, uint8_t entry_flags)
 {
     struct kt_shape *shape = cell->shape;
     struct kt_ticket ticket = {cell, kt_epoch, kt_current_frame};
@@ -27,20 +26,25 @@ struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
     if (!(kt_apis_with_calls & 1U << shape->api))
         kt_session_first_call(shape->api);
     kt_counter_add(&cell->calls, calls);
-    if (shape->on_gpu) {
-        float expected_ns = shape->sampler.duration_ns;
-        if (expected_ns == 0)
-            expected_ns = shape->family->sampler.duration_ns;
-        ticket.expected_ns = (uint64_t)(int64_t)expected_ns;
-        kt_counter_add(&kt_expected_ns_counter, ticket.expected_ns * calls);
-    }
+    if (!shape->on_gpu)
+        return ticket;
+
+    ticket.expected_ns = kt_shape_expected_ns(shape);
+    kt_counter_add(&kt_expected_ns_counter, ticket.expected_ns * calls);
+    struct kt_entry *entry = kt_journal_append();
+    if (entry)
+        *entry = (struct kt_entry){.shape = shape, .calls = (uint32_t)calls, .flags = entry_flags};
     return ticket;
 }
 
-void kt_record_launches(uint64_t launches)
+struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls)
 {
-    if (kt_counter_add(&kt_launch_counter, launches) % LAUNCHES_PER_TICK < launches)
-        kt_launch_rate_tick();
+    return count(cell, calls, 0);
+}
+
+struct kt_ticket kt_record_graph_calls(struct kt_cell *cell, uint64_t calls)
+{
+    return count(cell, calls, KT_ENTRY_IN_GRAPH);
 }
 
 void kt_record_amount(struct kt_ticket ticket, uint64_t amount)
@@ -79,7 +83,7 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
                                              reading->warm_up ? 1 : reading->weight});
         if (shape->on_gpu) {
             kt_frames_correct(ticket.frame, (double)ns - (double)ticket.expected_ns);
-            kt_launch_rate_saw_work(reading->start_ns ? reading->start_ns + ns : now_ns);
+            kt_host_saw_work(reading->start_ns ? reading->start_ns + ns : now_ns);
         }
     }
     kt_core_unlock();
@@ -102,12 +106,6 @@ KT_RARE void kt_record_work(struct kt_ticket ticket, const struct kt_work *work)
     kt_core_unlock();
 }
 
-void kt_record_wait(uint64_t wait_ns)
-{
-    if (kt_session_has_calls() && kt_recording())
-        kt_counter_add(&kt_wait_ns_counter, wait_ns);
-}
-
 void kt_record_frame(void)
 {
     if (!kt_session_has_calls() || !kt_recording())
@@ -115,4 +113,5 @@ void kt_record_frame(void)
     kt_core_lock();
     kt_frames_end();
     kt_core_unlock();
+    kt_journal_write(&(struct kt_entry){kt_now_ns(), .kind = KT_ENTRY_FRAME});
 }

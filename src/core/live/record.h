@@ -5,13 +5,14 @@
  *     weight = kt_budget_draw(kt_shape_sampler(shape), cost_ns);
  *     launch, with timers if weight > 0; if the driver took it:
  *     ticket = kt_record_calls(kt_cell_get(shape, site), 1);
- *     kt_record_launches(1);
+ *     kt_record_submission(...), in host.h;
  *     if weight > 0, later: kt_record_reading(ticket, ...) or kt_record_lost(ticket);
  *
  * A call that is only counted takes no lock and allocates nothing after its thread's first. */
 #pragma once
 
 #include "core/live/focus.h"
+#include "core/live/host.h"
 #include "core/live/kernels.h"
 #include "core/live/timeline/lanes.h"
 #include "core/sampling/budget.h"
@@ -37,8 +38,8 @@ struct kt_reading {
 
 struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls);
 
-/* How many launches the host made for those calls: 1 for a graph, however many kernels it has. */
-void kt_record_launches(uint64_t launches);
+/* The same for calls within a graph, whose order says nothing about the program's steps. */
+struct kt_ticket kt_record_graph_calls(struct kt_cell *cell, uint64_t calls);
 
 /* Adds the bytes or the draws of an operation's calls. Takes no lock. */
 void kt_record_amount(struct kt_ticket ticket, uint64_t amount);
@@ -50,9 +51,6 @@ void kt_record_lost(struct kt_ticket ticket);
 
 /* Adds work that the program declared. The cell's site has a level. */
 void kt_record_work(struct kt_ticket ticket, const struct kt_work *work);
-
-/* Time that the calling thread spent waiting for the GPU. Takes no lock. */
-void kt_record_wait(uint64_t wait_ns);
 
 /* Ends a frame: the calls counted since the last one belong to it. */
 void kt_record_frame(void);

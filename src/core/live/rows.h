@@ -3,6 +3,7 @@
  * The lists only grow, and a row joins one when it is whole, so they can be walked with no lock. */
 #pragma once
 
+#include "core/live/activity/tally.h"
 #include "core/live/counter.h"
 #include "core/model/profile.h"
 #include "core/sampling/budget.h"
@@ -42,6 +43,9 @@ struct kt_shape {
     _Atomic uint32_t last_origin; /* Of its latest timed launch, or else its first; 0 is none. */
     struct kt_cell plain;         /* The cell with no site. It heads the list of the others. */
     struct kt_kernel *kernel;
+    /* The journal's reader keeps these, and not under the core lock. */
+    struct kt_tally calls_in_steps;
+    bool marks_steps;
     struct kt_shape *next;
     /* A variant has its own cells and estimates, but its readings go in its family's `stats`.
      * A shape that is no variant is its own family, and heads the list of its variants. */
@@ -54,6 +58,7 @@ struct kt_shape {
     struct kt_stats stats; /* Of the readings alone: a snapshot adds the calls and the total. */
     struct kt_estimate time, launch;
     _Atomic(struct kt_cell *) other_cell;
+    uint64_t measured_calls; /* Its calls in the steps of the snapshot being taken. */
     struct kt_share *shares; /* Its readings by origin. */
 };
 
@@ -65,8 +70,16 @@ struct kt_kernel {
     uint32_t shape_count;
     /* Set once no new shape fits. One each for calls timed alone and calls timed in a group. */
     _Atomic(struct kt_shape *) other_shapes[2];
-    struct kt_counter amount; /* Bytes or draws. */
+    struct kt_counter amount;            /* Bytes or draws. */
+    bool is_known_to_steps, marks_steps; /* The journal's reader keeps these. */
     bool has_reading;
     uint64_t first_ns, last_ns;
     uint32_t row; /* Its index in the snapshot being taken. */
 };
+
+/* A call's GPU time, going by recent readings; 0 before any. */
+static inline uint64_t kt_shape_expected_ns(const struct kt_shape *shape)
+{
+    float ns = shape->sampler.duration_ns;
+    return (uint64_t)(int64_t)(ns > 0 ? ns : shape->family->sampler.duration_ns);
+}

@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "core/live/activity/journal.h"
+#include "core/live/activity/step_names.h"
 #include "core/live/counter.h"
 #include "core/live/focus.h"
 #include "core/live/lock.h"
@@ -31,6 +33,8 @@ struct node {
     atomic_bool folded;
     const char *name;
     struct series *series; /* NULL unless its name has a number or an id. */
+    uint64_t step_series;  /* Not 0 when entering it begins a step. */
+    bool is_chosen_step, is_in_step;
 };
 
 struct tree {
@@ -95,6 +99,20 @@ void kt_scope_charge_locked(uint32_t scope)
             scopes.nodes[scope]->series->rows++;
 }
 
+/* A folded scope takes after the members that came before it. */
+static void judge_step(struct node *node, const char *member)
+{
+    const struct node *parent = scopes.nodes[node->parent];
+    uint64_t series = kt_step_series(member);
+
+    node->is_in_step = parent && (parent->is_in_step || parent->step_series);
+    node->is_chosen_step = kt_step_is_chosen(member);
+    if (node->is_chosen_step)
+        node->step_series = series ? series : 1;
+    else
+        node->step_series = node->is_in_step ? 0 : series;
+}
+
 static uint32_t make_node(struct tree *tree, const struct key *key, struct series *series)
 {
     if (tree->by_name.count >= tree->limit) {
@@ -114,6 +132,7 @@ static uint32_t make_node(struct tree *tree, const struct key *key, struct serie
         if (tree == &scopes) {
             kt_counter_init(&node->entries);
             kt_counter_init(&node->host_ns);
+            judge_step(node, node->name);
             node->folded = kt_map_get(&declared_patterns, kt_hash_text(node->name, 0));
         }
         tree->nodes[node->index] = node;
@@ -179,6 +198,8 @@ static uint32_t make_member(const struct key *key, const struct key *pattern)
 
     uint32_t folded = find_or_make_node(&scopes, pattern);
     if (folded != scopes.other.index) {
+        char member[KT_MAX_SCOPE_NAME_BYTES + 1] = {0};
+        judge_step(scopes.nodes[folded], memcpy(member, key->name, key->bytes));
         scopes.nodes[folded]->folded = true;
         series->folded = folded;
     }
@@ -236,8 +257,14 @@ void kt_scope_declare_folded(const char *pattern)
 
 KT_RARE void kt_scope_enter(uint32_t scope)
 {
-    if (scope)
-        kt_counter_add(&scopes.nodes[scope]->entries, 1);
+    struct node *node = scopes.nodes[scope];
+    if (!node)
+        return;
+    kt_counter_add(&node->entries, 1);
+    if (node->step_series)
+        kt_journal_write(&(struct kt_entry){kt_now_ns(), .series = node->step_series,
+                                            .scope = scope, .kind = KT_ENTRY_SCOPE,
+                                            .flags = node->is_chosen_step ? KT_ENTRY_CHOSEN : 0});
 }
 
 uint64_t kt_scope_add_host_time(uint32_t scope, uint64_t since_ns)

@@ -1,11 +1,12 @@
 #include "core/live/session.h"
 
 #include "base/map.h"
+#include "core/live/activity/summary.h"
 #include "core/live/changes.h"
 #include "core/live/focus.h"
 #include "core/live/frames.h"
+#include "core/live/host.h"
 #include "core/live/kernels.h"
-#include "core/live/launch_rate.h"
 #include "core/live/lock.h"
 #include "core/live/scopes.h"
 #include "core/live/snapshot.h"
@@ -54,7 +55,7 @@ KT_RARE void kt_session_first_call(enum kt_api api)
 {
     kt_core_lock();
     if (!kt_apis_with_calls)
-        kt_launch_rate_start(kt_now_ns());
+        kt_host_start(kt_now_ns());
     kt_notes_have_report = true;
     bool first = !(atomic_fetch_or(&kt_apis_with_calls, 1U << api) & 1U << api);
     kt_core_unlock();
@@ -87,8 +88,9 @@ static bool note_what_was_not_timed(struct kt_profile *profile)
 }
 
 /* The tables grow meanwhile, so each is copied before those that it points into. */
-static bool copy_tables(struct kt_profile *profile)
+static bool copy_tables(struct kt_profile *profile, struct kt_ledger_copy *ledger)
 {
+    kt_ledger_copy(ledger);
     kt_core_lock();
     kt_changes_apply();
     size_t event_count = kt_timeline_length();
@@ -100,7 +102,7 @@ static bool copy_tables(struct kt_profile *profile)
 
     kt_core_lock();
     copied = copied && kt_devices_snapshot(profile);
-    kt_launch_rate_snapshot(profile);
+    kt_host_snapshot(profile);
     profile->process.elapsed_ns = (double)(kt_now_ns() - started_ns);
     kt_core_unlock();
     return copied;
@@ -108,19 +110,21 @@ static bool copy_tables(struct kt_profile *profile)
 
 bool kt_session_snapshot(struct kt_profile *profile)
 {
-    *profile = (struct kt_profile){0};
+    struct kt_ledger_copy ledger = {0};
 
+    *profile = (struct kt_profile){0};
     pthread_mutex_lock(&walk_lock);
-    bool copied = copy_tables(profile);
+    bool copied = copy_tables(profile, &ledger);
     pthread_mutex_unlock(&walk_lock);
 
     for (struct kt_source *source = sources; copied && source; source = source->next)
         if (source->describe)
             source->describe(profile);
     copied = copied && kt_copy_text(&profile->process.budget, kt_settings()->budget_text) &&
-             kt_profile_tag_builds(profile) && kt_filter_rows(profile) &&
-             note_what_was_not_timed(profile) && kt_notes_snapshot(profile) &&
-             kt_focus_snapshot(profile) && kt_profile_fold(profile, kt_settings()->fold_above);
+             kt_profile_tag_builds(profile) && kt_activity_summarize(profile, &ledger) &&
+             kt_filter_rows(profile) && note_what_was_not_timed(profile) &&
+             kt_notes_snapshot(profile) && kt_focus_snapshot(profile) &&
+             kt_profile_fold(profile, kt_settings()->fold_above);
     if (!copied)
         kt_profile_free(profile);
     return copied;
@@ -136,6 +140,7 @@ void kt_session_reset(void)
 
     kt_kernels_reset();
     kt_scopes_reset();
+    kt_ledger_reset();
 
     kt_core_lock();
     started_ns = kt_now_ns();
@@ -143,7 +148,7 @@ void kt_session_reset(void)
     kt_timeline_reset();
     kt_notes_reset();
     kt_focus_reset(started_ns);
-    kt_launch_rate_start(started_ns);
+    kt_host_start(started_ns);
     /* Last, so that a call whose reading is accepted was counted after its counter was reset. */
     kt_epoch++;
     kt_core_unlock();
@@ -166,6 +171,7 @@ static void after_fork_in_child(void)
 {
     after_fork();
     pthread_mutex_init(&walk_lock, NULL);
+    kt_journal_forget_lock();
     kt_apis_with_calls = 0;
     kt_notes_have_report = false;
     kt_budget_seed(0);

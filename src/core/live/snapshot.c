@@ -88,12 +88,18 @@ static bool add_variant(struct kt_kernel_row *row, struct kt_shape_row *shape,
     if (!calls)
         return true;
 
+    uint64_t measured_calls =
+        variant->live->measured_calls < calls ? variant->live->measured_calls : calls;
     shape->stats.calls += calls;
+    row->in_steps.calls += measured_calls;
     if (shape->dims.flags & KT_SHAPE_GROUPED) {
         shape->stats.grouped += calls;
     } else {
         total_ns = round(kt_estimate_total(&own->time, calls, &peers->time));
         shape->stats.total_ns += total_ns;
+        row->in_steps.total_ns += round(
+            fmin((double)measured_calls * kt_estimate_typical(&own->time, calls, &peers->time),
+                 total_ns));
         shape->stats.total_variance += kt_estimate_variance(&own->time, calls, &peers->time);
         row->launch_ns += round(kt_estimate_total(&own->launch, calls, &peers->launch));
     }

@@ -50,6 +50,9 @@ enum kt_idle_cause {
 /* As JSON stores them. */
 extern const char *const kt_idle_cause_names[KT_IDLE_CAUSE_COUNT];
 
+/* The place of the GPU's own time between commands that were all queued. Its cause is `launch`. */
+#define KT_BETWEEN_QUEUED_COMMANDS "<between queued commands>"
+
 struct kt_idle {
     enum kt_idle_cause cause;
     char *where; /* A Python line, else a scope, else a native function; NULL when unknown. */

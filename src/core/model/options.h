@@ -26,6 +26,7 @@ struct kt_settings {
     bool keep_vulkan_overlap;
     uint64_t skip_ns, duration_ns; /* From the first launch; 0 is none. */
     const char *include, *exclude; /* Valid POSIX extended expressions, or NULL. */
+    const char *step;              /* Likewise. */
     bool follow_cuda_profiler;
     bool inherit_scopes;
     bool mark;

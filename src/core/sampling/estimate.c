@@ -55,6 +55,15 @@ double kt_estimate_total(const struct kt_estimate *estimate, uint64_t calls,
            calls_to_price(estimate, calls) * stand_in(estimate, peers)->mean;
 }
 
+double kt_estimate_typical(const struct kt_estimate *estimate, uint64_t calls,
+                           const struct kt_estimate *peers)
+{
+    struct kt_moments typical = estimate->certain;
+    kt_moments_merge(&typical, (struct kt_moments){calls_to_price(estimate, calls),
+                                                   stand_in(estimate, peers)->mean});
+    return typical.weight > 0 ? typical.mean : estimate->warm_up.mean;
+}
+
 /* The variance of one call. A lone reading shows none, so it is taken as good to its own size. */
 static double spread_of(const struct kt_estimate *estimate)
 {

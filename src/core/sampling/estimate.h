@@ -22,5 +22,8 @@ bool kt_estimate_is_typical(const struct kt_estimate *estimate);
 /* `peers` prices the calls when the stratum has no usable reading of its own. */
 double kt_estimate_total(const struct kt_estimate *estimate, uint64_t calls,
                          const struct kt_estimate *peers);
+/* The mean of the calls that were no warm-up. */
+double kt_estimate_typical(const struct kt_estimate *estimate, uint64_t calls,
+                           const struct kt_estimate *peers);
 double kt_estimate_variance(const struct kt_estimate *estimate, uint64_t calls,
                             const struct kt_estimate *peers);

@@ -4,32 +4,35 @@
 #include "backend/cuda/function.h"
 #include "interpose/cuda/hook.h"
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments bring their own. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments bring their own. */
+#define LOAD_HOOK(name, parameters, arguments, on_success) \
+    KT_SLOW_HOOK(name, parameters, arguments, KT_THEN(real arguments, on_success))
 #define SUCCESS_HOOK(name, parameters, arguments, on_success) \
     KT_HOOK(name, parameters, arguments, KT_THEN(real arguments, on_success))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-SUCCESS_HOOK(cuModuleLoad, (CUmodule * module, const char *path), (module, path),
-             kt_provenance_module_loaded(*module, kt_image_file_hash(path)))
-SUCCESS_HOOK(cuModuleLoadData, (CUmodule * module, const void *image), (module, image),
-             kt_provenance_module_loaded(*module, kt_image_hash(image)))
-SUCCESS_HOOK(cuModuleLoadFatBinary, (CUmodule * module, const void *image), (module, image),
-             kt_provenance_module_loaded(*module, kt_image_hash(image)))
-SUCCESS_HOOK(cuModuleLoadDataEx,
-             (CUmodule * module, const void *image, unsigned count, void *options, void **values),
-             (module, image, count, options, values),
-             kt_provenance_module_loaded(*module, kt_image_hash(image)))
+LOAD_HOOK(cuModuleLoad, (CUmodule * module, const char *path), (module, path),
+          kt_provenance_module_loaded(*module, kt_image_file_hash(path)))
+LOAD_HOOK(cuModuleLoadData, (CUmodule * module, const void *image), (module, image),
+          kt_provenance_module_loaded(*module, kt_image_hash(image)))
+LOAD_HOOK(cuModuleLoadFatBinary, (CUmodule * module, const void *image), (module, image),
+          kt_provenance_module_loaded(*module, kt_image_hash(image)))
+LOAD_HOOK(cuModuleLoadDataEx,
+          (CUmodule * module, const void *image, unsigned count, void *options, void **values),
+          (module, image, count, options, values),
+          kt_provenance_module_loaded(*module, kt_image_hash(image)))
 
-#define LIBRARY_HOOK(name, type, hash)                                                        \
-    SUCCESS_HOOK(name,                                                                        \
-                 (CUlibrary * library, type code, void *jit_options, void **jit_values,       \
-                  unsigned jit_count, void *options, void **values, unsigned count),          \
-                 (library, code, jit_options, jit_values, jit_count, options, values, count), \
-                 kt_provenance_library_loaded(*library, hash(code)))
+#define LIBRARY_HOOK(name, type, hash)                                                     \
+    LOAD_HOOK(name,                                                                        \
+              (CUlibrary * library, type code, void *jit_options, void **jit_values,       \
+               unsigned jit_count, void *options, void **values, unsigned count),          \
+              (library, code, jit_options, jit_values, jit_count, options, values, count), \
+              kt_provenance_library_loaded(*library, hash(code)))
 LIBRARY_HOOK(cuLibraryLoadData, const void *, kt_image_hash)
 LIBRARY_HOOK(cuLibraryLoadFromFile, const char *, kt_image_file_hash)
 
-SUCCESS_HOOK(cuModuleGetFunction, (CUfunction * function, CUmodule module, const char *name),
-             (function, module, name), kt_provenance_function_found(*function, module, name))
+LOAD_HOOK(cuModuleGetFunction, (CUfunction * function, CUmodule module, const char *name),
+          (function, module, name), kt_provenance_function_found(*function, module, name))
 SUCCESS_HOOK(cuModuleEnumerateFunctions, (CUfunction * functions, unsigned room, CUmodule module),
              (functions, room, module), kt_provenance_functions_listed(functions, room, module))
 SUCCESS_HOOK(cuLibraryGetKernel, (CUkernel * kernel, CUlibrary library, const char *name),

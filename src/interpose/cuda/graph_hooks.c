@@ -7,8 +7,8 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments bring their own. */
 #define GRAPH_HOOK(name, parameters, arguments, on_success) \
-    KT_HOOK(name, parameters, arguments,                    \
-            KT_THEN(KT_WITH_MEMORY_OF_TWINS(real arguments), on_success))
+    KT_SLOW_HOOK(name, parameters, arguments,               \
+                 KT_THEN(KT_WITH_MEMORY_OF_TWINS(real arguments), on_success))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define INSTANTIATE_WITH_LOG_HOOK(name)                                                            \

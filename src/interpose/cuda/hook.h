@@ -1,6 +1,7 @@
 /* Defines a hook once for all three routes in: by linking, by dlsym and by cuGetProcAddress. */
 #pragma once
 
+#include "backend/cuda/waits.h"
 #include "interpose/cuda/hook_table.h"
 #include "interpose/next_dlsym.h"
 
@@ -33,6 +34,15 @@ kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const vo
     CUresult through_##name(__typeof__(kt_driver.name) real, KT_UNPACK parameters){KT_HOOK_BODY( \
         real arguments, shell)} KT_HOOK_ROUTES(name, parameters, real arguments,                 \
                                                through_##name(real, KT_UNPACK arguments))
+
+/* For a call that can take long enough to leave the GPU idle: an allocation, a load, a compile. */
+#define KT_SLOW_HOOK(name, parameters, arguments, shell)   \
+    KT_HOOK(name, parameters, arguments, __extension__({   \
+                uint64_t called_ns = kt_now_ns();          \
+                CUresult slow_result = shell;              \
+                kt_driver_call_returned(#name, called_ns); \
+                slow_result;                               \
+            }))
 
 #define KT_HOOK_WITHOUT_PARAMETERS(name, shell)               \
     static inline __attribute__((always_inline))              \

@@ -1,10 +1,11 @@
-/* The calls that take memory on the GPU. None may fail for the sake of ktrace's twins. */
+/* The calls that take and give back memory. They are slow, and none may fail for the sake of
+ * ktrace's twins. */
 #include "backend/cuda/graph/twin_cache.h"
 #include "interpose/cuda/hook.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments bring their own. */
 #define MEMORY_HOOK(name, parameters, arguments) \
-    KT_HOOK(name, parameters, arguments, KT_WITH_MEMORY_OF_TWINS(real arguments))
+    KT_SLOW_HOOK(name, parameters, arguments, KT_WITH_MEMORY_OF_TWINS(real arguments))
 
 MEMORY_HOOK(cuMemAlloc_v2, (CUdeviceptr * made, size_t bytes), (made, bytes))
 MEMORY_HOOK(cuMemAllocPitch_v2,
@@ -27,3 +28,19 @@ MEMORY_HOOK(cuMipmappedArrayCreate, (void *made, const void *layout, unsigned le
                 (made, bytes, pool, stream))
 POOL_HOOKS()
 POOL_HOOKS(_ptsz)
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments bring their own. */
+#define PLAIN_HOOK(name, parameters, arguments) \
+    KT_SLOW_HOOK(name, parameters, arguments, real arguments)
+
+PLAIN_HOOK(cuMemFree_v2, (CUdeviceptr memory), (memory))
+PLAIN_HOOK(cuMemAllocHost_v2, (void **made, size_t bytes), (made, bytes))
+PLAIN_HOOK(cuMemHostAlloc, (void **made, size_t bytes, unsigned flags), (made, bytes, flags))
+PLAIN_HOOK(cuMemFreeHost, (void *memory), (memory))
+PLAIN_HOOK(cuMemHostRegister_v2, (void *memory, size_t bytes, unsigned flags),
+           (memory, bytes, flags))
+PLAIN_HOOK(cuMemHostUnregister, (void *memory), (memory))
+PLAIN_HOOK(cuMemSetAccess, (CUdeviceptr memory, size_t bytes, const void *rights, size_t count),
+           (memory, bytes, rights, count))
+PLAIN_HOOK(cuMemUnmap, (CUdeviceptr memory, size_t bytes), (memory, bytes))
+PLAIN_HOOK(cuMemRelease, (unsigned long long memory), (memory))

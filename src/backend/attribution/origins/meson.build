@@ -1,1 +1,1 @@
-preload_sources += files('origin.c')
+preload_sources += files('origin.c', 'pauses.c')

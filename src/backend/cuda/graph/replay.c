@@ -94,10 +94,20 @@ static void count_kernels(const struct replay *replay, bool lost)
 
     for (uint32_t i = 0; i < executable->count_length; i++) {
         const struct kt_graph_count *count = &executable->counts[i];
-        struct kt_ticket ticket = kt_record_calls(kt_cell_get(count->shape, site), count->calls);
+        struct kt_ticket ticket =
+            kt_record_graph_calls(kt_cell_get(count->shape, site), count->calls);
         for (uint64_t call = 0; lost && call < count->calls; call++)
             kt_record_lost(ticket);
     }
+}
+
+/* The GPU starts on a large graph long before its launch returns. */
+static uint32_t submit(const struct replay *replay, bool timed)
+{
+    const struct kt_executable *executable = replay->executable;
+    return kt_record_submission(
+        &(struct kt_submission){kt_stream_queue(replay->stream), 1, executable->whole,
+                                executable->cached.used_ns, timed, kt_stopwatch_is_running()});
 }
 
 static CUresult replay_whole(struct replay *replay)
@@ -121,7 +131,7 @@ static CUresult replay_untimed(struct replay *replay, bool lost)
     CUresult result = launch_uncounted(replay);
     if (result == CUDA_SUCCESS) {
         count_kernels(replay, lost);
-        kt_record_launches(1);
+        submit(replay, false);
     }
     /* Now, since the GPU has this replay to work on meanwhile. */
     if (replay->executable->twin)
@@ -173,10 +183,9 @@ static bool launch_twin(struct replay *replay, double weight)
 
     executable->twin_launch_ns = launch.launch_ns;
     remember_launch(replay, true, true);
-    kt_twin_launched(executable->twin, &launch,
-                     (struct kt_site){replay->site.scope, replay->site.stack},
+    kt_twin_count(executable->twin, (struct kt_site){replay->site.scope, replay->site.stack});
+    kt_twin_launched(executable->twin, &launch, submit(replay, true),
                      kt_shape_sampler(executable->whole));
-    kt_record_launches(1);
     kt_budget_charge(0, kt_twin_gpu_cost_ns(executable->twin));
     return true;
 }

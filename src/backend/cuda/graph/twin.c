@@ -25,6 +25,7 @@ struct kt_twin {
 
     _Atomic enum phase phase;
     struct kt_reading launch; /* Its start is when the host made the call. */
+    uint32_t submission;
     struct kt_sampler *sampler;
     uint64_t saved[];
 };
@@ -84,6 +85,7 @@ static void record_if_saved(struct kt_twin *twin)
         kt_record_reading(probe->ticket, &reading);
         sum_ns += reading.duration_ns;
     }
+    kt_record_finished(twin->submission, saved[stamping->stamp_count - 1] + host_minus_gpu_ns);
     kt_sampler_observe(twin->sampler, fmax(sum_ns, 0));
     twin->phase = IDLE;
 }
@@ -248,15 +250,20 @@ static void read_twin(struct kt_twin *twin)
     pthread_mutex_unlock(&lock);
 }
 
-void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, struct kt_site site,
-                      struct kt_sampler *sampler)
+void kt_twin_count(struct kt_twin *twin, struct kt_site site)
 {
     read_twin(twin);
     for (uint32_t i = 0; i < twin->stamping.probe_count; i++) {
         struct kt_probe *probe = &twin->stamping.probes[i];
-        probe->ticket = kt_record_calls(kt_cell_get(probe->shape, site), 1);
+        probe->ticket = kt_record_graph_calls(kt_cell_get(probe->shape, site), 1);
     }
+}
+
+void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, uint32_t submission,
+                      struct kt_sampler *sampler)
+{
     twin->launch = *launch;
+    twin->submission = submission;
     twin->sampler = sampler;
     twin->phase = RUNNING;
 }

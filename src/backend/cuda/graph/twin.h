@@ -29,8 +29,10 @@ bool kt_twin_upload(const struct kt_twin *twin, CUstream stream);
 /* Makes it ready to be launched, and returns its executable. NULL while its last launch runs. */
 CUgraphExec kt_twin_prepare(struct kt_twin *twin);
 
-/* After that launch: counts its kernels. `launch` has what their readings share. */
-void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, struct kt_site site,
+/* After that launch, in this order. `launch` has what its kernels' readings share, and
+ * `submission` is from kt_record_submission(). */
+void kt_twin_count(struct kt_twin *twin, struct kt_site site);
+void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, uint32_t submission,
                       struct kt_sampler *sampler);
 
 /* Records the readings of its last launch, if they are in. */

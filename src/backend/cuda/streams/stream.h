@@ -25,6 +25,11 @@ static inline CUstream kt_stream_or(CUstream stream, CUstream meaning_of_0)
     return stream ? stream : meaning_of_0;
 }
 
+static inline struct kt_queue kt_stream_queue(const struct kt_stream *stream)
+{
+    return (struct kt_queue){stream->key, stream->context->device};
+}
+
 /* NULL when a command would run nothing, since the stream is being captured or is not valid, or
  * when ktrace cannot follow it: *unreadable tells which. Takes no lock after the first sight. */
 struct kt_stream *kt_stream_get(CUstream handle, bool *unreadable);

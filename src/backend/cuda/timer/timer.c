@@ -106,6 +106,8 @@ static bool read_timer(struct kt_timers *timers, struct kt_timer *timer)
             kt_stamps_host_ns(&timers->stamps, start, end, timer->launched_ns);
         timer->reading.duration_ns = (double)(int64_t)(end - start) - timer->offset_ns;
         kt_record_reading(timer->ticket, &timer->reading);
+        if (timer->reading.start_ns)
+            kt_record_finished(timer->submission, timer->reading.start_ns + (end - start));
     } else if (timer->ticket.cell) {
         kt_record_lost(timer->ticket);
     }

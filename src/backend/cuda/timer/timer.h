@@ -19,6 +19,7 @@ struct kt_timer {
     pthread_t thread;
     uint64_t launched_ns; /* When the program's launch call returned. */
     uint64_t stopped_ns;  /* When a deferred end stamp was queued; otherwise 0. */
+    uint32_t submission;  /* From kt_record_submission(). */
     bool has_end;
     bool spoilt; /* Other work may lie between its stamps. */
 };

@@ -168,7 +168,9 @@ static void count_buffer(const struct kt_vk_submit *submit, struct kt_vk_submitt
 
     /* To the host, running a buffer again is one launch, as a graph is. */
     if (counting && recording->dispatches)
-        kt_record_launches(is_first ? recording->dispatches : 1);
+        kt_record_submission(
+            &(struct kt_submission){{(uintptr_t)submit->queue, submit->device->index},
+                                    is_first ? recording->dispatches : 1});
     if (submit->mode != KT_VK_PAUSED)
         kt_vk_recording_raise_notes(recording);
     if (recording->ranges.count)

@@ -34,7 +34,7 @@ void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkRe
         return;
     }
     KT_KEEP_ERRNO;
-    kt_record_wait(kt_now_ns() - began_ns);
+    kt_record_wait((struct kt_queue){0, device->index}, began_ns, false);
     spin.polls = 0;
     check_for_loss(device, result);
     kt_vk_pending_poll(true);
@@ -45,7 +45,7 @@ static KT_APART void end_spin(const struct kt_vk_device *device, VkResult result
     KT_KEEP_ERRNO;
     uint64_t spun_ns = spin.polls > 1 ? kt_now_ns() - spin.began_ns : 0;
     if (spun_ns && spun_ns < spin.polls * LONGEST_SPIN_NS)
-        kt_record_wait(spun_ns);
+        kt_record_wait((struct kt_queue){0, device->index}, spin.began_ns, false);
     spin.polls = 0;
     check_for_loss(device, result);
     kt_vk_pending_poll(true);

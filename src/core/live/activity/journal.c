@@ -1,0 +1,169 @@
+#include "core/live/activity/journal.h"
+
+#include "base/thread.h"
+#include "core/sampling/budget.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { READ_ABOVE = KT_JOURNAL_ENTRIES / 2, LEFT_UNREAD = KT_JOURNAL_ENTRIES / 4 };
+/* Reading that took longer was interrupted, and is not ktrace's cost. */
+#define LONGEST_READ_NS (200 * KT_MICROSECOND)
+
+static _Atomic(struct kt_journal *) journals;
+static void (*reader)(const struct kt_entry *, uint32_t, struct kt_journal_cursor *);
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Launching threads then keep off the lock, or they could take turns at it for ever. */
+static atomic_bool lock_is_wanted;
+static uint64_t entries_read;
+
+void kt_journal_set_reader(void (*read)(const struct kt_entry *, uint32_t,
+                                        struct kt_journal_cursor *))
+{
+    reader = read;
+}
+
+static KT_RARE struct kt_journal *make_journal(void)
+{
+    static _Atomic uint32_t count;
+
+    if (!kt_shard_make_page(0))
+        return NULL;
+    if (kt_own_shard->journal)
+        return kt_own_shard->journal;
+
+    struct kt_journal *journal = calloc(1, sizeof *journal);
+    if (!journal)
+        return NULL;
+    journal->first_serial = ++count * UINT32_C(0x9e3779b9);
+    journal->next = journals;
+    while (!atomic_compare_exchange_weak(&journals, &journal->next, journal))
+        ;
+    return kt_own_shard->journal = journal;
+}
+
+static uint64_t next_entry_ns(const struct kt_journal *journal)
+{
+    return journal->entries[journal->read % KT_JOURNAL_ENTRIES].at_ns;
+}
+
+/* The journal with the oldest unread entry. The others' oldest is at *others_ns. */
+static struct kt_journal *find_oldest(uint64_t *others_ns)
+{
+    struct kt_journal *oldest = NULL;
+    uint64_t oldest_ns = *others_ns = UINT64_MAX;
+
+    for (struct kt_journal *journal = journals; journal; journal = journal->next) {
+        if (journal->read == journal->published)
+            continue;
+        uint64_t at_ns = next_entry_ns(journal);
+        if (at_ns < oldest_ns) {
+            *others_ns = oldest_ns;
+            oldest_ns = at_ns;
+            oldest = journal;
+        } else if (at_ns < *others_ns) {
+            *others_ns = at_ns;
+        }
+    }
+    return oldest;
+}
+
+/* Returns how many it read: at least one, and at most `most`. */
+static uint32_t read_run(struct kt_journal *journal, uint64_t until_ns, uint32_t most)
+{
+    uint32_t first = journal->read, unread = journal->published - first, count = 0;
+
+    for (; count < unread && count < most; count++) {
+        const struct kt_entry *entry = &journal->entries[(first + count) % KT_JOURNAL_ENTRIES];
+        if (entry->at_ns > until_ns)
+            break;
+        reader(entry, journal->first_serial + first + count, &journal->cursor);
+    }
+    atomic_store_explicit(&journal->read, first + count, memory_order_release);
+    entries_read += count;
+    return count;
+}
+
+/* Until `own` has only its newest entries left, or with NULL until all are read. The limit holds
+ * against threads that write as fast as this one reads. */
+static void read_merged(const struct kt_journal *own, uint32_t limit)
+{
+    struct kt_journal *oldest;
+    uint64_t others_ns;
+
+    while (limit && (!own || own->written - own->read > LEFT_UNREAD) &&
+           (oldest = find_oldest(&others_ns))) {
+        uint32_t most = oldest == own ? own->written - own->read - LEFT_UNREAD : limit;
+        limit -= read_run(oldest, others_ns, most < limit ? most : limit);
+    }
+}
+
+KT_APART bool kt_journal_make_room(void)
+{
+    struct kt_journal *journal = kt_journal_own() ? kt_journal_own() : make_journal();
+
+    if (journal && journal->written - journal->read >= READ_ABOVE && !lock_is_wanted &&
+        pthread_mutex_trylock(&lock) == 0) {
+        uint64_t began_ns = kt_now_ns();
+        read_merged(journal, 4 * KT_JOURNAL_ENTRIES);
+        pthread_mutex_unlock(&lock);
+        uint64_t took_ns = kt_now_ns() - began_ns;
+        kt_budget_charge_fixed((double)(took_ns < LONGEST_READ_NS ? took_ns : LONGEST_READ_NS));
+    }
+    if (journal && journal->written - journal->read <= KT_JOURNAL_ENTRIES - KT_JOURNAL_CHECK_EVERY)
+        return true;
+    kt_counter_add(&kt_dropped_entry_counter, 1);
+    return false;
+}
+
+void kt_journal_write(const struct kt_entry *entry)
+{
+    struct kt_entry *room = kt_journal_append();
+    if (room) {
+        *room = *entry;
+        kt_journal_publish(kt_journal_own());
+    }
+}
+
+bool kt_journal_lock(void)
+{
+    lock_is_wanted = true;
+    bool locked = kt_lock_within(&lock, KT_SECOND);
+    lock_is_wanted = false;
+    return locked;
+}
+
+void kt_journal_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void kt_journal_read_all(void)
+{
+    uint32_t unread = 0;
+    for (struct kt_journal *journal = journals; journal; journal = journal->next)
+        unread += journal->published - journal->read;
+    read_merged(NULL, unread);
+}
+
+void kt_journal_discard_all(void)
+{
+    for (struct kt_journal *journal = journals; journal; journal = journal->next) {
+        journal->read = journal->published;
+        journal->cursor = (struct kt_journal_cursor){0};
+    }
+    entries_read = 0;
+    kt_counter_reset(&kt_dropped_entry_counter);
+}
+
+double kt_journal_share_dropped(void)
+{
+    double dropped = (double)kt_counter_read(&kt_dropped_entry_counter);
+    return dropped > 0 ? dropped / (dropped + (double)entries_read) : 0;
+}
+
+void kt_journal_forget_lock(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    lock_is_wanted = false;
+}

@@ -1,0 +1,168 @@
+#include "core/live/activity/period.h"
+
+#include <string.h>
+
+enum { SET_BITS = 10, PAIRS_IN_A_SET = 4 };
+/* A network's layer has fewer launches than this, and repeats as a step does. Only the few launches
+ * between two steps, or a wait, tell them apart. So a short period must hold exactly. */
+enum { LONGEST_LAYER = 200 };
+enum { REPEATS_TO_MARK = 1, REPEATS_TO_REPORT = 3 };
+/* A tuner's loop repeats as a step does, and may outlast the program's real steps. */
+enum { WATCHED_DISCOUNT = 16 };
+
+/* What lay between two sightings of a pair. */
+struct interval {
+    uint32_t launches : 31;
+    uint32_t waited : 1;
+};
+
+struct pair {
+    uint64_t hash;
+    uint64_t launches_at, waits_at, at_ns; /* At its last sighting. */
+    uint64_t sightings, repeats;
+    double covered_ns;           /* By the intervals that repeated. */
+    float last_ns;               /* The last interval's. */
+    struct interval last, usual; /* The usual one has come twice in a row. */
+    uint32_t breaks;
+};
+
+static struct {
+    struct pair sets[1 << SET_BITS][PAIRS_IN_A_SET];
+    struct pair *marker;
+    uint64_t launches, waits;
+    uint64_t launches_at_new_kernel;
+} period;
+
+static bool is_layer_sized(struct interval interval)
+{
+    return interval.launches < LONGEST_LAYER;
+}
+
+static bool are_alike(struct interval a, struct interval b)
+{
+    int64_t length = a.launches, difference = length - (int64_t)b.launches;
+
+    if (difference < 0)
+        difference = -difference;
+    if (a.waited && b.waited)
+        return difference * 10 <= length;
+    return is_layer_sized(a) ? !difference && a.waited == b.waited : difference * 32 <= length;
+}
+
+static bool may_be_a_layer(const struct pair *pair)
+{
+    return is_layer_sized(pair->usual) && !pair->usual.waited;
+}
+
+/* One break is forgiven, such as the end of a warm-up. */
+static bool is_regular(const struct pair *pair, uint64_t least_repeats)
+{
+    uint64_t repeats_per_break = may_be_a_layer(pair) ? 300 : 4;
+    return pair->repeats >= least_repeats && pair->breaks <= 1 + pair->repeats / repeats_per_break;
+}
+
+static double merit(const struct pair *pair)
+{
+    if (!is_regular(pair, REPEATS_TO_MARK))
+        return 0;
+    return may_be_a_layer(pair) && pair->breaks > 1 ? pair->covered_ns / 10 : pair->covered_ns;
+}
+
+/* Of two periods that cover about as much of the run, the longer is a multiple of the step, as when
+ * a program logs every tenth one. */
+static bool is_better(const struct pair *pair, const struct pair *marker)
+{
+    if (!is_regular(pair, REPEATS_TO_MARK))
+        return false;
+    if (!marker || !is_regular(marker, REPEATS_TO_MARK))
+        return true;
+    bool is_shorter = (uint64_t)pair->usual.launches * 3 < (uint64_t)marker->usual.launches * 2;
+    return merit(pair) > merit(marker) * (is_shorter ? 0.8 : 1.3);
+}
+
+static KT_APART struct pair *replace_stalest(struct pair *set, uint64_t hash)
+{
+    struct pair *stalest = set == period.marker ? set + 1 : set;
+
+    for (struct pair *pair = set; pair < set + PAIRS_IN_A_SET; pair++)
+        if (pair != period.marker && pair->launches_at < stalest->launches_at)
+            stalest = pair;
+    *stalest = (struct pair){hash};
+    return stalest;
+}
+
+static struct pair *find_pair(uint64_t hash)
+{
+    struct pair *set = period.sets[hash >> (64 - SET_BITS)];
+
+    for (struct pair *pair = set; pair < set + PAIRS_IN_A_SET; pair++)
+        if (pair->hash == hash)
+            return pair;
+    return replace_stalest(set, hash);
+}
+
+/* False when the interval breaks the pair's rhythm, or it has none yet. */
+static bool follow(struct pair *pair, struct kt_period_launch launch)
+{
+    uint64_t launches = period.launches - pair->launches_at;
+    struct interval interval = {launches < INT32_MAX ? (uint32_t)launches : INT32_MAX,
+                                period.waits != pair->waits_at};
+    float took_ns = launch.at_ns > pair->at_ns ? (float)(int64_t)(launch.at_ns - pair->at_ns) : 0;
+    /* Trying one new kernel after another is tuning, however regular it is. */
+    bool counts = period.launches_at_new_kernel < pair->launches_at;
+    bool repeated = counts && (are_alike(interval, pair->usual) || are_alike(interval, pair->last));
+
+    if (repeated) {
+        /* The shorter of two, so that a compile in one interval does not count. */
+        float covered_ns = took_ns < pair->last_ns ? took_ns : pair->last_ns;
+        pair->covered_ns += launch.watched ? covered_ns / WATCHED_DISCOUNT : covered_ns;
+        pair->usual = interval;
+        pair->repeats++;
+    } else if (counts && pair->repeats && pair->breaks < UINT32_MAX) {
+        pair->breaks++;
+    }
+    pair->last = interval;
+    pair->last_ns = took_ns;
+    return repeated;
+}
+
+enum kt_period_event kt_period_saw_launch(struct kt_period_launch launch)
+{
+    struct pair *pair = find_pair(launch.pair);
+
+    period.launches++;
+    bool repeated = pair->sightings++ && follow(pair, launch);
+    pair->launches_at = period.launches;
+    pair->waits_at = period.waits;
+    pair->at_ns = launch.at_ns;
+
+    if (pair == period.marker)
+        return KT_PERIOD_STEP;
+    if (!repeated || !is_better(pair, period.marker))
+        return KT_PERIOD_NOTHING;
+    period.marker = pair;
+    return KT_PERIOD_NEW_STEP;
+}
+
+void kt_period_saw_wait(void)
+{
+    period.waits++;
+}
+
+void kt_period_saw_new_kernel(void)
+{
+    period.launches_at_new_kernel = period.launches;
+}
+
+uint64_t kt_period_count(void)
+{
+    const struct pair *marker = period.marker;
+    return marker && is_regular(marker, REPEATS_TO_REPORT) ? marker->sightings : 0;
+}
+
+void kt_period_reset(void)
+{
+    /* Clearing the table would make its pages resident in a process that never launches. */
+    if (period.launches)
+        memset(&period, 0, sizeof period);
+}

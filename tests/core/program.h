@@ -1,0 +1,21 @@
+/* A program and its GPU, on the tests' clock. The GPU runs each lane's launches in turn. */
+#pragma once
+
+#include "support.h"
+
+#define US 1000.0
+#define MS 1e6
+
+/* Every launch is timed unless this is above 1. */
+extern unsigned timed_one_in;
+/* What the GPU really did, on all lanes together. */
+extern double true_busy_ns;
+
+void host_works(double ns);
+/* The launch call takes 4 us. */
+void run_in(unsigned lane, const char *kernel, double ns);
+void run(const char *kernel, double ns);
+void synchronize(void);
+
+double idle_share(const struct kt_profile *profile, enum kt_idle_cause cause);
+void assert_adds_up(const struct kt_profile *profile);
