@@ -44,7 +44,8 @@ const struct kt_command kt_merge_command = {
     .summary = "add up the reports of several ranks or runs",
     .usage = "[OPTIONS] REPORT.json... -o OUT.json",
     .about = "Adds up calls, totals and histograms exactly, and prints each kernel's spread over "
-             "the ranks and the slowest rank. The result is a report like any other, and can be "
+             "the ranks and the straggler, which the others wait for. The result is a report like "
+             "any other, and can be "
              "merged again.\n"
              "A folder stands for the .json reports in it. A merge that takes long shows its "
              "progress on stderr.",

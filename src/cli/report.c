@@ -91,14 +91,9 @@ static bool write_all(struct kt_profile *profile, const struct kt_view_options *
                       const struct kt_paths *outputs, const struct kt_format *stdout_format)
 {
     bool saved = write_each(true, profile, options, outputs, stdout_format);
-    size_t rows = profile->kernel_count;
 
-    kt_require_memory(kt_profile_filter(profile, options->include, true) &&
-                      kt_profile_filter(profile, options->exclude, false));
-    if (profile->kernel_count < rows)
-        kt_require_memory(kt_profile_note(profile, "filtered",
-                                          "Kernels that --filter or --exclude leaves out: %zu.",
-                                          rows - profile->kernel_count));
+    kt_require_memory(kt_profile_filter_noted(profile, options->include, options->exclude,
+                                              "--filter or --exclude"));
     return write_each(false, profile, options, outputs, stdout_format) && saved;
 }
 

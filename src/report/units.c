@@ -33,6 +33,12 @@ struct kt_figure kt_decimal(double value)
     return kt_figure("%.*f", size < 0.9995 ? 3 : size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value);
 }
 
+struct kt_figure kt_mean_count(double count)
+{
+    bool is_whole = count >= 99.95 || fabs(count - round(count)) <= 0.001 * count;
+    return is_whole && count < 1e18 ? kt_count((uint64_t)round(count)) : kt_decimal(count);
+}
+
 /* `units` ends with NULL. Values in the first are whole. */
 static struct kt_figure with_unit(double value, double step, const char *const *units)
 {

@@ -14,6 +14,7 @@ struct kt_figure kt_figure(const char *format, ...) KT_PRINTF(1, 2);
 
 struct kt_figure kt_duration(double ns);      /* "850 ns", "4.21 us", "1.50 s" */
 struct kt_figure kt_count(uint64_t count);    /* "1,234,567" */
+struct kt_figure kt_mean_count(double count); /* "0.250", "4", "2.50", "1,234" */
 struct kt_figure kt_percent(double fraction); /* "12.3%", "<0.1%" */
 struct kt_figure kt_bytes(double bytes);      /* "512 B", "48.0 KiB" */
 struct kt_figure kt_decimal(double value);    /* "0.250", "12.3", "4560" */

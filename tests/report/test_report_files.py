@@ -40,7 +40,7 @@ def test_a_format_1_report_opens_whole(name, tmp_path):
     assert {path: again[path] for path in stored} == stored
 
 
-@pytest.mark.parametrize("name", FIXTURES)
+@pytest.mark.parametrize("name", FIXTURES + ["steps.json"])
 def test_the_schema_holds_and_names_every_field(name, tmp_path):
     jsonschema = pytest.importorskip("jsonschema")
     report = json.loads(convert(SAMPLES / name, tmp_path / "again.json"))
@@ -86,7 +86,7 @@ def test_a_resaved_report_gives_the_same_result(way, tmp_path):
     assert convert(resaved, tmp_path / "a.json") == convert(source, tmp_path / "b.json")
 
 
-@pytest.mark.parametrize("name", FIXTURES + ["least.json"])
+@pytest.mark.parametrize("name", FIXTURES + ["least.json", "steps.json"])
 def test_promtool_accepts_the_metrics(name, tmp_path):
     metrics = convert(SAMPLES / name, tmp_path / "out.prom")
     done = subprocess.run([tool("promtool"), "check", "metrics"], input=metrics, text=True,
@@ -119,7 +119,7 @@ def test_hostile_names_stay_in_their_csv_cell(tmp_path):
 def test_hostile_names_stay_in_their_markdown_cell(tmp_path):
     text = convert(SAMPLES / "hostile.json", tmp_path / "out.md")
     rows = [re.sub(r"\\.", "", line) for line in text.splitlines() if line.startswith("|")]
-    assert [row.count("|") for row in rows] == [8] * 11
+    assert [row.count("|") for row in rows] == [10] * 8 + [8] * 3
     assert "<" not in text
 
 
@@ -147,5 +147,6 @@ def test_the_library_alone_writes_every_format_as_the_command_does(tmp_path):
         assert convert(tmp_path / "live.json", tmp_path / f"later.{extension}") == live
 
     events = json.loads((tmp_path / "live.trace.json").read_text())["traceEvents"]
-    timed = sum(row["timed"] for row in harness.load_report(tmp_path / "live.json")["kernels"])
+    report = harness.load_report(tmp_path / "live.json")
+    timed = sum(row["timed"] for row in report["kernels"] + report["operations"])
     assert sum(event["ph"] == "X" for event in events) == timed > 0

@@ -28,7 +28,9 @@ struct kt_job_source {
     struct kt_error error;
     struct kt_process process;
     char *device;
-    struct count *counts; /* Sorted by key. */
+    struct kt_job_steps steps;
+    struct kt_finding finding; /* All zero when there is none. */
+    struct count *counts;      /* Sorted by key. */
     size_t count;
 };
 
@@ -76,6 +78,20 @@ static struct count count_of(struct kt_kernel_row *kernel, double elapsed_ns,
     return count;
 }
 
+static void take_steps(struct kt_job_source *source, const struct kt_profile *profile)
+{
+    const struct kt_steps *steps = &profile->steps;
+    double measured = steps->derived ? 0 : (double)steps->measured;
+
+    source->steps = (struct kt_job_steps){measured > 0 ? (double)steps->count : 0, measured,
+                                          steps->wall_ns * measured, steps->gpu_ns * measured,
+                                          profile->activity.wall_ns};
+    for (enum kt_idle_cause cause = 0; cause < KT_IDLE_CAUSE_COUNT; cause++)
+        source->steps.idle_ns[cause] = kt_activity_idle_ns(&profile->activity, cause);
+    source->finding = kt_findings_of(profile).items[0];
+    source->finding.where = NULL;
+}
+
 static void take_report(struct kt_job_source *source, struct kt_profile *profile)
 {
     static const struct kt_job_source nothing;
@@ -83,6 +99,7 @@ static void take_report(struct kt_job_source *source, struct kt_profile *profile
     bool continues = now->pid == then->pid && now->elapsed_ns > then->elapsed_ns;
     struct count *counts = kt_allocate(profile->kernel_count, sizeof *counts);
 
+    take_steps(source, profile);
     for (size_t i = 0; i < profile->kernel_count; i++)
         counts[i] = count_of(&profile->kernels[i], now->elapsed_ns, continues ? source : &nothing);
     qsort(counts, profile->kernel_count, sizeof *counts, compare_counts);
@@ -143,12 +160,26 @@ static void look_at(struct kt_job_source *source, bool is_named)
     source->is_running = source->is_readable && is_running(source);
 }
 
+static void add_steps(struct kt_job *job, const struct kt_job_source *source)
+{
+    job->steps.count = fmax(job->steps.count, source->steps.count);
+    job->steps.measured += source->steps.measured;
+    job->steps.wall_ns += source->steps.wall_ns;
+    job->steps.gpu_ns += source->steps.gpu_ns;
+    job->steps.active_ns += source->steps.active_ns;
+    for (enum kt_idle_cause cause = 0; cause < KT_IDLE_CAUSE_COUNT; cause++)
+        job->steps.idle_ns[cause] += source->steps.idle_ns[cause];
+    if (source->finding.share > (job->finding ? job->finding->share : 0))
+        job->finding = &source->finding;
+}
+
 static void add_source(struct kt_job *job, const struct kt_job_source *source, struct kt_map *rows)
 {
     if (!job->processes++) {
         job->program = source->process.program;
         job->device = source->device;
     }
+    add_steps(job, source);
     job->unfinished += !source->process.finished;
     job->elapsed_ns = fmax(job->elapsed_ns, source->process.elapsed_ns);
     if (source->status.st_mtime > job->written)

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "core/model/profile.h"
+#include "report/analysis/findings.h"
 #include "report/json/read.h"
 
 /* A kernel over all processes and devices. */
@@ -15,6 +16,13 @@ struct kt_job_row {
     double calls_per_s, ns_per_s;
 };
 
+/* Sums over processes, since each began: over their measured steps, where they have any. */
+struct kt_job_steps {
+    double count; /* Of the process that has the most. */
+    double measured, wall_ns, gpu_ns;
+    double active_ns, idle_ns[KT_IDLE_CAUSE_COUNT]; /* The first is busy and idle time together. */
+};
+
 struct kt_job_source;
 
 /* It starts all zero. What it points to is valid until the next refresh. */
@@ -24,7 +32,9 @@ struct kt_job {
     const char *program, *device; /* Of the first process; NULL when unknown. */
     size_t processes, running, unfinished;
     double elapsed_ns, gpu_ns, gpu_ns_per_s;
-    time_t written; /* When the newest report was written. */
+    struct kt_job_steps steps;
+    const struct kt_finding *finding; /* The largest of any process, with no `where`; or NULL. */
+    time_t written;                   /* When the newest report was written. */
     /* The last file that could not be read, and why; NULL for none. */
     const char *refused;
     const struct kt_error *error;

@@ -13,7 +13,9 @@
 
 /* OTHER_LINES hold no kernel: three about the job, the headings, and the keys. */
 enum { OTHER_LINES = 5, BAR_COLUMNS = 10, COLUMNS_FOR_A_BAR = 100, FIGURE_COLUMNS = 46 };
+enum { IDLE_CAUSES_SHOWN = 3, MOST_FINDING_LINES = 4, ROWS_FOR_A_FINDING_LINE = 6 };
 
+#define LEAST_IDLE_SHARE 0.005
 #define FIGURES "%6s %8s %9s %9s %8s  "
 
 static double mean_ns(const struct kt_job_row *row)
@@ -70,6 +72,58 @@ static struct kt_figure state_of(const struct kt_job *job)
                               : kt_figure("finished");
 }
 
+/* "120 steps of 50.0 ms, GPU time 30.0 ms; idle: host 38.0%, sync 2.0%" */
+static void put_steps(const struct kt_screen *screen, const struct kt_job_steps *steps)
+{
+    char line[512] = "", *end = line;
+    const char *before = steps->measured > 0 ? "; idle: " : "Idle: ";
+    double idle_ns[KT_IDLE_CAUSE_COUNT];
+
+    if (steps->measured > 0)
+        end += sprintf(end, "%s steps of %s, with %s of GPU time", kt_mean_count(steps->count).text,
+                       kt_duration(steps->wall_ns / steps->measured).text,
+                       kt_duration(steps->gpu_ns / steps->measured).text);
+    memcpy(idle_ns, steps->idle_ns, sizeof idle_ns);
+    for (int shown = 0; shown < IDLE_CAUSES_SHOWN; shown++) {
+        enum kt_idle_cause largest = 0;
+        for (enum kt_idle_cause cause = 1; cause < KT_IDLE_CAUSE_COUNT; cause++)
+            largest = idle_ns[cause] > idle_ns[largest] ? cause : largest;
+        if (idle_ns[largest] <= LEAST_IDLE_SHARE * steps->active_ns)
+            break;
+        end += sprintf(end, "%s%s %s", before, kt_idle_cause_names[largest],
+                       kt_percent(idle_ns[largest] / steps->active_ns).text);
+        idle_ns[largest] = 0;
+        before = ", ";
+    }
+    put_line(screen, KT_PLAIN, "%s", line);
+}
+
+/* The bytes of a safe sentence for one line: up to the last space that fits, if there is one. */
+static size_t line_bytes(const struct kt_screen *screen, const char *safe)
+{
+    size_t bytes = kt_text_fit(safe, screen->columns);
+    const char *space = safe[bytes] ? memrchr(safe, ' ', bytes + 1) : NULL;
+    return space ? (size_t)(space - safe) : bytes;
+}
+
+/* Returns its lines. A low screen keeps them for the table. */
+static size_t put_finding(const struct kt_screen *screen, const struct kt_finding *finding)
+{
+    char *safe = kt_safe_copy(finding ? finding->sentence : "");
+    size_t lines = 0;
+
+    kt_require_memory(safe);
+    for (const char *at = safe;
+         *at && lines < screen->rows / ROWS_FOR_A_FINDING_LINE && lines < MOST_FINDING_LINES;
+         lines++) {
+        size_t bytes = line_bytes(screen, at);
+        put_line(screen, KT_PLAIN, "%.*s", (int)bytes, at);
+        at += bytes + (at[bytes] == ' ');
+    }
+    free(safe);
+    return lines;
+}
+
 static void put_heading(const struct kt_screen *screen, const struct kt_job *job)
 {
     double active = (double)(job->running ? job->running : job->processes);
@@ -82,7 +136,7 @@ static void put_heading(const struct kt_screen *screen, const struct kt_job *job
     if (job->refused)
         put_line(screen, KT_RED, "%s: %s", job->refused, job->error->message);
     else
-        put_line(screen, KT_PLAIN, "%s", "");
+        put_steps(screen, &job->steps);
 }
 
 static void put_row(const struct kt_screen *screen, const struct kt_job *job,
@@ -117,13 +171,21 @@ static void put_table(const struct kt_screen *screen, const struct kt_job *job, 
 
 size_t kt_screen_page(const struct kt_screen *screen)
 {
-    size_t fit = screen->rows > OTHER_LINES ? screen->rows - OTHER_LINES : 1;
+    size_t taken = OTHER_LINES + screen->finding_lines;
+    size_t fit = screen->rows > taken ? screen->rows - taken : 1;
     return screen->top && screen->top < fit ? screen->top : fit;
 }
 
 void kt_screen_draw(struct kt_screen *screen, struct kt_job *job)
 {
     static const char *const orders[KT_ORDER_COUNT] = {"now", "total", "calls/s", "mean"};
+
+    if (screen->is_live)
+        fputs("\033[H", stdout);
+    if (job->processes)
+        put_heading(screen, job);
+    screen->finding_lines = put_finding(screen, job->finding);
+
     size_t count =
         job->row_count < kt_screen_page(screen) ? job->row_count : kt_screen_page(screen);
 
@@ -131,10 +193,7 @@ void kt_screen_draw(struct kt_screen *screen, struct kt_job *job)
         screen->first_row = job->row_count - count;
     qsort_r(job->rows, job->row_count, sizeof *job->rows, compare_rows, &screen->order);
 
-    if (screen->is_live)
-        fputs("\033[H", stdout);
     if (job->processes) {
-        put_heading(screen, job);
         put_table(screen, job, count);
     } else {
         put_line(screen, KT_BOLD, "Waiting for a JSON report in %s", screen->place);

@@ -9,6 +9,7 @@ struct kt_screen {
     size_t rows, columns;
     size_t top; /* The most kernels to show; 0 is as many as fit. */
     size_t first_row;
+    size_t finding_lines; /* In the last picture. */
     enum kt_order order;
     bool is_live, colour;
     const char *place; /* Where the reports are expected. */

@@ -66,15 +66,37 @@ static void drop_unused_devices(struct kt_profile *profile)
         profile->kernels[i].device = moved_to[profile->kernels[i].device];
 }
 
+static size_t count_rows(const struct kt_profile *profile, enum kt_rows rows)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        count += kt_row_is_in(&profile->kernels[i], rows);
+    return count;
+}
+
+bool kt_profile_filter_noted(struct kt_profile *profile, const char *include, const char *exclude,
+                             const char *settings)
+{
+    size_t kernels = count_rows(profile, KT_KERNEL_ROWS);
+    size_t operations = count_rows(profile, KT_OPERATION_ROWS);
+    if (!kt_profile_filter(profile, include, true) || !kt_profile_filter(profile, exclude, false))
+        return false;
+
+    kernels -= count_rows(profile, KT_KERNEL_ROWS);
+    operations -= count_rows(profile, KT_OPERATION_ROWS);
+    if (operations)
+        return kt_profile_note(profile, "filtered",
+                               "Kernels that %s leaves out: %zu. Operations: %zu.", settings,
+                               kernels, operations);
+    return !kernels || kt_profile_note(profile, "filtered", "Kernels that %s leaves out: %zu.",
+                                       settings, kernels);
+}
+
 bool kt_filter_rows(struct kt_profile *profile)
 {
-    size_t before = profile->kernel_count;
-    if (!kt_profile_filter(profile, kt_settings()->include, true) ||
-        !kt_profile_filter(profile, kt_settings()->exclude, false))
+    if (!kt_profile_filter_noted(profile, kt_settings()->include, kt_settings()->exclude,
+                                 "KTRACE_INCLUDE or KTRACE_EXCLUDE"))
         return false;
     drop_unused_devices(profile);
-    return profile->kernel_count == before ||
-           kt_profile_note(profile, "filtered",
-                           "Kernels that KTRACE_INCLUDE or KTRACE_EXCLUDE leaves out: %zu.",
-                           before - profile->kernel_count);
+    return true;
 }

@@ -279,14 +279,6 @@ static void say_name(struct kt_finding *finding, const char *before, const char 
     say(finding, "%s%.*s%s", before, (int)bytes, name, name[bytes] ? "..." : "");
 }
 
-/* "1", "2.50", "1,234" */
-static struct kt_figure mean_count(double count)
-{
-    return count >= 100 || fabs(count - round(count)) < 0.05 * count
-               ? kt_count((uint64_t)fmin(round(count), 1e18))
-               : kt_decimal(count);
-}
-
 static void say_what(struct kt_finding *finding, const struct judge *judge, enum cause cause)
 {
     const struct kt_steps *steps = &judge->profile->steps;
@@ -308,11 +300,12 @@ static void say_what(struct kt_finding *finding, const struct judge *judge, enum
         say(finding, "while the host is loading data, computing or sleeping");
     else if (cause == LAUNCH && launches >= 1)
         say(finding, "because the host cannot keep up with %s launches of %s on average",
-            mean_count(launches).text, kt_duration(judge->work_ns / judge->steps / launches).text);
+            kt_mean_count(launches).text,
+            kt_duration(judge->work_ns / judge->steps / launches).text);
     else if (cause == LAUNCH)
         say(finding, "because the host cannot launch fast enough");
     else if (cause == SYNC && steps->waits >= 1.5)
-        say(finding, "after the program's %s waits for it", mean_count(steps->waits).text);
+        say(finding, "after the program's %s waits for it", kt_mean_count(steps->waits).text);
     else if (cause == SYNC)
         say(finding, "after the program waits for it");
     else if (place->call)

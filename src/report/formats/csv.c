@@ -14,6 +14,31 @@ static void put_number(double value, int decimals, FILE *out)
     putc(',', out);
 }
 
+/* The last cells, which are empty for a group of rows. */
+static void put_kind(const struct kt_row *row, FILE *out)
+{
+    const struct kt_kernel_row *kernel = row->kernel;
+    if (!kernel) {
+        fputs(",,,,,", out);
+        return;
+    }
+    const struct kt_kind_traits *kind = &kt_kinds[kernel->kind];
+    const char *direction = kt_direction_names[kernel->route.direction];
+
+    if (kernel->unknown_kind)
+        kt_csv_put(kernel->unknown_kind, out);
+    else
+        fputs(kind->key, out);
+    putc(',', out);
+    /* A shape's size is rounded, so only the whole row has exact bytes. */
+    put_number(kind->has_bytes && !row->shape ? (double)kernel->amount : NAN, 0, out);
+    put_number(row->shape ? NAN : kt_row_gbps(kernel), 3, out);
+    put_number(kind->has_draws && !row->shape ? (double)kernel->amount : NAN, 0, out);
+    fprintf(out, "%s,", direction ? direction : "");
+    if (kernel->kind == KT_KIND_COPY)
+        fputs(kernel->route.pageable ? "yes" : "no", out);
+}
+
 static void put_row(const struct kt_view *view, const struct kt_row *row, FILE *out)
 {
     struct kt_times times = kt_times_of(&row->stats, row->has_total);
@@ -44,13 +69,20 @@ static void put_row(const struct kt_view *view, const struct kt_row *row, FILE *
     put_number(has_device ? (double)row->first->device : NAN, 0, out);
     if (row->shape)
         kt_csv_put(kt_shape_label(&row->shape->dims).text, out);
+    putc(',', out);
+
+    double steps = kt_if_positive((double)view->profile->steps.measured);
+    put_number(row->has_total ? row->in_steps.total_ns / steps : NAN, 1, out);
+    put_number((double)row->in_steps.calls / steps, 3, out);
+    put_kind(row, out);
     putc('\n', out);
 }
 
 bool kt_write_csv(const struct kt_view *view, FILE *out)
 {
     fputs("Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns),Name,"
-          "Timed,Margin (ns),P90 (ns),P99 (ns),API,Device,Shape\n",
+          "Timed,Margin (ns),P90 (ns),P99 (ns),API,Device,Shape,"
+          "Time per Step (ns),Calls per Step,Kind,Bytes,GB/s,Draws,Direction,Pageable\n",
           out);
     for (size_t i = 0; i < view->row_count; i++)
         put_row(view, &view->rows[i], out);

@@ -1,6 +1,7 @@
 /* The timeline in Chrome's trace format: a process for each device, a thread for each lane. */
 #include "report/formats/formats.h"
 #include "report/json/emit.h"
+#include "report/json/write_steps.h"
 #include "report/names/shorten.h"
 #include "report/units.h"
 
@@ -74,6 +75,12 @@ static void write_events(struct kt_emitter *json, const struct kt_profile *profi
                        (double)drawn_ns(event, has_next ? events[i + 1] : NULL) / 1000);
         kt_emit_open(json, "args", '{');
         kt_emit_count(json, "duration_ns", event->duration_ns);
+        if (kt_kinds[kernel->kind].is_operation)
+            kt_emit_text(json, "kind", kt_row_kind(kernel));
+        if (kernel->kind == KT_KIND_COPY) {
+            kt_emit_text(json, "direction", kt_direction_names[kernel->route.direction]);
+            kt_emit_bool(json, "pageable", kernel->route.pageable);
+        }
         kt_emit_close(json, '}');
         kt_emit_close(json, '}');
     }
@@ -95,6 +102,9 @@ static void write_trace(const struct kt_profile *profile, const struct kt_event 
     kt_emit_open(json, "otherData", '{');
     kt_emit_text(json, "program", profile->process.program);
     kt_emit_bool(json, "finished", profile->process.finished);
+    kt_write_findings(json, profile);
+    kt_write_steps(json, &profile->steps);
+    kt_write_activity(json, &profile->activity);
     kt_emit_open(json, "notes", '[');
     if (!profile->event_count)
         kt_emit_text(json, NULL, "This profile has no timeline: set KTRACE_TIMELINE to keep one.");

@@ -2,71 +2,44 @@
  *
  * What is per kernel is a gauge: an estimated total can fall as readings come in, and so can the
  * <other> row when a kernel leaves it. rate() would take either for a restart. */
-#include "base/hash.h"
+#include "report/derive.h"
 #include "report/formats/formats.h"
-#include "report/names/safe.h"
+#include "report/formats/prometheus/series.h"
+#include "report/formats/prometheus/step_metrics.h"
 #include "report/names/shorten.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MOST_KERNELS = 100, NAME_COLUMNS = 160 };
-
-enum kernel_metric { SECONDS, CALLS, TIMED, MARGIN, P50, P99, KERNEL_METRIC_COUNT };
-
-struct metric {
-    const char *name, *help;
+enum kernel_metric {
+    SECONDS,
+    CALLS,
+    TIMED,
+    MARGIN,
+    P50,
+    P99,
+    STEP_SECONDS,
+    STEP_CALLS,
+    KERNEL_METRIC_COUNT
 };
 
-static const struct metric kernel_metrics[KERNEL_METRIC_COUNT] = {
+static const struct kt_metric kernel_metrics[KERNEL_METRIC_COUNT] = {
     [SECONDS] = {"kernel_seconds", "Time in the kernel so far, estimated if not all was timed."},
     [CALLS] = {"kernel_calls", "Times that the kernel has run."},
     [TIMED] = {"kernel_timed_calls", "Calls of the kernel that have a reading."},
     [MARGIN] = {"kernel_margin_seconds", "Half the 95% interval of ktrace_kernel_seconds."},
     [P50] = {"kernel_p50_seconds", "Median time of a call."},
     [P99] = {"kernel_p99_seconds", "Time that 99% of calls stay within."},
+    [STEP_SECONDS] = {"kernel_step_seconds", "Mean time in the kernel in one step."},
+    [STEP_CALLS] = {"kernel_step_calls", "Mean calls of the kernel in one step."},
 };
-
-static void escape(char character, FILE *out)
-{
-    fprintf(out, "\\%c", character);
-}
-
-static void put_label(const char *name, const char *value, FILE *out)
-{
-    fprintf(out, ",%s=\"", name);
-    kt_safe_put_escaped(value ? value : "", "\\\"", escape, out);
-    putc('"', out);
-}
-
-static void put_header(struct metric metric, const char *type, FILE *out)
-{
-    fprintf(out, "# HELP ktrace_%s %s\n# TYPE ktrace_%s %s\n", metric.name, metric.help,
-            metric.name, type);
-}
-
-/* These labels keep apart the files of all processes in one folder, even when a pid is reused. */
-static void start_series(const char *name, const struct kt_process *process, FILE *out)
-{
-    fprintf(out, "ktrace_%s{pid=\"%" PRId64 "\",started=\"%" PRId64 "\"", name, process->pid,
-            process->started_unix);
-    put_label("program", process->program, out);
-    put_label("host", process->host, out);
-    if (process->rank >= 0)
-        fprintf(out, ",rank=\"%" PRId64 "\"", process->rank);
-}
-
-static void end_series(double value, FILE *out)
-{
-    fprintf(out, "} %.15g\n", value);
-}
 
 static void put_process(const struct kt_profile *profile, FILE *out)
 {
     const struct kt_host *host = &profile->host;
     const struct {
-        struct metric metric;
+        struct kt_metric metric;
         const char *type;
         double value;
     } rows[] = {
@@ -91,33 +64,37 @@ static void put_process(const struct kt_profile *profile, FILE *out)
     };
 
     for (size_t i = 0; i < KT_LENGTH(rows); i++) {
-        put_header(rows[i].metric, rows[i].type, out);
-        start_series(rows[i].metric.name, &profile->process, out);
-        end_series(rows[i].value, out);
+        kt_series_header(rows[i].metric, rows[i].type, out);
+        kt_series_start(rows[i].metric.name, &profile->process, out);
+        kt_series_end(rows[i].value, out);
     }
 }
 
 static void put_devices(const struct kt_profile *profile, FILE *out)
 {
-    struct metric metric = {"device_info", "The device that a kernel's device label means."};
+    struct kt_metric metric = {"device_info", "The device that a kernel's device label means."};
 
-    put_header(metric, "gauge", out);
+    kt_series_header(metric, "gauge", out);
     for (size_t i = 0; i < profile->device_count; i++) {
-        start_series(metric.name, &profile->process, out);
+        kt_series_start(metric.name, &profile->process, out);
         fprintf(out, ",device=\"%zu\"", i);
-        put_label("api", kt_device_api(&profile->devices[i]), out);
-        put_label("name", profile->devices[i].name, out);
-        end_series(1, out);
+        kt_series_label("api", kt_device_api(&profile->devices[i]), out);
+        kt_series_label("name", profile->devices[i].name, out);
+        kt_series_end(1, out);
     }
 }
 
-static double value_of(enum kernel_metric metric, const struct kt_stats *stats, bool has_total)
+static double value_of(const struct kt_profile *profile, enum kernel_metric metric,
+                       const struct kt_row *row)
 {
-    struct kt_times times = kt_times_of(stats, has_total);
+    const struct kt_stats *stats = &row->stats;
+    struct kt_times times = kt_times_of(stats, row->has_total);
+    struct kt_per_step per_step = kt_row_per_step(profile, row->kernel);
     const double values[KERNEL_METRIC_COUNT] = {
-        [SECONDS] = times.total_ns / 1e9, [CALLS] = (double)stats->calls,
-        [TIMED] = (double)stats->timed,   [MARGIN] = times.margin_ns / 1e9,
-        [P50] = times.p50_ns / 1e9,       [P99] = times.p99_ns / 1e9,
+        [SECONDS] = times.total_ns / 1e9,   [CALLS] = (double)stats->calls,
+        [TIMED] = (double)stats->timed,     [MARGIN] = times.margin_ns / 1e9,
+        [P50] = times.p50_ns / 1e9,         [P99] = times.p99_ns / 1e9,
+        [STEP_SECONDS] = per_step.ns / 1e9, [STEP_CALLS] = per_step.calls,
     };
     return values[metric];
 }
@@ -125,19 +102,14 @@ static double value_of(enum kernel_metric metric, const struct kt_stats *stats, 
 static void put_kernel(const struct kt_profile *profile, enum kernel_metric metric,
                        const struct kt_row *row, const char *label, FILE *out)
 {
-    const struct kt_kernel_row *kernel = row->kernel;
-    double value = value_of(metric, &row->stats, row->has_total);
-    uint64_t seed =
-        kernel->unknown_api || kernel->unknown_kind ? kt_row_type_hash(kernel) : kernel->kind;
+    double value = value_of(profile, metric, row);
     if (isnan(value))
         return;
 
-    start_series(kernel_metrics[metric].name, &profile->process, out);
-    put_label("kernel", label, out);
-    put_label("api", kt_row_api(kernel), out);
-    fprintf(out, ",device=\"%u\",id=\"%016" PRIx64 "\"", kernel->device,
-            kt_hash_text(kernel->id ? kernel->id : kernel->symbol, seed));
-    end_series(value, out);
+    kt_series_start(kernel_metrics[metric].name, &profile->process, out);
+    kt_series_label("kernel", label, out);
+    kt_series_row_labels(row->kernel, out);
+    kt_series_end(value, out);
 }
 
 /* A row and its label, which is NULL past the largest few: those add up to one series an API. */
@@ -164,22 +136,22 @@ static void put_kernel_metric(const struct kt_view *view, enum kernel_metric met
 {
     const struct series *at = all, *end = all + view->row_count;
 
-    put_header(kernel_metrics[metric], "gauge", out);
+    kt_series_header(kernel_metrics[metric], "gauge", out);
     for (; at < end && at->label; at++)
         put_kernel(view->profile, metric, at->row, at->label, out);
     while (at < end && metric <= TIMED) {
         const struct series *first = at;
         double rest = 0;
         for (; at < end && compare_apis(first, at) == 0; at++)
-            rest += fmax(value_of(metric, &at->row->stats, at->row->has_total), 0);
-        start_series(kernel_metrics[metric].name, &view->profile->process, out);
-        put_label("kernel", "<other>", out);
-        put_label("api", kt_row_api(first->row->kernel), out);
-        end_series(rest, out);
+            rest += fmax(value_of(view->profile, metric, at->row), 0);
+        kt_series_start(kernel_metrics[metric].name, &view->profile->process, out);
+        kt_series_label("kernel", "<other>", out);
+        kt_series_label("api", kt_row_api(first->row->kernel), out);
+        kt_series_end(rest, out);
     }
 }
 
-bool kt_write_prometheus(const struct kt_view *view, FILE *out)
+static bool put_kernels(const struct kt_view *view, FILE *out)
 {
     struct series *all = calloc(view->row_count + 1, sizeof *all);
     bool written = all;
@@ -187,18 +159,34 @@ bool kt_write_prometheus(const struct kt_view *view, FILE *out)
     /* Each name is shortened by itself, so that its series stays the same as others come and go. */
     for (size_t i = 0; written && i < view->row_count; i++) {
         all[i].row = &view->rows[i];
-        if ((i < view->gpu_row_count ? i : i - view->gpu_row_count) < MOST_KERNELS)
-            written = (all[i].label = kt_shorten(view->rows[i].name, NAME_COLUMNS)) != NULL;
+        if ((i < view->gpu_row_count ? i : i - view->gpu_row_count) < KT_MOST_SERIES)
+            written = (all[i].label = kt_shorten(view->rows[i].name, KT_LABEL_COLUMNS)) != NULL;
     }
     if (written)
         qsort(all, view->row_count, sizeof *all, compare_series);
-    put_process(view->profile, out);
-    put_devices(view->profile, out);
     for (enum kernel_metric metric = 0; written && metric < KERNEL_METRIC_COUNT; metric++)
         put_kernel_metric(view, metric, all, out);
 
     for (size_t i = 0; all && i < view->row_count; i++)
         free(all[i].label);
     free(all);
+    return written;
+}
+
+bool kt_write_prometheus(const struct kt_view *view, FILE *out)
+{
+    const struct kt_profile *profile = view->profile;
+    struct kt_view kernels, operations = {0};
+
+    put_process(profile, out);
+    kt_put_step_metrics(profile, out);
+    put_devices(profile, out);
+    bool written =
+        kt_view_make(&kernels, profile, &(struct kt_view_options){.shown = KT_SHOW_KERNELS}) &&
+        kt_view_make(&operations, profile,
+                     &(struct kt_view_options){.shown = KT_SHOW_OPERATIONS}) &&
+        put_kernels(&kernels, out) && kt_put_operation_metrics(&operations, out);
+    kt_view_free(&kernels);
+    kt_view_free(&operations);
     return written;
 }

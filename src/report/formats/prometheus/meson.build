@@ -1,0 +1,1 @@
+report_sources += files('prometheus.c', 'series.c', 'step_metrics.c')
