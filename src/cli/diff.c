@@ -2,7 +2,7 @@
 #include "cli/files.h"
 #include "cli/subcommands.h"
 #include "report/diff/compare.h"
-#include "report/diff/write.h"
+#include "report/diff/write/write.h"
 #include "report/formats/html/html.h"
 #include "report/report.h"
 #include "report/save.h"
@@ -13,17 +13,27 @@
 enum form { TEXT, MARKDOWN, JSON, HTML, FORM_COUNT };
 static const char *const extensions[FORM_COUNT] = {".txt", ".md", ".json", ".html"};
 
+/* In the order of --group's choices. */
+static const enum kt_grouping groupings[] = {KT_BY_KERNEL, KT_BY_LINE, KT_BY_MODULE, KT_BY_OP,
+                                             KT_BY_CATEGORY};
+static const char *const gate_flags[KT_GATE_COUNT] = {"fail-above", "fail-total-above"};
+
 static const struct kt_flag *flags(void)
 {
     static const struct kt_flag table[] = {
+        {"fail-total-above", "PERCENT",
+         "exit with 1 when GPU time per step, or per run with no steps, grew by more than this"},
         {"fail-above", "PERCENT",
-         "exit with 1 when a kernel's time per call grew by more than this, and than its noise"},
+         "exit with 1 when a kernel's or a pass's time per call grew by more than this, and than "
+         "its noise"},
         {"min-share", "PERCENT", "a kernel with less of the time than this cannot fail", "1%"},
+        {"group", "kernel|line|module|op|category", "compare the time of each of these", "kernel",
+         .letter = 'g'},
         {"vs", NULL, "stands between the runs before and the runs after"},
         {"output", "FILE", "also write this .txt, .md, .json or .html file; may be repeated",
          .word = KT_WORD_FILE, .letter = 'o'},
         {"format", "txt|md|json|html", "the format for standard output", "txt", .letter = 'f'},
-        {"top", "N", "in tables, show at most N kernels of each verdict; 0 is all", "20",
+        {"top", "N", "in tables, show at most N rows of each verdict; 0 is all", "20",
          .letter = 'n'},
         {0},
     };
@@ -62,7 +72,7 @@ struct request {
     struct kt_paths inputs[KT_SIDE_COUNT], outputs;
     const char *first_words[KT_SIDE_COUNT];
     size_t word_counts[KT_SIDE_COUNT];
-    struct kt_diff_gate gate;
+    struct kt_diff_options options;
     size_t top;
     int stdout_form;
 };
@@ -91,10 +101,24 @@ static bool read_sides(const struct kt_arguments *arguments, struct request *req
     return false;
 }
 
+static bool read_options(const struct kt_arguments *arguments, struct kt_diff_options *options)
+{
+    int choice = 0;
+
+    for (size_t i = 0; i < KT_GATE_COUNT; i++) {
+        options->gates[i].enabled = kt_has_flag(arguments, gate_flags[i]);
+        if (!kt_percentage_of(arguments, gate_flags[i], &options->gates[i].limit))
+            return false;
+    }
+    if (!kt_choice_of(arguments, "group", &choice))
+        return false;
+    options->grouping = groupings[choice];
+    return kt_percentage_of(arguments, "min-share", &options->min_share);
+}
+
 static bool read_request(const struct kt_arguments *arguments, struct request *request)
 {
     request->outputs = kt_outputs_of(arguments);
-    request->gate.enabled = kt_has_flag(arguments, "fail-above");
     for (size_t i = 0; i < request->outputs.count; i++) {
         if (form_of(request->outputs.items[i]) == FORM_COUNT) {
             kt_usage_error(arguments->command, "%.500s: a diff is .txt, .md, .json or .html",
@@ -102,8 +126,7 @@ static bool read_request(const struct kt_arguments *arguments, struct request *r
             return false;
         }
     }
-    return kt_percentage_of(arguments, "fail-above", &request->gate.limit) &&
-           kt_percentage_of(arguments, "min-share", &request->gate.min_share) &&
+    return read_options(arguments, &request->options) &&
            kt_count_of(arguments, "top", &request->top) &&
            kt_choice_of(arguments, "format", &request->stdout_form) &&
            read_sides(arguments, request) &&
@@ -127,13 +150,13 @@ static bool add_runs(struct kt_comparison *comparison, enum kt_side side, struct
 
 static bool compare(struct request *request, struct kt_diff *diff)
 {
-    struct kt_comparison *comparison = kt_comparison_new();
+    struct kt_comparison *comparison = kt_comparison_new(&request->options);
     kt_require_memory(comparison);
 
     bool loaded = add_runs(comparison, KT_BEFORE, &request->inputs[KT_BEFORE]) &&
                   add_runs(comparison, KT_AFTER, &request->inputs[KT_AFTER]);
     if (loaded)
-        kt_require_memory(kt_comparison_finish(comparison, request->gate, diff));
+        kt_require_memory(kt_comparison_finish(comparison, diff));
     for (size_t side = 0; loaded && side < KT_SIDE_COUNT; side++)
         diff->sides[side].label =
             kt_text(request->word_counts[side] > 1 ? "%s and %zu more" : "%s",
@@ -156,15 +179,12 @@ static int publish(const struct request *request, const struct kt_diff *diff)
     document.style.colour = kt_stdout_has_colour();
     kt_require_memory(write_document(&document, stdout));
 
-    /* A gate that compared nothing must not pass. */
-    if (diff->gate.enabled && !kt_diff_compared_count(diff)) {
+    if (diff->rulings[KT_ROW_GATE].outcome == KT_UNKNOWN)
         kt_warn("no kernel is timed in both %s and %s", diff->sides[KT_BEFORE].label,
                 diff->sides[KT_AFTER].label);
-        return KT_EXIT_USAGE;
-    }
-    if (!saved)
-        return KT_EXIT_USAGE;
-    return diff->failure_count ? KT_EXIT_FINDING : KT_EXIT_OK;
+    if (diff->rulings[KT_TOTAL_GATE].outcome == KT_UNKNOWN)
+        kt_warn("--fail-total-above cannot decide: %s", diff->rulings[KT_TOTAL_GATE].reason);
+    return saved ? kt_diff_exit_status(diff) : KT_EXIT_USAGE;
 }
 
 static int run(const struct kt_arguments *arguments)
@@ -184,19 +204,28 @@ static int run(const struct kt_arguments *arguments)
 
 const struct kt_command kt_diff_command = {
     .name = "diff",
-    .summary = "show which kernels got slower or faster, and fail a build on that",
+    .summary = "show what got slower or faster, and fail a build on that",
     .usage = "[OPTIONS] BEFORE AFTER\n"
              "[OPTIONS] BEFORE.json... --vs AFTER.json...",
-    .about = "Compares each kernel's time per call, shape by shape and without one-off calls, and "
-             "says whether the change exceeds the noise. It lists new and vanished kernels, which "
-             "never fail. Kernels pair even when a hash in their name changed.\n"
+    .about = "Compares wall time and GPU time per step, so the runs may differ in length, and "
+             "accounts for the change: kernels that are slower, more frequent, new or gone, then "
+             "copies, passes and idle time. With no steps it compares whole runs.\n"
+             "It then compares the time per call of each kernel and operation, shape by shape and "
+             "without one-off calls, and says whether the change exceeds the noise. Kernels pair "
+             "even when a hash in their name changed. When a compiler has renamed them all, "
+             "--group still pairs lines, modules, operators or categories.\n"
+             "--fail-total-above catches any growth in GPU time. --fail-above catches one kernel "
+             "or pass that slowed down, and never fails for copies, fills, new kernels or more "
+             "calls.\n"
              "A side is a report, a folder of reports, a quoted pattern or a list with commas. "
              "Each report is one run. With several runs, the noise between runs is measured "
              "rather than assumed.",
-    .statuses = "The exit status is 1 when a kernel fails the gate; 2 for a usage or input error, "
-                "or when the gate has no kernel to compare; and 0 otherwise.",
+    .statuses = "The exit status is 1 when a gate fails; 2 for a usage or input error, or when a "
+                "gate cannot decide, as for runs with no steps that differ in length; and 0 "
+                "otherwise.",
     .examples = "ktrace diff before.json after.json\n"
-                "ktrace diff main/ branch/ --fail-above 5% -o diff.md",
+                "ktrace diff eager.json compiled.json --group module\n"
+                "ktrace diff main/ branch/ --fail-total-above 5% --fail-above 10% -o diff.md",
     .operands = KT_WORD_FILE,
     .flags = flags,
     .run = run,

@@ -33,7 +33,8 @@ def folder(tmp_path):
 
 def test_the_table_has_every_verdict_in_order(folder):
     text = ktrace(folder, "diff", "a.json", "b.json", "--fail-above", "5%", status=1).stdout
-    assert [line.split() for line in text.splitlines()[4:10]] == [line.split() for line in [
+    lines = text[text.index("\nVerdict"):].splitlines()[2:8]
+    assert [line.split() for line in lines] == [line.split() for line in [
         "FAIL     +20.0% 5.1%  100 us  120 us        100  +2.00 ms 75.0% gemm",
         "faster   -50.0% 3.6% 20.0 us 10.0 us 100 -> 200    ~+0 ns 14.3% norm",
         "new           -    -       - 10.0 us        100  +1.00 ms  6.2% fresh",
@@ -169,7 +170,7 @@ def test_what_weakens_the_comparison_is_noted(tmp_path):
     save(tmp_path / "b.json", [steady("k", 1.2e4, calls=1)], devices=["New GPU"])
     run = ktrace(tmp_path, "diff", "a.json", "b.json", "--fail-above", "5%", "-f", "json")
     assert {note["code"] for note in json.loads(run.stdout)["notes"]} == {
-        "diff-undecided", "diff-devices", "diff-unfinished", "diff-single-runs"}
+        "diff-undecided", "diff-devices", "diff-unfinished", "diff-single-runs", "diff-per-run"}
 
 
 def test_top_never_hides_a_failure(tmp_path):
@@ -187,8 +188,9 @@ def test_names_stay_text_and_fit_the_page(tmp_path):
     text = ktrace(tmp_path, "diff", "a.json", "b.json", "-o", "d.md").stdout
     assert "\x1b" not in text and max(map(len, text.splitlines())) <= 120
     assert len({line for line in text.splitlines() if line.startswith("same")}) == 3
-    rows = [line for line in (tmp_path / "d.md").read_text().splitlines() if line.startswith("|")]
-    assert [row.replace("\\|", "").count("|") for row in rows] == [10] * 5
+    table = (tmp_path / "d.md").read_text().partition("\n| Kernel |")[2]
+    rows = [line for line in table.splitlines() if line.startswith("|")]
+    assert [row.replace("\\|", "").count("|") for row in rows] == [10] * 4
 
 
 @pytest.mark.parametrize("environment, coloured", [

@@ -1,7 +1,7 @@
 #include "cli/checks/findings.h"
 
 #include "cli/files.h"
-#include "report/diff/colour.h"
+#include "report/diff/write/colour.h"
 #include "report/names/safe.h"
 
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "report/derive.h"
-#include "report/diff/colour.h"
+#include "report/diff/write/colour.h"
 #include "report/names/safe.h"
 #include "report/names/shorten.h"
 

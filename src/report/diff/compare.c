@@ -1,206 +1,94 @@
+/* Turns what was kept of the runs into a diff. */
 #include "report/diff/compare.h"
 
-#include "base/hash.h"
-#include "base/map.h"
 #include "report/derive.h"
-#include "report/diff/pairing.h"
-#include "report/diff/timing.h"
+#include "report/diff/gates.h"
+#include "report/diff/groups.h"
+#include "report/diff/total.h"
+#include "report/diff/unit.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* What every run read of one kernel. */
-struct history {
-    char *api, *unknown_kind;
-    bool on_gpu;
-    char *names[KT_SIDE_COUNT];              /* NULL on a side where it did not run. */
-    struct kt_diff_cell sums[KT_SIDE_COUNT]; /* Over the side's runs. */
-    double steady_ns[KT_SIDE_COUNT];         /* Total time without one-off calls. */
-    struct kt_timing *timings;
-    size_t timing_count;
+/* A side's time without one-off calls. */
+struct wholes {
+    double cpu_ns, gpu_ns, kernels_ns;
 };
 
-struct kt_comparison {
-    struct history *histories;
-    struct kt_identity *identities; /* Of each history, as it was last seen. */
-    size_t history_count;
-    struct {
-        size_t runs;
-        double gpu_ns, steady_ns[2]; /* Sums over the runs; steady_ns by on_gpu. */
-        char *device;                /* The first GPU's name. */
-    } sides[KT_SIDE_COUNT];
-    size_t unfinished_runs;
-};
-
-struct kt_comparison *kt_comparison_new(void)
+static struct wholes wholes_of(const struct kt_comparison *comparison, enum kt_side side)
 {
-    return calloc(1, sizeof(struct kt_comparison));
-}
-
-void kt_comparison_free(struct kt_comparison *comparison)
-{
-    if (!comparison)
-        return;
+    struct wholes wholes = {0};
     for (size_t i = 0; i < comparison->history_count; i++) {
-        free(comparison->histories[i].names[KT_BEFORE]);
-        free(comparison->histories[i].names[KT_AFTER]);
-        free(comparison->histories[i].timings);
-        free(comparison->histories[i].api);
-        free(comparison->histories[i].unknown_kind);
+        const struct kt_history *history = &comparison->histories[i];
+        double ns = kt_is_left_out(comparison, i) ? 0 : history->steady_ns[side];
+        *(history->on_gpu ? &wholes.gpu_ns : &wholes.cpu_ns) += ns;
+        wholes.kernels_ns += history->on_gpu && !kt_kinds[history->kind].is_operation ? ns : 0;
     }
-    free(comparison->sides[KT_BEFORE].device);
-    free(comparison->sides[KT_AFTER].device);
-    free(comparison->identities);
-    free(comparison->histories);
-    free(comparison);
+    return wholes;
 }
 
-static size_t run_count(const struct kt_comparison *comparison)
+static void set_shares(struct kt_diff_row *row, const struct kt_history *history,
+                       const struct wholes wholes[KT_SIDE_COUNT])
 {
-    return comparison->sides[KT_BEFORE].runs + comparison->sides[KT_AFTER].runs;
-}
-
-static bool add_row(struct kt_comparison *comparison, struct history *history, enum kt_side side,
-                    const struct kt_profile *profile, const struct kt_kernel_row *row)
-{
-    struct kt_timing *timings = reallocarray(
-        history->timings, history->timing_count + row->shape_count + 1, sizeof *timings);
-    double steady_ns = 0;
-    if (!timings)
-        return false;
-
-    history->timings = timings;
-    for (size_t i = 0; i < row->shape_count; i++) {
-        struct kt_timing *timing = &timings[history->timing_count];
-        if (!kt_timing_of(timing, profile, row, &row->shapes[i]))
-            continue;
-        timing->side = side;
-        timing->run = (uint32_t)run_count(comparison);
-        steady_ns += timing->calls * timing->mean_ns;
-        history->timing_count++;
+    bool is_kernel = row->on_gpu && !kt_kinds[row->kind].is_operation;
+    for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
+        double ns = history->steady_ns[side];
+        double all_ns = row->on_gpu ? wholes[side].gpu_ns : wholes[side].cpu_ns;
+        row->share = fmax(row->share, ns / fmax(all_ns, 1));
+        row->gate_share =
+            fmax(row->gate_share, ns / fmax(is_kernel ? wholes[side].kernels_ns : all_ns, 1));
     }
-    history->on_gpu = kt_apis[row->api].on_gpu;
-    history->steady_ns[side] += steady_ns;
-    history->sums[side].calls += (double)row->stats.calls;
-    history->sums[side].total_ns += row->stats.total_ns;
-    history->sums[side].estimated |= kt_stats_estimated(&row->stats);
-    history->sums[side].includes_waiting |= kt_stats_include_waiting(&row->stats);
-    comparison->sides[side].steady_ns[history->on_gpu] += steady_ns;
-    if (!history->api && !(kt_copy_text(&history->api, kt_row_api(row)) &&
-                           kt_copy_text(&history->unknown_kind, row->unknown_kind)))
-        return false;
-    return history->names[side] || kt_copy_text(&history->names[side], row->name);
 }
 
-/* A run's kernels, each once, however many devices it ran on. */
-struct run {
-    struct kt_identity *identities;
-    size_t *histories; /* For each identity. */
-    size_t count;
-    size_t *identity_of_row;
-};
-
-static bool identify_rows(struct run *run, const struct kt_profile *profile)
+/* Calls with no reading would otherwise read as time that came or went. */
+static void set_amounts(struct kt_diff_row *row, const struct kt_comparison *comparison,
+                        size_t index, enum kt_unit unit)
 {
-    struct kt_map seen = {.count = 0};
-    bool has_memory = true;
+    struct kt_cost costs[KT_SIDE_COUNT];
+    double call_ns[KT_SIDE_COUNT];
 
-    for (size_t i = 0; has_memory && i < profile->kernel_count; i++) {
-        struct kt_identity identity = kt_identity_of(&profile->kernels[i]);
-        struct kt_identity *first = kt_map_get(&seen, identity.on_any_device);
-        if (!first) {
-            first = &run->identities[run->count++];
-            *first = identity;
-            has_memory = kt_map_put(&seen, identity.on_any_device, first);
-        }
-        run->identity_of_row[i] = (size_t)(first - run->identities);
+    for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
+        costs[side] = kt_side_cost(comparison, side, index, unit);
+        double priced = costs[side].calls - costs[side].unpriced_calls;
+        call_ns[side] = costs[side].ns > 0 && priced > 0 ? costs[side].ns / priced : 0;
     }
-    kt_map_free(&seen);
-    return has_memory;
-}
-
-static bool find_histories(struct kt_comparison *comparison, struct run *run)
-{
-    size_t most = comparison->history_count + run->count + 1;
-    struct history *histories = reallocarray(comparison->histories, most, sizeof *histories);
-    if (!histories)
-        return false;
-    comparison->histories = histories;
-    struct kt_identity *known = reallocarray(comparison->identities, most, sizeof *known);
-    if (!known)
-        return false;
-    comparison->identities = known;
-    if (!kt_pair(known, comparison->history_count, run->identities, run->count, run->histories))
-        return false;
-
-    for (size_t i = 0; i < run->count; i++) {
-        if (run->histories[i] == KT_UNPAIRED) {
-            run->histories[i] = comparison->history_count++;
-            histories[run->histories[i]] = (struct history){0};
-        }
-        known[run->histories[i]] = run->identities[i];
+    for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
+        double price_ns = call_ns[side] > 0 ? call_ns[side] : call_ns[!side];
+        row->sides[side].per_unit = (struct kt_amount){
+            costs[side].calls, costs[side].ns + costs[side].unpriced_calls * price_ns};
     }
-    return true;
 }
 
-bool kt_comparison_add(struct kt_comparison *comparison, enum kt_side side,
-                       const struct kt_profile *profile)
-{
-    struct run run = {
-        .identities = calloc(profile->kernel_count + 1, sizeof *run.identities),
-        .histories = calloc(profile->kernel_count + 1, sizeof *run.histories),
-        .identity_of_row = calloc(profile->kernel_count + 1, sizeof *run.identity_of_row),
-    };
-    bool added = run.identities && run.histories && run.identity_of_row &&
-                 identify_rows(&run, profile) && find_histories(comparison, &run);
-
-    for (size_t i = 0; added && i < profile->kernel_count; i++)
-        added = add_row(comparison, &comparison->histories[run.histories[run.identity_of_row[i]]],
-                        side, profile, &profile->kernels[i]);
-    for (size_t i = 0; added && i < profile->device_count; i++)
-        if (!comparison->sides[side].device && kt_apis[profile->devices[i].api].on_gpu)
-            added = kt_copy_text(&comparison->sides[side].device, profile->devices[i].name);
-    comparison->sides[side].runs++;
-    comparison->sides[side].gpu_ns += kt_profile_gpu_ns(profile);
-    comparison->unfinished_runs += !profile->process.finished;
-    free(run.identity_of_row);
-    free(run.histories);
-    free(run.identities);
-    return added;
-}
-
-static enum kt_verdict verdict_of(const struct history *history, const struct kt_diff_row *row)
+static enum kt_verdict verdict_of(const struct kt_history *history, const struct kt_diff_row *row)
 {
     if (!history->names[KT_BEFORE] || !history->names[KT_AFTER])
         return history->names[KT_AFTER] ? KT_VERDICT_NEW : KT_VERDICT_VANISHED;
     if (!row->sides[KT_BEFORE].timed || !row->sides[KT_AFTER].timed)
         return KT_VERDICT_UNTIMED;
-    if (fabs(row->change) <= row->noise)
-        return KT_VERDICT_SAME;
-    return row->change > 0 ? KT_VERDICT_SLOWER : KT_VERDICT_FASTER;
+    return kt_verdict_of_change(row->change, row->noise);
 }
 
-static bool is_past_the_limit(const struct kt_diff_row *row, const struct kt_diff_gate *gate)
+static bool fill_row(struct kt_diff_row *row, const struct kt_comparison *comparison, size_t index,
+                     const struct wholes wholes[KT_SIDE_COUNT], enum kt_unit unit)
 {
-    return gate->enabled && row->change > gate->limit && row->share >= gate->min_share;
-}
-
-static bool fill_row(struct kt_diff_row *row, const struct kt_comparison *comparison,
-                     struct history *history, const struct kt_diff_gate *gate)
-{
+    struct kt_history *history = &comparison->histories[index];
     const char *before = history->names[KT_BEFORE], *after = history->names[KT_AFTER];
 
+    row->kind = history->kind;
+    row->on_gpu = history->on_gpu;
     for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
-        double all_ns = comparison->sides[side].steady_ns[history->on_gpu];
         row->sides[side] = history->sums[side];
         row->sides[side].calls /= (double)comparison->sides[side].runs;
         row->sides[side].total_ns /= (double)comparison->sides[side].runs;
-        row->share = fmax(row->share, history->steady_ns[side] / fmax(all_ns, 1));
     }
-    if (!kt_timings_compare(history->timings, history->timing_count, run_count(comparison), row))
+    set_shares(row, history, wholes);
+    set_amounts(row, comparison, index, unit);
+    if (!kt_timings_compare(history->timings, history->timing_count, comparison->run_count, row))
         return false;
     row->verdict = verdict_of(history, row);
-    row->fails = row->verdict == KT_VERDICT_SLOWER && is_past_the_limit(row, gate);
+    row->fails =
+        row->verdict == KT_VERDICT_SLOWER && kt_is_past_the_limit(row, &comparison->options);
     return kt_copy_text(&row->api, history->api) &&
            kt_copy_text(&row->unknown_kind, history->unknown_kind) &&
            kt_copy_text(&row->name, after ? after : before) &&
@@ -208,9 +96,30 @@ static bool fill_row(struct kt_diff_row *row, const struct kt_comparison *compar
                         before && after && strcmp(before, after) != 0 ? before : NULL);
 }
 
+static bool fill_rows(const struct kt_comparison *comparison, struct kt_diff *diff)
+{
+    const struct wholes wholes[] = {wholes_of(comparison, KT_BEFORE),
+                                    wholes_of(comparison, KT_AFTER)};
+
+    diff->rows = calloc(comparison->history_count + 1, sizeof *diff->rows);
+    for (size_t i = 0; diff->rows && i < comparison->history_count; i++) {
+        if (kt_is_left_out(comparison, i))
+            continue;
+        struct kt_diff_row *row = &diff->rows[diff->row_count++];
+        if (!fill_row(row, comparison, i, wholes, diff->unit))
+            return false;
+        diff->failure_count += row->fails;
+    }
+    return diff->rows;
+}
+
+/* Among rows with the same time per call, those whose calls changed come first. */
 static double weight_of(const struct kt_diff_row *row)
 {
     const struct kt_diff_cell *before = &row->sides[KT_BEFORE], *after = &row->sides[KT_AFTER];
+    if (row->verdict == KT_VERDICT_SAME &&
+        kt_calls_differ(before->per_unit.calls, after->per_unit.calls))
+        return 1 + fabs(after->per_unit.ns - before->per_unit.ns);
     if (row->verdict > KT_VERDICT_FASTER)
         return row->share;
     return fabs(after->call_ns - before->call_ns) * after->calls;
@@ -232,15 +141,39 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static bool write_notes(struct kt_profile *notes, const struct kt_comparison *comparison,
-                        const struct kt_diff *diff)
+static bool note_inputs(struct kt_comparison *comparison, const struct kt_diff *diff)
 {
+    struct kt_profile *notes = &comparison->notes;
+    const struct kt_run *first = comparison->runs, *last = first + comparison->run_count - 1;
+    bool has_derived_steps = false;
+
+    for (const struct kt_run *run = first; run <= last; run++)
+        has_derived_steps |= run->steps.derived;
+    if (diff->unit == KT_PER_STEP && has_derived_steps &&
+        !kt_profile_note(
+            notes, "diff-steps-derived",
+            "Some reports store no steps, so theirs were derived from the counts. "
+            "Their means include the first steps, and ktrace's own cost in wall time."))
+        return false;
+    if (diff->row_count < comparison->history_count &&
+        !kt_profile_note(notes, "diff-no-operations",
+                         "Some reports are too old to have copies, fills, passes and rays, so "
+                         "those are left out on both sides."))
+        return false;
+    return first->ranks == last->ranks ||
+           kt_profile_note(notes, "diff-ranks", "The processes differ: %zu before, %zu after.",
+                           first->ranks, last->ranks);
+}
+
+static bool note_doubts(struct kt_comparison *comparison, const struct kt_diff *diff)
+{
+    struct kt_profile *notes = &comparison->notes;
     const char *before = comparison->sides[KT_BEFORE].device;
     const char *after = comparison->sides[KT_AFTER].device;
     size_t undecided = 0;
 
     for (const struct kt_diff_row *row = diff->rows; row < diff->rows + diff->row_count; row++)
-        undecided += row->verdict == KT_VERDICT_SAME && is_past_the_limit(row, &diff->gate);
+        undecided += row->verdict == KT_VERDICT_SAME && kt_is_past_the_limit(row, &diff->options);
     if (undecided && !kt_profile_note(notes, "diff-undecided",
                                       "Kernels past the limit but within their noise, which do not "
                                       "fail: %zu. More calls or more runs would settle them.",
@@ -254,36 +187,28 @@ static bool write_notes(struct kt_profile *notes, const struct kt_comparison *co
         !kt_profile_note(notes, "diff-unfinished", "Runs that had not finished: %zu.",
                          comparison->unfinished_runs))
         return false;
-    return run_count(comparison) > KT_SIDE_COUNT ||
+    return comparison->run_count > KT_SIDE_COUNT ||
            kt_profile_note(notes, "diff-single-runs",
                            "With one run a side, the noise between runs is taken to be an idle "
                            "GPU's. Several runs a side would measure it.");
 }
 
-bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff_gate gate,
-                          struct kt_diff *diff)
+bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff *diff)
 {
-    *diff = (struct kt_diff){.gate = gate};
-    diff->rows = calloc(comparison->history_count + 1, sizeof *diff->rows);
-    if (!diff->rows)
-        return false;
-
+    *diff = (struct kt_diff){.options = comparison->options};
     for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
         diff->sides[side].runs = comparison->sides[side].runs;
         diff->sides[side].gpu_ns = comparison->sides[side].gpu_ns / (double)diff->sides[side].runs;
     }
-    for (size_t i = 0; i < comparison->history_count; i++) {
-        struct kt_diff_row *row = &diff->rows[diff->row_count++];
-        if (!fill_row(row, comparison, &comparison->histories[i], &gate))
-            return false;
-        diff->verdict_counts[row->verdict]++;
-        diff->failure_count += row->fails;
-    }
+    if (!kt_choose_unit(comparison, diff) || !fill_rows(comparison, diff))
+        return false;
     qsort(diff->rows, diff->row_count, sizeof *diff->rows, compare_rows);
+    if (!kt_account(comparison, diff) || !kt_compare_groups(comparison, diff) || !kt_rule(diff) ||
+        !note_inputs(comparison, diff) || !note_doubts(comparison, diff))
+        return false;
 
-    struct kt_profile holder = {0};
-    bool noted = write_notes(&holder, comparison, diff);
-    diff->notes = holder.notes;
-    diff->note_count = holder.note_count;
-    return noted;
+    diff->notes = comparison->notes.notes;
+    diff->note_count = comparison->notes.note_count;
+    comparison->notes = (struct kt_profile){0};
+    return true;
 }

@@ -6,7 +6,7 @@
 struct kt_comparison;
 
 /* NULL when there is no memory. */
-struct kt_comparison *kt_comparison_new(void);
+struct kt_comparison *kt_comparison_new(const struct kt_diff_options *options);
 
 /* The profile stays the caller's. Its devices count as one. False when there is no memory, after
  * which the comparison may only be freed. */
@@ -15,8 +15,7 @@ bool kt_comparison_add(struct kt_comparison *comparison, enum kt_side side,
 
 /* Needs a run on each side. Fills all of the diff but its labels; the caller frees it, on failure
  * too, and may then only free the comparison. False when there is no memory. */
-bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff_gate gate,
-                          struct kt_diff *diff);
+bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff *diff);
 
 /* Accepts NULL. */
 void kt_comparison_free(struct kt_comparison *comparison);

@@ -1,1 +1,6 @@
-report_sources += files('compare.c', 'diff.c', 'json.c', 'pairing.c', 'tables.c', 'timing.c')
+report_sources += files(
+  'compare.c', 'diff.c', 'gates.c', 'intake.c', 'noise.c', 'pairing.c', 'runs.c', 'timing.c',
+  'groups.c', 'total.c', 'unit.c',
+)
+
+subdir('write')

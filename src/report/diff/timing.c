@@ -1,31 +1,21 @@
 #include "report/diff/timing.h"
 
+#include "report/diff/noise.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Standard deviations in the noise band. 99% rather than 95%, since a diff has many rows. */
-#define BAND 2.6
 /* Assumed until readings show otherwise: how much one call differs from the next. */
 #define CALL_SPREAD 0.10
-/* Assumed until repeated runs show otherwise: how much clocks, heat and memory placement move a
- * whole run, and how far off the timer's offset is, which each run measures anew. */
-#define RUN_SPREAD 0.0125
-#define OFFSET_SPREAD 0.04
-/* How many repeated runs RUN_SPREAD and OFFSET_SPREAD count for. */
-#define ASSUMED_RUNS 2.0
 /* With fewer readings than this, deciles say little. */
 #define DECILE_READINGS 40
+/* Fewer slow readings than this may be chance, however many calls they stand for. */
+#define RECURRING_READINGS 3
 
 static double square(double value)
 {
     return value * value;
-}
-
-/* Few samples understate a spread. This widens their variance about as Student's t does. */
-static double widened(double squares, double degrees_of_freedom)
-{
-    return squares * square(1 + 2.4 / fmax(degrees_of_freedom, 1));
 }
 
 static double middle_ns(const struct kt_stats *stats, uint32_t index)
@@ -69,13 +59,31 @@ bool kt_timing_of(struct kt_timing *timing, const struct kt_profile *profile,
         .mean_ns = moments.mean,
         .offset_ns = profile->devices[row->device].offset_ns,
     };
-    double seen = widened(moments.squares / moments.weight * timed, timing->readings - 1);
+    double seen = kt_widened(moments.squares / moments.weight * timed, timing->readings - 1);
     double call_variance = (seen + square(CALL_SPREAD * moments.mean)) / timing->readings;
     timing->mean_variance =
         fmax(call_variance / timing->readings, stats->total_variance / square(timing->calls));
     for (int i = 0; i < KT_DECILES; i++)
         timing->deciles_ns[i] = kt_stats_quantile_ns(stats, (i + 1) / 10.0);
     return true;
+}
+
+double kt_one_off_ns(const struct kt_timing *timing, const struct kt_stats *stats, uint64_t steps)
+{
+    double ceiling_ns = 2 * timing->mean_ns, weight = 0, slow_weight = 0;
+
+    /* Otherwise the total differs from the mean's only by the histogram's rounding. */
+    if ((double)stats->max_ns <= ceiling_ns)
+        return 0;
+    for (uint32_t i = 0; i < stats->histogram.count; i++) {
+        const struct kt_bucket *bucket = &stats->histogram.buckets[i];
+        weight += bucket->weight;
+        slow_weight += middle_ns(stats, bucket->index) > ceiling_ns ? bucket->weight : 0;
+    }
+    double share = slow_weight / fmax(weight, 1);
+    bool recurs = steps && 2 * share * timing->calls >= (double)steps &&
+                  round(share * (double)stats->timed) >= RECURRING_READINGS;
+    return recurs ? 0 : fmax(stats->total_ns - timing->calls * timing->mean_ns, 0);
 }
 
 static int compare_timings(const void *left, const void *right)
@@ -185,9 +193,7 @@ static double variance_from_deciles(const struct paired_shape *shape)
 /* Sums over the shared shapes, each weighted by the calls that both sides have. */
 struct sums {
     double calls;
-    struct side_sums {
-        double ns, variance, offset_ns;
-    } sides[KT_SIDE_COUNT];
+    struct kt_sample sides[KT_SIDE_COUNT];
     struct run_sums {
         enum kt_side side;
         double ns, expected_ns; /* Expected from its side's means, for this run's shapes. */
@@ -215,28 +221,11 @@ static void add_shape(struct sums *sums, const struct paired_shape *shape)
     }
 }
 
-/* The variance of the difference between the sides' sums. */
-static double variance_of(const struct sums *sums, size_t run_count)
+static double noise_ns(struct sums *sums, size_t run_count)
 {
-    double runs[KT_SIDE_COUNT] = {0}, squares = 0, variance = 0;
-
-    for (size_t i = 0; i < run_count; i++) {
-        const struct run_sums *run = &sums->runs[i];
-        if (run->expected_ns > 0) {
-            runs[run->side]++;
-            squares += square(run->ns / run->expected_ns - 1);
-        }
-    }
-    double repeats = fmax(runs[KT_BEFORE] - 1, 0) + fmax(runs[KT_AFTER] - 1, 0);
-    for (size_t i = 0; i < KT_SIDE_COUNT; i++) {
-        const struct side_sums *side = &sums->sides[i];
-        double assumed = side->variance + square(RUN_SPREAD * side->ns) +
-                         square(OFFSET_SPREAD * side->offset_ns);
-        double seen = widened(squares * square(side->ns), repeats + ASSUMED_RUNS);
-        double of_one_run = (ASSUMED_RUNS * assumed + seen) / (ASSUMED_RUNS + repeats);
-        variance += runs[i] > 1 ? of_one_run / runs[i] : fmax(of_one_run, assumed);
-    }
-    return variance;
+    for (const struct run_sums *run = sums->runs; run < sums->runs + run_count; run++)
+        kt_sample_add_run(&sums->sides[run->side], run->ns, run->expected_ns);
+    return kt_noise_ns(sums->sides);
 }
 
 static void set_means_apart(const struct kt_timing *timings, size_t count, struct kt_diff_row *row)
@@ -277,7 +266,7 @@ bool kt_timings_compare(struct kt_timing *timings, size_t count, size_t run_coun
 
     double base_ns = fmax(before->call_ns, 1);
     row->change = (after->call_ns - before->call_ns) / base_ns;
-    row->noise = BAND * sqrt(variance_of(&sums, run_count)) / sums.calls / base_ns;
+    row->noise = noise_ns(&sums, run_count) / sums.calls / base_ns;
     free(sums.runs);
     return true;
 }

@@ -21,6 +21,9 @@ struct kt_timing {
 bool kt_timing_of(struct kt_timing *timing, const struct kt_profile *profile,
                   const struct kt_kernel_row *row, const struct kt_shape_row *shape);
 
+/* What a few calls that stand out add to the shape's total. None do if most steps have one. */
+double kt_one_off_ns(const struct kt_timing *timing, const struct kt_stats *stats, uint64_t steps);
+
 /* Sets `timed` and call_ns on each side. When both are timed, sets change, noise and shapes_differ
  * too. Uses the timings as scratch space. False when there is no memory. */
 bool kt_timings_compare(struct kt_timing *timings, size_t count, size_t run_count,

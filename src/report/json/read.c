@@ -268,6 +268,9 @@ static bool take_member(void *context, const struct kt_json_member *member)
     struct reader *reader = context;
     size_t index = 0;
 
+    if (strcmp(member->key, "diff_format") == 0)
+        return kt_fail(reader->error, "it is a diff, not a report: name one of the reports that "
+                                      "`ktrace diff` compared");
     while (index < KT_LENGTH(sections) && strcmp(sections[index].key, member->key) != 0)
         index++;
     if (index == KT_LENGTH(sections))

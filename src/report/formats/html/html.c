@@ -1,7 +1,7 @@
 #include "report/formats/html/html.h"
 
 #include "page_text.h"
-#include "report/diff/write.h"
+#include "report/diff/write/write.h"
 #include "report/formats/formats.h"
 #include "report/json/emit.h"
 #include "report/json/write.h"
@@ -91,6 +91,16 @@ static bool write_diff_json(const void *diff, FILE *out)
 
 bool kt_html_write_diff(const struct kt_diff *diff, FILE *out)
 {
-    char **names = KT_SHORTEN_ROWS(diff->rows, diff->row_count, NAME_COLUMNS);
-    return write_page((struct page){"diff", diff, write_diff_json, names, diff->row_count}, out);
+    const char **names = calloc(diff->row_count + 1, sizeof *names);
+    size_t count = 0;
+    if (!names)
+        return false;
+
+    for (int of_operations = 0; of_operations < 2; of_operations++)
+        for (size_t i = 0; i < diff->row_count; i++)
+            if (kt_kinds[diff->rows[i].kind].is_operation == of_operations)
+                names[count++] = diff->rows[i].name;
+    char **short_names = kt_shorten_names(names, sizeof *names, count, NAME_COLUMNS);
+    free(names);
+    return write_page((struct page){"diff", diff, write_diff_json, short_names, count}, out);
 }

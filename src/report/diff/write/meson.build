@@ -1,0 +1,1 @@
+report_sources += files('grid.c', 'json.c', 'tables.c')
