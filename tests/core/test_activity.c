@@ -1,4 +1,5 @@
 /* Busy and idle time, against a GPU whose truth is known. */
+#include "core/live/activity/journal.h"
 #include "core/live/origins/where.h"
 #include "program.h"
 
@@ -198,6 +199,19 @@ START_TEST(launches_of_several_threads_are_put_in_order)
     ck_assert_double_eq(idle_share(profile, KT_IDLE_HOST), 0);
 }
 
+START_TEST(launches_that_could_not_be_put_in_order_leave_a_note_and_no_guess)
+{
+    ck_assert(kt_journal_lock());
+    for (int step = 0; step < KT_JOURNAL_ENTRIES; step++)
+        train(10 * US);
+    kt_journal_unlock();
+
+    const struct kt_profile *profile = snapshot();
+    ck_assert_ptr_nonnull(note_of(profile, "no-activity"));
+    ck_assert(profile->activity.wall_ns == 0 && profile->steps.count == 0);
+    ck_assert_uint_eq(profile->kernels[0].stats.calls, KT_JOURNAL_ENTRIES);
+}
+
 enum { AT_THE_WAIT = 1, IN_THE_PAUSE };
 
 static uint32_t locate_call(uint64_t key)
@@ -268,21 +282,23 @@ START_TEST(any_program_adds_up_and_is_near_its_truth)
 
 int main(void)
 {
-    return run_tests("activity", (const TTest *[]){
-                                     a_sleeping_loader_is_the_hosts_time,
-                                     a_loader_that_the_queue_hides_costs_nothing,
-                                     a_pause_before_a_needless_wait_is_still_the_hosts,
-                                     tiny_kernels_are_the_launches_time,
-                                     tiny_kernels_after_a_wait_are_the_waits_time,
-                                     an_allocation_is_the_drivers_time_only_while_the_gpu_is_idle,
-                                     lanes_that_overlap_are_busy_once,
-                                     a_program_that_never_waits_stays_busy,
-                                     paused_time_is_not_idle_time,
-                                     a_run_with_no_steps_is_measured_whole,
-                                     a_reset_forgets_the_idle_time,
-                                     launches_of_several_threads_are_put_in_order,
-                                     idle_time_has_the_place_of_its_cause,
-                                     any_program_adds_up_and_is_near_its_truth,
-                                     NULL,
-                                 });
+    return run_tests("activity",
+                     (const TTest *[]){
+                         a_sleeping_loader_is_the_hosts_time,
+                         a_loader_that_the_queue_hides_costs_nothing,
+                         a_pause_before_a_needless_wait_is_still_the_hosts,
+                         tiny_kernels_are_the_launches_time,
+                         tiny_kernels_after_a_wait_are_the_waits_time,
+                         an_allocation_is_the_drivers_time_only_while_the_gpu_is_idle,
+                         lanes_that_overlap_are_busy_once,
+                         a_program_that_never_waits_stays_busy,
+                         paused_time_is_not_idle_time,
+                         a_run_with_no_steps_is_measured_whole,
+                         a_reset_forgets_the_idle_time,
+                         launches_of_several_threads_are_put_in_order,
+                         launches_that_could_not_be_put_in_order_leave_a_note_and_no_guess,
+                         idle_time_has_the_place_of_its_cause,
+                         any_program_adds_up_and_is_near_its_truth,
+                         NULL,
+                     });
 }

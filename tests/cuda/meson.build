@@ -1,4 +1,4 @@
-cuda_test_includes = include_directories('.')
+cuda_test_includes = include_directories('.', '../../include')
 
 subdir('clock')
 subdir('cupti')

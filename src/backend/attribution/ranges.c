@@ -3,6 +3,7 @@
 #include "backend/attribution/open_ranges.h"
 #include "base/thread.h"
 #include "core/live/focus.h"
+#include "core/live/host.h"
 #include "core/live/scopes.h"
 #include "core/live/session.h"
 #include "core/model/notes.h"
@@ -226,6 +227,8 @@ static struct thread *this_thread(void)
 static void open_range(struct thread *thread, uint64_t domain, uint64_t id, const char *name)
 {
     bool recording = kt_would_record();
+
+    kt_record_range_edge();
     if (domain < KT_FIRST_LIBRARY_DOMAIN && !has_borrowed && !thread->has_own_scopes)
         thread->has_own_scopes = true;
     uint32_t borrowed = recording && !thread->has_own_scopes ? borrow() : 0;
@@ -242,6 +245,7 @@ static void open_range(struct thread *thread, uint64_t domain, uint64_t id, cons
 
 static void close_range(struct thread *thread, uint64_t domain, uint64_t id)
 {
+    kt_record_range_edge();
     pthread_mutex_lock(&thread->lock);
     kt_open_ranges_remove(&thread->open, domain, id);
     /* Unsettled ranges stay so: one that only outlasts a pause or a reset is not counted. */

@@ -141,6 +141,14 @@ static uint32_t locate_call(const char *call)
     return locator && journal ? locator->call(point_in_loop(journal) + (uintptr_t)call) : 0;
 }
 
+void kt_record_range_edge(void)
+{
+    const struct kt_journal *journal = kt_journal_own();
+
+    if (locator && journal && kt_would_record())
+        locator->range_edge(point_in_loop(journal), journal->active_ns);
+}
+
 /* Asking kt_recording() before the first launch would start the time window. */
 static bool is_following(void)
 {

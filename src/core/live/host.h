@@ -32,6 +32,9 @@ void kt_record_wait(struct kt_queue queue, uint64_t since_ns, bool drained);
 /* The thread has been in this function of the driver's until now. The name must outlive ktrace. */
 void kt_record_driver_call(const char *call, uint64_t since_ns);
 
+/* The thread is about to open or close a range, which may tell where a long pause was spent. */
+void kt_record_range_edge(void);
+
 /* What counting one launch took, which grows as the program evicts ktrace's data. */
 void kt_record_counting_cost(double ns);
 
@@ -40,6 +43,8 @@ struct kt_locator {
     uint32_t (*call)(uint64_t key);
     /* The thread has done nothing with the GPU since then, and `active_ns` goes on telling that. */
     uint32_t (*pause)(uint64_t key, const _Atomic uint64_t *active_ns);
+    /* The thread's scope is about to change. */
+    void (*range_edge)(uint64_t key, uint64_t active_ns);
 };
 
 /* Before the first call. */

@@ -1,7 +1,8 @@
 /* Finds the places of waits, of slow calls to the driver, and of the host's long pauses.
  *
  * A pause is known only once it is over, when its thread has moved on. So while Python threads
- * launch, a thread of ktrace's looks now and then at the line of each that is quiet. */
+ * launch, a thread of ktrace's looks now and then at the line of each that is quiet. In other
+ * programs, the place is the scope in which the pause spent longest. */
 #include "backend/attribution/origins/origin.h"
 #include "base/thread.h"
 #include "core/live/activity/entry.h"
@@ -34,6 +35,12 @@ static struct watched {
     _Atomic uint64_t pause_ns;
     uint64_t seen_ns, looks; /* The watcher's own. */
 } watched[WATCHED_THREADS];
+
+/* The thread's present pause, as its ranges divide it into stretches. */
+static KT_THREAD_LOCAL struct stretches {
+    uint64_t pause_ns, last_began_ns, longest_ns;
+    uint32_t count, origin; /* The origin is the longest one's. */
+} stretches;
 
 struct memo {
     _Atomic uint64_t *slot;
@@ -75,6 +82,21 @@ static uint32_t locate_call(uint64_t key)
     return look_or_recall(recall(key));
 }
 
+static void end_stretch(uint64_t key, uint64_t active_ns)
+{
+    uint64_t now_ns = kt_now_ns();
+
+    if (stretches.pause_ns != active_ns)
+        stretches = (struct stretches){active_ns, active_ns};
+    uint64_t took_ns = now_ns - stretches.last_began_ns;
+    stretches.last_began_ns = now_ns;
+    stretches.count++;
+    if (took_ns >= KT_LONG_PAUSE_NS && took_ns > stretches.longest_ns) {
+        stretches.longest_ns = took_ns;
+        stretches.origin = look_or_recall(recall(~key + stretches.count));
+    }
+}
+
 /* Returns when the thread was last active. */
 static uint64_t look_at(struct watched *thread, unsigned *seed)
 {
@@ -104,7 +126,7 @@ static void watch(void)
     while (kt_now_ns() < latest_ns + WATCH_FOR_NS) {
         /* At uneven times, so as not to fall in step with the program. */
         long nap_ns = (long)(WATCH_EVERY_NS / 2 + (uint64_t)rand_r(&seed) % WATCH_EVERY_NS);
-        nanosleep(&(struct timespec){0, nap_ns}, NULL);
+        clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){0, nap_ns}, NULL);
         for (size_t i = 0; i < WATCHED_THREADS && watched[i].active_ns; i++) {
             uint64_t active_ns = look_at(&watched[i], &seed);
             latest_ns = active_ns > latest_ns ? active_ns : latest_ns;
@@ -133,7 +155,7 @@ static struct watched *watch_this_thread(const _Atomic uint64_t *active_ns)
     return NULL;
 }
 
-/* With no line from within the pause, the launch that ends it is the nearest place. */
+/* With no line or scope from within the pause, the launch that ends it is the nearest place. */
 static uint32_t locate_pause(uint64_t key, const _Atomic uint64_t *active_ns)
 {
     KT_KEEP_ERRNO;
@@ -144,7 +166,12 @@ static uint32_t locate_pause(uint64_t key, const _Atomic uint64_t *active_ns)
         return 0;
     if (thread && thread->pause_ns == *active_ns)
         return remember(memo, WAS_WATCHED | thread->origin);
-    return memo.value & WAS_WATCHED ? (uint32_t)memo.value : look_or_recall(memo);
+    if (memo.value & WAS_WATCHED)
+        return (uint32_t)memo.value;
+    if (stretches.pause_ns == *active_ns &&
+        stretches.longest_ns > kt_now_ns() - stretches.last_began_ns)
+        return stretches.origin;
+    return look_or_recall(memo);
 }
 
 static void forget_watcher(void)
@@ -156,7 +183,7 @@ static void forget_watcher(void)
 
 __attribute__((constructor)) static void become_locator(void)
 {
-    static const struct kt_locator locator = {locate_call, locate_pause};
+    static const struct kt_locator locator = {locate_call, locate_pause, end_stretch};
 
     kt_host_locate_with(&locator);
     pthread_atfork(NULL, NULL, forget_watcher);
