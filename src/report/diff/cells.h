@@ -22,16 +22,6 @@ static inline struct kt_figure kt_signed_duration(double ns)
                      : kt_figure("%c%s", ns <= -0.5 ? '-' : '+', kt_duration(fabs(ns)).text);
 }
 
-/* A mean number of calls: "1,200", "2.5", "0.02". */
-static inline struct kt_figure kt_mean_count(double count)
-{
-    if (isnan(count))
-        return kt_percent(NAN);
-    if (count >= 10 || count == 0)
-        return kt_count((uint64_t)round(fmin(count, 0x1p63)));
-    return count < 0.01 ? kt_figure("<0.01") : kt_figure("%.2g", count);
-}
-
 /* "4 -> 8", or one number when they are the same, or one is 0. */
 static inline struct kt_figure kt_calls_change(double before, double after)
 {
