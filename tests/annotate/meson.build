@@ -20,7 +20,9 @@ if cc.has_header('nvtx3/nvToolsExtPayload.h', args: nvtx_folder)
 endif
 
 test('shaders', executable('test_shaders', 'test_shaders.c', naming_sources, symbol_sources,
-  dependencies: [core, check, iberty],
+  '../../src/backend/vulkan/objects/pipelines.c', '../../src/backend/vulkan/objects/support.c',
+  dependencies: [core, check, iberty,
+                 dependency('vulkan').partial_dependency(compile_args: true, includes: true)],
 ), suite: 'annotate', timeout: 120)
 
 fuzz_targets += {'spirv': {

@@ -197,7 +197,22 @@ def test_the_local_size_follows_its_constant(folder):
     run = play(folder, "module 0 a.spv", "name-module 0 k", "pipeline 0 0 main 0=4",
                "pipeline 1 0 main 0=16", "dispatch 0 1")
     blocks = {name: row["shapes"][0]["block"] for name, row in run.kernels.items()}
-    assert blocks == {"k [id0=4]": [4, 2, 1], "k [id0=16]": [16, 2, 1]}
+    assert blocks == {"k [local_size_x=4]": [4, 2, 1], "k [local_size_x=16]": [16, 2, 1]}
+
+
+def test_a_constant_that_is_declared_twice_is_shown_once_by_its_name(folder):
+    shader(folder, "a", "data[0] = WIDTH + gl_WorkGroupSize.x;",
+           "layout(constant_id = 0) const uint WIDTH = 1;", size="local_size_x_id = 0")
+    run = play(folder, "module 0 a.spv", "name-module 0 k", "pipeline 0 0 main 0=4",
+               "pipeline 1 0 main 0=16", "dispatch 0 1")
+    assert set(run.calls) == {"k [WIDTH=4]", "k [WIDTH=16]"}
+
+
+def test_floats_that_differ_in_their_last_bit_read_differently(folder):
+    shader(folder, "a", USE_CONSTANTS, CONSTANTS)
+    run = play(folder, "module 0 a.spv", "name-module 0 k", "pipeline 0 0 main 2=0x3f800000",
+               "pipeline 1 0 main 2=0x3f800001", "dispatch 0 1")
+    assert set(run.calls) == {"k [GAIN=1]", "k [GAIN=1.0000001]"}
 
 
 def test_a_group_is_named_after_its_members_in_any_order(folder):

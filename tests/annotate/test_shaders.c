@@ -1,6 +1,7 @@
 /* Shaders that no driver would take, so that they cannot be tested from end to end. */
 #include "backend/vulkan/naming/describe.h"
 #include "backend/vulkan/naming/rows.h"
+#include "backend/vulkan/objects/pipelines.h"
 #include "core/live/record.h"
 #include "core/live/session.h"
 
@@ -130,6 +131,97 @@ START_TEST(calls_with_no_code_or_no_shader_are_still_counted)
 }
 END_TEST
 
+START_TEST(nameless_pipelines_with_no_code_have_a_row_each)
+{
+    for (int i = 0; i < 2; i++)
+        dispatch(kt_shader_create(&(struct kt_shader_source){0}), 0);
+    ck_assert(kt_session_snapshot(&profile));
+    ck_assert_uint_eq(profile.kernel_count, 2);
+    ck_assert_str_ne(profile.kernels[0].name, profile.kernels[1].name);
+}
+END_TEST
+
+/* Makes a compute pipeline whose stage has no module, but this in its chain, and runs it. */
+static void dispatch_without_module(struct kt_vk_device *device, const void *chain, uint32_t width)
+{
+    static uintptr_t handle;
+    const uint32_t values[] = {width, 7};
+    VkSpecializationInfo constants = {2, (VkSpecializationMapEntry[]){{2, 0, 4}, {9, 4, 4}},
+                                      sizeof values, values};
+    VkComputePipelineCreateInfo info = {.stage = {.pNext = chain,
+                                                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                                  .pName = "k",
+                                                  .pSpecializationInfo = &constants}};
+
+    kt_vk_compute_pipeline_add(device, (VkPipeline)++handle, &info);
+    dispatch(((struct kt_vk_pipeline *)kt_map_get(&device->pipelines, handle))->shader, 0);
+}
+
+static VkPipelineShaderStageModuleIdentifierCreateInfoEXT
+by_identifier(const VkShaderModuleIdentifierEXT *identifier)
+{
+    return (VkPipelineShaderStageModuleIdentifierCreateInfoEXT){
+        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, NULL,
+        identifier->identifierSize, identifier->identifier};
+}
+
+START_TEST(an_identifier_leads_to_the_row_of_the_code_that_it_was_given_to)
+{
+    static struct kt_vk_device device;
+    VkShaderModuleCreateInfo inlined = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                        .codeSize = sizeof code, .pCode = code};
+    VkShaderModuleIdentifierEXT identifier = {.identifierSize = 2, .identifier = {1, 2}};
+    VkPipelineShaderStageModuleIdentifierCreateInfoEXT cached = by_identifier(&identifier);
+
+    kt_vk_module_identified(&device, &identifier, VK_NULL_HANDLE, &inlined);
+    dispatch_without_module(&device, &inlined, 8);
+    dispatch_without_module(&device, &cached, 8);
+    kt_vk_pipelines_close(&device);
+    ck_assert(kt_session_snapshot(&profile));
+    ck_assert(profile.kernel_count == 1 && profile.kernels[0].stats.calls == 2);
+}
+END_TEST
+
+START_TEST(unknown_identifiers_are_told_apart_and_so_are_their_constants)
+{
+    static struct kt_vk_device device;
+    VkShaderModuleIdentifierEXT identifier = {.identifierSize = 2, .identifier = {1, 2}};
+    VkPipelineShaderStageModuleIdentifierCreateInfoEXT cached = by_identifier(&identifier);
+
+    dispatch_without_module(&device, &cached, 8);
+    dispatch_without_module(&device, &cached, 16);
+    identifier.identifier[1]++;
+    dispatch_without_module(&device, &cached, 8);
+    kt_vk_pipelines_close(&device);
+    ck_assert(kt_session_snapshot(&profile));
+    ck_assert_uint_eq(profile.kernel_count, 3);
+    ck_assert_str_eq(strchr(profile.kernels[1].name, '['), "[id2=16]");
+}
+END_TEST
+
+START_TEST(a_linked_pipeline_has_its_librarys_fragment_shader)
+{
+    static struct kt_vk_device device;
+    VkPipelineShaderStageCreateInfo stages[] = {
+        {.stage = VK_SHADER_STAGE_FRAGMENT_BIT, .pName = "shade"},
+        {.stage = VK_SHADER_STAGE_VERTEX_BIT, .pName = "place"}};
+    VkPipeline library = (VkPipeline)&stages, linked = (VkPipeline)&device;
+    VkPipelineLibraryCreateInfoKHR libraries = {VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR,
+                                                NULL, 1, &library};
+
+    kt_vk_graphics_pipeline_add(
+        &device, library, &(VkGraphicsPipelineCreateInfo){.stageCount = 2, .pStages = stages});
+    /* Vulkan ignores the stages of a pipeline that only links, so they must not be read. */
+    kt_vk_graphics_pipeline_add(&device, linked,
+                                &(VkGraphicsPipelineCreateInfo){
+                                    .pNext = &libraries, .stageCount = 99, .pStages = stages + 2});
+    kt_vk_object_forget(&device, VK_OBJECT_TYPE_PIPELINE, KT_VK_KEY(library));
+    const struct kt_vk_pipeline *pipeline = kt_map_get(&device.pipelines, KT_VK_KEY(linked));
+    ck_assert_str_eq(kt_shader_code_name(pipeline->shader), "shade");
+    kt_vk_pipelines_close(&device);
+}
+END_TEST
+
 START_TEST(a_shader_on_two_devices_has_two_rows_with_one_name_and_id)
 {
     for (uint64_t gpu = 0; gpu < 2; gpu++)
@@ -164,7 +256,7 @@ START_TEST(variants_past_the_kernel_limit_share_a_row)
     }
     ck_assert(kt_session_snapshot(&profile));
     ck_assert_uint_eq(profile.kernel_count, 32769);
-    ck_assert_str_eq(profile.kernels[32767].name, "k [id2=32768]");
+    ck_assert_str_eq(profile.kernels[32767].name, "k [local_size_x=32768]");
     ck_assert_uint_eq(profile.kernels[32768].stats.calls, 33000 - 32768);
 }
 END_TEST
@@ -183,6 +275,10 @@ int main(void)
     tcase_add_test(cases, code_that_is_cut_short_has_no_local_size);
     tcase_add_test(cases, each_damaged_module_has_a_row_and_a_name_of_its_own);
     tcase_add_test(cases, calls_with_no_code_or_no_shader_are_still_counted);
+    tcase_add_test(cases, nameless_pipelines_with_no_code_have_a_row_each);
+    tcase_add_test(cases, an_identifier_leads_to_the_row_of_the_code_that_it_was_given_to);
+    tcase_add_test(cases, unknown_identifiers_are_told_apart_and_so_are_their_constants);
+    tcase_add_test(cases, a_linked_pipeline_has_its_librarys_fragment_shader);
     tcase_add_test(cases, a_shader_on_two_devices_has_two_rows_with_one_name_and_id);
     tcase_add_test(cases, a_pipeline_made_without_end_stays_one_row);
     tcase_add_test(cases, variants_past_the_kernel_limit_share_a_row);

@@ -145,7 +145,7 @@ int kt_vk_stage_rank(VkShaderStageFlagBits stage)
 {
     if (stage & (VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_RAYGEN_BIT_KHR))
         return 3;
-    if (stage & (VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_MESH_BIT_EXT))
+    if (stage & (VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_MESH_BIT_NV))
         return 2;
     return stage != 0;
 }
