@@ -215,6 +215,20 @@ def test_floats_that_differ_in_their_last_bit_read_differently(folder):
     assert set(run.calls) == {"k [GAIN=1]", "k [GAIN=1.0000001]"}
 
 
+@pytest.mark.parametrize("symbol, name", [
+    ("_ZN6engine4Blur3new17h4bf836a0b465cc4cE", "engine::Blur::new"),
+    ("_ZN43_$LT$engine..Blur$u20$as$u20$core..Make$GT$4make17h4bf836a0b465cc4cE.llvm.12",
+     "<engine::Blur as core::Make>::make"),
+    ("_RNvNtCs1234_6engine4post5bloom", "engine::post::bloom"),
+], ids=["legacy", "trait", "v0"])
+def test_a_rust_symbol_is_read_without_its_hash(folder, symbol, name):
+    opened = library(folder, [("code_array", "a.spv")])
+    tool(folder, "cc", "-c", "-fPIC", "library.c")
+    tool(folder, "objcopy", f"--redefine-sym=code_array={symbol}", "library.o")
+    tool(folder, "cc", "-shared", "-Wl,--build-id", "library.o", "-o", "libshaders.so")
+    assert play(folder, opened, *embedded(1)).calls == {name: 1}
+
+
 def test_a_group_is_named_after_its_members_in_any_order(folder):
     run = play(folder, *FIRST, "module 1 b.spv", "pipeline 1 1 main", "pipeline 2 1 main",
                "dispatch 0 1 2", "dispatch 1 1 0", "name 0 a", "name-module 1 b",

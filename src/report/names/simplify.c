@@ -63,8 +63,9 @@ static void cut_namespaces(char *text)
     char *end = text;
     for (const char *at = text; *at;) {
         char *word = end;
-        /* A function that is called "kernel" is known only by its namespace. */
-        if (starts_with(at, "::") && kt_is_word_byte(at[2]) && !starts_with(at, "::kernel<"))
+        /* A function that is called "kernel", or "new" in Rust, is known only by its namespace. */
+        if (starts_with(at, "::") && kt_is_word_byte(at[2]) && !starts_with(at, "::kernel<") &&
+            strcmp(at, "::new") != 0)
             while (word > text && kt_is_word_byte(word[-1]))
                 word--;
         if (word < end && !(word > text && word[-1] == ':')) {
