@@ -53,6 +53,29 @@ static void add_stats(struct kt_stats *into, const struct kt_stats *from)
         kt_note_no_memory();
 }
 
+/* A row with no origins has no owner at all, which takes an entry once it joins one that has. */
+static size_t copy_origins(struct kt_origin_row *copy, const struct kt_kernel_row *row)
+{
+    if (row->origin_count)
+        memcpy(copy, row->origins, row->origin_count * sizeof *copy);
+    else
+        *copy = (struct kt_origin_row){0, row->stats.calls, row->stats.total_ns};
+    return row->origin_count ? row->origin_count : 1;
+}
+
+static bool join_origins(struct kt_kernel_row *into, const struct kt_kernel_row *from)
+{
+    struct kt_origin_row *both = calloc(into->origin_count + from->origin_count + 2, sizeof *both);
+    if (!both)
+        return false;
+    size_t count = copy_origins(both, into);
+    count += copy_origins(both + count, from);
+    free(into->origins);
+    into->origins = both;
+    into->origin_count = kt_origin_rows_join(both, count);
+    return true;
+}
+
 /* Frees `from`. False, with both as they were, when there is no memory. */
 static bool join(struct kt_kernel_row *into, struct kt_kernel_row *from)
 {
@@ -62,7 +85,7 @@ static bool join(struct kt_kernel_row *into, struct kt_kernel_row *from)
     struct kt_site_row *sites =
         reallocarray(into->sites, into->site_count + from->site_count, sizeof *sites);
     into->sites = sites ? sites : into->sites;
-    if (!shapes || !sites)
+    if (!shapes || !sites || !join_origins(into, from))
         return false;
 
     for (size_t i = 0; i < from->shape_count; i++) {
@@ -80,6 +103,9 @@ static bool join(struct kt_kernel_row *into, struct kt_kernel_row *from)
     kt_kernel_row_join_sites(into);
     add_stats(&into->stats, &from->stats);
     into->launch_ns += from->launch_ns;
+    into->amount += from->amount;
+    into->in_steps.calls += from->in_steps.calls;
+    into->in_steps.total_ns += from->in_steps.total_ns;
     kt_kernel_row_free(from);
     return true;
 }
