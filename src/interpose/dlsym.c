@@ -5,6 +5,7 @@
 #include "interpose/cuda/hook.h"
 #include "interpose/cuda/redirect.h"
 #include "interpose/deepbind.h"
+#include "interpose/vulkan/compiler_hooks.h"
 #include "interpose/vulkan/manifest.h"
 
 #include <dlfcn.h>
@@ -27,6 +28,8 @@ static kt_dlsym_function *choose_dlsym(void *library, const char *symbol, const 
         own = kt_dlsym_for_cuda(library, symbol, caller, deepbind);
     else if (starts_with(symbol, "cupti"))
         own = kt_dlsym_for_cupti(library, symbol, caller);
+    else if (starts_with(symbol, "shaderc_"))
+        own = kt_dlsym_for_shaderc(library, symbol, caller);
     else if (starts_with(symbol, "vk_"))
         kt_vk_saw_symbol(symbol);
     if (own)

@@ -229,6 +229,47 @@ def test_a_rust_symbol_is_read_without_its_hash(folder, symbol, name):
     assert play(folder, opened, *embedded(1)).calls == {name: 1}
 
 
+SHADERC = """
+#include <stdio.h>
+static struct { char code[1 << 16]; size_t bytes; } result;
+void *shaderc_compile_into_spv(void *compiler, const char *source) {
+    result.bytes = fread(result.code, 1, sizeof result.code, fopen(source, "rb"));
+    return &result;
+}
+const char *shaderc_result_get_bytes(void *of) { return result.code; }
+size_t shaderc_result_get_length(void *of) { return result.bytes; }
+"""
+COMPILES = """
+#include <stddef.h>
+void *shaderc_compile_into_spv(void *, const char *, size_t, int, const char *, const char *,
+                               void *);
+const char *shaderc_result_get_bytes(void *);
+size_t shaderc_result_get_length(void *);
+const void *code(int i, size_t *bytes) {
+    void *result = shaderc_compile_into_spv(0, i ? "b.spv" : "a.spv", 5, 2,
+                                            i ? "Input.glsl" : "post/blur_hor", "main", 0);
+    *bytes = shaderc_result_get_length(result);
+    return shaderc_result_get_bytes(result);
+}
+"""
+
+
+def test_the_name_that_a_plugin_gave_to_shaderc_names_a_shader_unless_it_says_nothing(folder):
+    (folder / "shaderc.c").write_text(SHADERC)
+    (folder / "plugin.c").write_text(COMPILES)
+    tool(folder, "cc", "-shared", "-fPIC", "shaderc.c", "-o", "libshaderc.so")
+    tool(folder, "cc", "-shared", "-fPIC", "plugin.c", folder / "libshaderc.so", "-o", "plugin.so")
+    run = play(folder, "open ./plugin.so", *embedded(2))
+    assert without_hashes(run) == ["blur_hor", "main # 8x1x1"]
+
+
+def test_a_program_without_shaderc_does_not_find_ktraces_hook(tmp_path):
+    (tmp_path / "probe.c").write_text(
+        '#include <dlfcn.h>\nint main(void) { return !!dlsym(0, "shaderc_compile_into_spv"); }')
+    tool(tmp_path, "cc", "probe.c", "-ldl", "-o", "probe")
+    assert harness.run([tmp_path / "probe"], tmp_path).status == 0
+
+
 def test_a_group_is_named_after_its_members_in_any_order(folder):
     run = play(folder, *FIRST, "module 1 b.spv", "pipeline 1 1 main", "pipeline 2 1 main",
                "dispatch 0 1 2", "dispatch 1 1 0", "name 0 a", "name-module 1 b",

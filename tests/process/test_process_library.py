@@ -31,7 +31,7 @@ def test_it_exports_only_its_hooks_and_its_api():
     symbols = describe("readelf", "--dyn-syms", "--wide")
     exports = set(re.findall(r"(?:GLOBAL|WEAK) +(?:DEFAULT|PROTECTED) +\d+ (\S+)", symbols))
     own = {name for name in exports if re.match("cu[A-Z]|ktrace_|InitializeInjectionNvtx", name)}
-    assert exports - own == LIBC_HOOKS | CUPTI_HOOKS
+    assert exports - own == LIBC_HOOKS | CUPTI_HOOKS | {"shaderc_compile_into_spv"}
 
 
 def test_it_needs_only_libc_and_libm():

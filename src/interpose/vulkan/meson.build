@@ -1,5 +1,6 @@
 preload_sources += files(
   'command_hooks.c',
+  'compiler_hooks.c',
   'device_hooks.c',
   'layer.c',
   'manifest.c',

@@ -1,6 +1,7 @@
 #include "backend/vulkan/naming/shader.h"
 
 #include "backend/symbols/objects.h"
+#include "backend/vulkan/naming/compiled.h"
 #include "base/hash.h"
 #include "core/live/kernels.h"
 #include "core/model/notes.h"
@@ -51,6 +52,8 @@ struct kt_module *kt_module_create(const void *code, size_t bytes)
     module->references = 1;
     if (!kt_spirv_read(&module->spirv, code, code ? bytes : 0))
         kt_note_no_memory();
+    if (!module->spirv.source)
+        kt_copy_text(&module->spirv.source, kt_compiled_name(module->spirv.hashes[KT_SPIRV_WHOLE]));
     if (module->spirv.entry_count) {
         module->place = kt_place_of(code);
         if (on_create)

@@ -294,15 +294,20 @@ static void read_functions(struct reader *reader, struct kt_spirv *spirv)
     }
 }
 
+const char *kt_spirv_file_name(const char *path)
+{
+    const char *name = path;
+    for (const char *at = path; *at; at++)
+        if ((*at == '/' || *at == '\\') && at[1])
+            name = at + 1;
+    return name;
+}
+
 static void read_source(struct reader *reader, struct kt_spirv *spirv)
 {
     struct instruction file = definition_of(reader, reader->source_file);
     char *path = spirv->source = file.opcode == SpvOpString ? copy_string(reader, file, 2) : NULL;
-    const char *name = path;
-
-    for (const char *at = path; at && *at; at++)
-        if ((*at == '/' || *at == '\\') && at[1])
-            name = at + 1;
+    const char *name = path ? kt_spirv_file_name(path) : NULL;
     if (name)
         memmove(path, name, strlen(name) + 1);
 }

@@ -55,3 +55,6 @@ void kt_spirv_free(struct kt_spirv *spirv);
 
 /* NULL when the module declares none with this id. */
 const struct kt_spirv_constant *kt_spirv_constant(const struct kt_spirv *spirv, uint32_t id);
+
+/* The end of the path, after any folders of Unix or Windows. */
+const char *kt_spirv_file_name(const char *path);
