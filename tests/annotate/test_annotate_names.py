@@ -270,6 +270,23 @@ def test_a_program_without_shaderc_does_not_find_ktraces_hook(tmp_path):
     assert harness.run([tmp_path / "probe"], tmp_path).status == 0
 
 
+def test_a_first_call_that_compiles_is_shown_apart_and_survives_a_merge(folder):
+    shader(folder, "a", "".join(f"data[{i}] = sin(data[{i + 1}]);" for i in range(200)))
+    run = play(folder, *FIRST, "name 0 k", *["dispatch 0"] * 200, MESA_SHADER_CACHE_DISABLE="true")
+    if "llvmpipe" not in run.report["devices"][0]["name"]:
+        pytest.skip("only a driver on the CPU compiles inside a dispatch")
+    row = run.kernels["k"]
+    assert row["timed"] == 200 and row["first_ns"] > row["compile_ns"] > 0
+    assert row["compile_ns"] == pytest.approx(row["first_ns"] - row["mean_ns"], abs=2)
+
+    path = folder / "first.json"
+    path.write_text(json.dumps(run.report))
+    assert "\nCompiling " in tool(folder, harness.KTRACE, "report", path)
+    tool(folder, harness.KTRACE, "merge", path, "-o", "merged.json")
+    merged = harness.load_report(folder / "merged.json")
+    assert merged["kernels"][0]["compile_ns"] == row["compile_ns"]
+
+
 def test_a_group_is_named_after_its_members_in_any_order(folder):
     run = play(folder, *FIRST, "module 1 b.spv", "pipeline 1 1 main", "pipeline 2 1 main",
                "dispatch 0 1 2", "dispatch 1 1 0", "name 0 a", "name-module 1 b",

@@ -1,4 +1,5 @@
-core_suites = ['crowding', 'lanes', 'limits', 'map', 'options', 'races', 'session', 'stats']
+core_suites = ['crowding', 'first_calls', 'lanes', 'limits', 'map', 'options', 'races',
+  'session', 'stats']
 # The simulations have one thread, and take minutes under ThreadSanitizer.
 if get_option('b_sanitize') != 'thread'
   core_suites += 'sampling'

@@ -5,6 +5,7 @@
 #include "core/model/notes.h"
 
 #include <sched.h>
+#include <stdlib.h>
 
 /* Each side sets its own and then reads the other's, so at least one of them sees a clash. */
 static _Atomic(const struct kt_kernel *) being_copied, being_changed;
@@ -13,18 +14,28 @@ static _Atomic(const struct kt_kernel *) being_copied, being_changed;
 static struct kt_change deferred[KT_MAX_DEFERRED_CHANGES];
 static size_t first_deferred, deferred_count;
 
+/* NULL when there is no memory. */
+static struct kt_stats *stats_for(struct kt_shape *family, const struct kt_row_reading *reading)
+{
+    if (reading->may_compile && !family->first_calls)
+        family->first_calls = calloc(1, sizeof *family->first_calls);
+    return reading->may_compile ? family->first_calls : &family->stats;
+}
+
 static void add_reading(struct kt_cell *cell, const struct kt_row_reading *reading)
 {
     struct kt_shape *shape = cell->shape;
     struct kt_kernel *kernel = shape->kernel;
     uint64_t ns = reading->ns;
     double weight = reading->warm_up ? 1 : reading->weight;
+    struct kt_stats *stats = stats_for(shape->family, reading);
 
-    if (!kt_stats_add_reading(&shape->family->stats, ns, weight))
+    if (!stats || !kt_stats_add_reading(stats, ns, weight))
         kt_note_no_memory();
     kt_estimate_add(&shape->time, (double)ns, weight, reading->warm_up);
     kt_estimate_add(&cell->time, (double)ns, weight, reading->warm_up);
-    kt_shares_add(shape, reading->origin, (double)ns, weight, reading->warm_up);
+    kt_shares_add(shape, reading->origin, reading->may_compile ? 0 : (double)ns, weight,
+                  reading->warm_up);
     if (reading->launch_ns > 0)
         kt_estimate_add(&shape->launch, reading->launch_ns, weight, reading->warm_up);
     if (!reading->warm_up)

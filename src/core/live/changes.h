@@ -12,6 +12,7 @@ struct kt_row_reading {
     double weight, launch_ns;
     bool warm_up;
     uint32_t origin;
+    bool may_compile;
 };
 
 struct kt_change {

@@ -10,5 +10,7 @@ extern _Atomic uint32_t kt_current_frame;
 /* These need the core lock. */
 void kt_frames_end(void);
 void kt_frames_correct(uint32_t frame, double difference_ns);
+/* A reading that may hold a compile. The rows' snapshot, which comes first, says how much does. */
+void kt_frames_add_first_call(uint32_t frame, double ns);
 bool kt_frames_snapshot(struct kt_profile *profile);
 void kt_frames_reset(void);

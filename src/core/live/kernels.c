@@ -276,12 +276,16 @@ void kt_shape_set_residency(struct kt_shape *shape, struct kt_residency residenc
 
 static void reset_shape(struct kt_shape *shape)
 {
-    struct kt_stats old = shape->stats;
+    struct kt_stats old = shape->stats, *first_calls = shape->first_calls;
 
     shape->stats = (struct kt_stats){0};
+    shape->first_calls = NULL;
     /* In this order, a child that is forked meanwhile inherits no freed histogram. */
     atomic_signal_fence(memory_order_seq_cst);
     kt_stats_clear(&old);
+    if (first_calls)
+        kt_stats_clear(first_calls);
+    free(first_calls);
     shape->time = shape->launch = (struct kt_estimate){0};
     kt_crowding_reset(&shape->crowding);
     kt_shares_reset(shape);

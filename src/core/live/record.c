@@ -73,14 +73,17 @@ void kt_record_reading(struct kt_ticket ticket, const struct kt_reading *reading
 
     kt_changes_lock();
     if (ticket.epoch == kt_epoch) {
-        kt_change_make(&(struct kt_change){
-            KT_CHANGE_READING, ticket.cell,
-            .reading = {ns, reading->weight, reading->launch_ns, reading->warm_up, ticket.origin}});
+        kt_change_make(&(struct kt_change){KT_CHANGE_READING, ticket.cell,
+                                           .reading = {ns, reading->weight, reading->launch_ns,
+                                                       reading->warm_up, ticket.origin,
+                                                       reading->may_compile}});
         if (reading->start_ns)
             kt_timeline_add(shape->kernel, (struct kt_lane_key){reading->lane, reading->lane_owner},
                             (struct kt_span){&shape->family->crowding, reading->start_ns,
                                              reading->start_ns + ns, reading->batch,
                                              reading->warm_up ? 1 : reading->weight});
+        if (reading->may_compile)
+            kt_frames_add_first_call(ticket.frame, (double)ns);
         if (shape->on_gpu) {
             kt_frames_correct(ticket.frame, (double)ns - (double)ticket.expected_ns);
             kt_host_saw_work(reading->start_ns ? reading->start_ns + ns : now_ns);

@@ -34,6 +34,7 @@ struct kt_reading {
     uint64_t batch; /* The same in readings that were drawn together, as a graph's; else 0. */
     /* It holds one-off work, such as loading code, so it says nothing about other calls. */
     bool warm_up;
+    bool may_compile; /* A warm-up in which this driver compiles the shader. */
 };
 
 struct kt_ticket kt_record_calls(struct kt_cell *cell, uint64_t calls);

@@ -56,6 +56,7 @@ struct kt_shape {
     _Atomic double occupancy;
     struct kt_crowding crowding;
     struct kt_stats stats; /* Of the readings alone: a snapshot adds the calls and the total. */
+    struct kt_stats *first_calls; /* Readings that may hold a compile, and are not in `stats`. */
     struct kt_estimate time, launch;
     _Atomic(struct kt_cell *) other_cell;
     uint64_t measured_calls; /* Its calls in the steps of the snapshot being taken. */

@@ -94,14 +94,13 @@ static bool copy_tables(struct kt_profile *profile, struct kt_ledger_copy *ledge
     kt_core_lock();
     kt_changes_apply();
     size_t event_count = kt_timeline_length();
-    bool copied = kt_frames_snapshot(profile);
     kt_core_unlock();
 
-    copied = copied && kt_rows_snapshot(profile) && kt_timeline_snapshot(profile, event_count) &&
-             kt_scopes_snapshot(profile);
+    bool copied = kt_rows_snapshot(profile) && kt_timeline_snapshot(profile, event_count) &&
+                  kt_scopes_snapshot(profile);
 
     kt_core_lock();
-    copied = copied && kt_devices_snapshot(profile);
+    copied = copied && kt_frames_snapshot(profile) && kt_devices_snapshot(profile);
     kt_host_snapshot(profile);
     profile->process.elapsed_ns = (double)(kt_now_ns() - started_ns);
     kt_core_unlock();

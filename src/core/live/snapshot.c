@@ -4,6 +4,7 @@
 #include "core/live/changes.h"
 #include "core/live/kernels.h"
 #include "core/live/origins/shares.h"
+#include "core/sampling/first_calls.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 /* A variant's readings; or its peers', those of its shape or kernel, to price one that has none. */
 struct estimates {
     struct kt_estimate time, launch;
+    struct kt_moments workgroups; /* Of the calls that have a typical reading. */
 };
 
 /* A shape and its variants, as they were at one moment. */
@@ -19,6 +21,7 @@ struct family_copy {
     struct variant_copy {
         struct kt_shape *live;
         struct estimates own;
+        bool compiled; /* Its warm-ups have been taken out of `own`. */
     } variants[1 + KT_MAX_VARIANTS_PER_SHAPE];
 };
 
@@ -46,15 +49,47 @@ static void copy_family(struct family_copy *copy, struct kt_shape *family)
             (struct variant_copy){variant, {variant->time, variant->launch}};
 }
 
+static double workgroups_of(const struct kt_shape *shape)
+{
+    const uint32_t *grid = shape->dims.grid;
+    return shape->dims.flags & KT_SHAPE_SIZED ? 0 : (double)grid[0] * grid[1] * grid[2];
+}
+
 static void add_peers(struct estimates *peers, const struct family_copy *family)
 {
     for (size_t i = 0; i < family->count; i++) {
-        kt_estimate_merge(&peers->time, &family->variants[i].own.time);
+        const struct kt_estimate *time = &family->variants[i].own.time;
+        kt_moments_merge(&peers->workgroups,
+                         (struct kt_moments){time->certain.weight + time->sampled.weight,
+                                             workgroups_of(family->variants[i].live)});
+        kt_estimate_merge(&peers->time, time);
         kt_estimate_merge(&peers->launch, &family->variants[i].own.launch);
     }
 }
 
-static bool add_site(struct kt_kernel_row *row, struct kt_cell *cell,
+/* If the family's first calls compiled the shader, has them priced as calls with no reading are,
+ * and returns what they took beyond that. A shape that ran only then goes by its kernel's others,
+ * with more time if it is larger than they. */
+static double set_compiling_apart(struct family_copy *family, const struct estimates *own,
+                                  struct estimates *peers)
+{
+    struct kt_estimate typical = peers->time;
+    double compile_ns = 0, groups = workgroups_of(family->variants[0].live);
+
+    if (peers->workgroups.mean > 0 && groups > peers->workgroups.mean)
+        kt_estimate_scale(&typical, groups / peers->workgroups.mean);
+    if (!kt_first_calls_compiled(&own->time, &typical))
+        return 0;
+    peers->time = typical;
+    for (size_t i = 0; i < family->count; i++) {
+        struct kt_estimate *time = &family->variants[i].own.time;
+        compile_ns += kt_estimate_drop_warm_up(time, &typical);
+        family->variants[i].compiled = true;
+    }
+    return fmax(round(compile_ns), 0);
+}
+
+static bool add_site(struct kt_kernel_row *row, struct kt_cell *cell, bool compiled,
                      const struct kt_estimate *peers)
 {
     kt_copy_begin(cell->shape->kernel);
@@ -62,6 +97,8 @@ static bool add_site(struct kt_kernel_row *row, struct kt_cell *cell,
     struct kt_work work = cell->work;
     kt_copy_end();
 
+    if (compiled)
+        kt_estimate_drop_warm_up(&time, peers);
     uint64_t calls = kt_counter_read(&cell->calls);
     struct kt_site_row *site = calls ? KT_APPEND(row->sites, row->site_count) : NULL;
     if (site)
@@ -81,7 +118,8 @@ static bool add_variant(struct kt_kernel_row *row, struct kt_shape_row *shape,
     double total_ns = 0;
 
     for (struct kt_cell *cell = &variant->live->plain; cell; cell = cell->next)
-        if (!add_site(row, cell, kt_estimate_is_typical(&own->time) ? &own->time : &peers->time))
+        if (!add_site(row, cell, variant->compiled,
+                      kt_estimate_is_typical(&own->time) ? &own->time : &peers->time))
             return false;
     for (size_t i = first_site; i < row->site_count; i++)
         calls += row->sites[i].calls;
@@ -117,18 +155,24 @@ static bool add_shape(struct kt_kernel_row *row, struct kt_shape *shape,
                       const struct estimates *kernel_peers)
 {
     struct family_copy family;
-    struct estimates peers = {0};
+    struct estimates own = {0};
+    struct kt_stats first_calls = {0};
 
     kt_copy_begin(shape->kernel);
     struct kt_shape_row copy = {.dims = shape->dims, .occupancy = shape->occupancy};
-    bool copied = kt_stats_merge(&copy.stats, &shape->stats);
+    bool copied = kt_stats_merge(&copy.stats, &shape->stats) &&
+                  (!shape->first_calls || kt_stats_merge(&first_calls, shape->first_calls));
     copy_family(&family, shape);
     kt_copy_end();
 
-    add_peers(&peers, &family);
+    add_peers(&own, &family);
+    struct estimates peers = kt_estimate_is_typical(&own.time) ? own : *kernel_peers;
+    if (first_calls.timed)
+        copy.stats.compile_ns = set_compiling_apart(&family, &own, &peers);
+    copied = copied && kt_first_calls_add(&copy.stats, &first_calls);
+    kt_stats_clear(&first_calls);
     for (size_t i = 0; copied && i < family.count; i++)
-        copied = add_variant(row, &copy, &family.variants[i],
-                             kt_estimate_is_typical(&peers.time) ? &peers : kernel_peers);
+        copied = add_variant(row, &copy, &family.variants[i], &peers);
     if (copy.stats.timed >= copy.stats.calls)
         copy.stats.total_variance = 0;
     if (kt_crowding_judge(&shape->crowding, &copy.stats))

@@ -214,6 +214,14 @@ double kt_profile_gpu_ns(const struct kt_profile *profile)
     return total_ns;
 }
 
+double kt_profile_compile_ns(const struct kt_profile *profile)
+{
+    double ns = 0;
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        ns += profile->kernels[i].stats.compile_ns;
+    return ns;
+}
+
 double kt_profile_work_ns(const struct kt_profile *profile)
 {
     double total_ns = 0;

@@ -284,6 +284,8 @@ bool kt_profile_note(struct kt_profile *profile, const char *code, const char *f
 /* The sum of the totals of the rows that ran on a GPU: without the operations, and with them. */
 double kt_profile_gpu_ns(const struct kt_profile *profile);
 double kt_profile_work_ns(const struct kt_profile *profile);
+/* The sum of all rows' compile_ns, which is in neither. */
+double kt_profile_compile_ns(const struct kt_profile *profile);
 
 /* Whether the GPU mostly waited for the host to launch the next kernel. */
 bool kt_profile_launch_bound(const struct kt_profile *profile);

@@ -30,6 +30,7 @@ static void merge_numbers(struct kt_stats *into, const struct kt_stats *from)
     into->grouped += from->grouped;
     into->total_ns += from->total_ns;
     into->crowded_ns += from->crowded_ns;
+    into->compile_ns += from->compile_ns;
     into->total_variance += from->total_variance;
     kt_moments_merge(&into->readings, from->readings);
 }

@@ -22,6 +22,9 @@ struct kt_stats {
     double total_variance; /* Of total_ns as an estimate; 0 when every call was timed. */
     /* The part of total_ns from shapes whose times include waiting for room on the GPU. */
     double crowded_ns;
+    /* What first calls took beyond a typical call, while the driver compiled their shader. It is in
+     * no other figure but first_ns. */
+    double compile_ns;
     uint64_t min_ns, max_ns, first_ns, last_ns;
     struct kt_moments readings;
     struct kt_histogram histogram;

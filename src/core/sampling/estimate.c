@@ -47,6 +47,13 @@ static const struct kt_moments *stand_in(const struct kt_estimate *estimate,
     return &peers->warm_up;
 }
 
+double kt_estimate_drop_warm_up(struct kt_estimate *estimate, const struct kt_estimate *peers)
+{
+    struct kt_moments dropped = estimate->warm_up;
+    estimate->warm_up = (struct kt_moments){0};
+    return dropped.weight * (dropped.mean - stand_in(estimate, peers)->mean);
+}
+
 double kt_estimate_total(const struct kt_estimate *estimate, uint64_t calls,
                          const struct kt_estimate *peers)
 {

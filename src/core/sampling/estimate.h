@@ -19,6 +19,10 @@ void kt_estimate_merge(struct kt_estimate *into, const struct kt_estimate *from)
 /* Whether it has a reading that is not a warm-up. */
 bool kt_estimate_is_typical(const struct kt_estimate *estimate);
 
+/* Leaves its warm-ups to be priced as calls with no reading are. Returns by how much that lowers
+ * the total. */
+double kt_estimate_drop_warm_up(struct kt_estimate *estimate, const struct kt_estimate *peers);
+
 /* `peers` prices the calls when the stratum has no usable reading of its own. */
 double kt_estimate_total(const struct kt_estimate *estimate, uint64_t calls,
                          const struct kt_estimate *peers);

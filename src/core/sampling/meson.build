@@ -1,1 +1,1 @@
-core_sources += files('budget.c', 'crowding.c', 'estimate.c')
+core_sources += files('budget.c', 'crowding.c', 'estimate.c', 'first_calls.c')

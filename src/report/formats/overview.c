@@ -123,6 +123,15 @@ static bool say_gpu_time(const struct kt_profile *profile, const struct sums *su
         kt_count(sums->kernels).text, plural(sums->kernels), busy.text);
 }
 
+static bool say_compiling(const struct kt_profile *profile, struct kt_overview_sink sink)
+{
+    double compile_ns = kt_profile_compile_ns(profile);
+    return compile_ns == 0 ||
+           say(sink, "Compiling",
+               "%s more, inside shaders' first calls. Only a row with no later call includes that.",
+               kt_duration(compile_ns).text);
+}
+
 static bool say_costs(const struct kt_profile *profile, const struct sums *sums,
                       struct kt_overview_sink sink)
 {
@@ -178,7 +187,7 @@ bool kt_overview(const struct kt_profile *profile, bool brief, struct kt_overvie
                 say_device(&profile->devices[i],
                            sums.gpus > 1 ? kt_figure("Device %zu", i).text : "Device", brief, sink);
     if (sums.kernels)
-        said = said && say_gpu_time(profile, &sums, sink) &&
+        said = said && say_gpu_time(profile, &sums, sink) && say_compiling(profile, sink) &&
                (brief || say_costs(profile, &sums, sink)) && say_verdict(profile, sink);
     return said && (brief || say_frames(&profile->frames, sink));
 }

@@ -47,6 +47,7 @@ static void read_readings(const struct kt_place *object, struct kt_stats *stats)
     stats->max_ns = as_reading_ns(kt_field(object, "max_ns"));
     stats->first_ns = as_reading_ns(kt_field(object, "first_ns"));
     stats->last_ns = as_reading_ns(kt_field(object, "last_ns"));
+    stats->compile_ns = kt_as_total_ns(kt_field(object, "compile_ns"));
     if (stats->min_ns > stats->max_ns)
         kt_fault(*object, "min_ns is above max_ns");
     if (has_length(moments, 3))

@@ -20,6 +20,8 @@ static void write_counts(struct kt_emitter *json, const struct kt_stats *stats,
     kt_emit_number(json, "max_ns", times->max_ns);
     kt_emit_number(json, "first_ns", times->first_ns);
     kt_emit_number(json, "last_ns", times->last_ns);
+    if (stats->compile_ns > 0)
+        kt_emit_number(json, "compile_ns", stats->compile_ns);
 }
 
 static void write_distribution(struct kt_emitter *json, const struct kt_times *times)

@@ -73,6 +73,7 @@ static void record(const struct kt_vk_run *run, uint32_t index, double start_ns,
         .lane = run->lane,
         .lane_owner = (uintptr_t)run->recording->device,
         .warm_up = run->calls[index].warm_up,
+        .may_compile = run->calls[index].warm_up && run->recording->device->is_cpu,
     };
 
     kt_record_reading(run->calls[index].ticket, &reading);

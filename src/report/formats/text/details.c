@@ -23,6 +23,13 @@ static bool put_readings(const struct kt_row *row, FILE *out)
                           kt_duration(times.first_ns).text, kt_duration(times.last_ns).text);
 }
 
+static bool put_compiling(const struct kt_row *row, FILE *out)
+{
+    return row->stats.compile_ns == 0 ||
+           kt_put_wrapped(out, "", INDENT, "%s more went to compiling, inside the first call",
+                          kt_duration(row->stats.compile_ns).text);
+}
+
 static bool put_waiting(const struct kt_row *row, FILE *out)
 {
     return !kt_stats_include_waiting(&row->stats) ||
@@ -164,7 +171,8 @@ bool kt_put_details(const struct kt_view *view, FILE *out)
         const struct kt_row *row = &view->rows[i];
         fputs(i ? "\n" : "\nKernels in detail\n", out);
         written = kt_put_wrapped(out, kt_figure("%zu", i + 1).text, INDENT, "%s", labels[i]) &&
-                  put_facts(row->kernel, out) && put_readings(row, out) && put_waiting(row, out) &&
+                  put_facts(row->kernel, out) && put_readings(row, out) &&
+                  put_compiling(row, out) && put_waiting(row, out) &&
                   put_shapes(row, &view->profile->devices[row->kernel->device], out) &&
                   put_tags(view->profile, row, out);
     }
