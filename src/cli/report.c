@@ -2,7 +2,6 @@
 
 #include "cli/files.h"
 #include "cli/subcommands.h"
-#include "core/model/filter.h"
 #include "core/model/options.h"
 
 static const struct kt_flag *flags(void)
@@ -70,31 +69,17 @@ static bool stdout_format_of(const struct kt_arguments *arguments, const struct 
     return kt_check_format(arguments->command, extension);
 }
 
-static bool write_each(bool tables, const struct kt_profile *profile,
-                       const struct kt_view_options *options, const struct kt_paths *outputs,
-                       const struct kt_format *stdout_format)
+static bool write_all(const struct kt_profile *profile, const struct kt_view_options *options,
+                      const struct kt_paths *outputs, const struct kt_format *stdout_format)
 {
     bool saved = true;
 
-    if (stdout_format && stdout_format->is_table == tables)
+    if (stdout_format)
         kt_require_memory(kt_report_write(stdout_format, profile, options, stdout));
-    for (size_t i = 0; i < outputs->count; i++) {
-        const char *path = outputs->items[i];
-        if (kt_format_of_output(path)->is_table == tables)
-            saved &= kt_check_saved(path, kt_report_save(profile, options, path));
-    }
+    for (size_t i = 0; i < outputs->count; i++)
+        saved &=
+            kt_check_saved(outputs->items[i], kt_report_save(profile, options, outputs->items[i]));
     return saved;
-}
-
-/* A table gives each row's share of the whole run, so tables go before any row is dropped. */
-static bool write_all(struct kt_profile *profile, const struct kt_view_options *options,
-                      const struct kt_paths *outputs, const struct kt_format *stdout_format)
-{
-    bool saved = write_each(true, profile, options, outputs, stdout_format);
-
-    kt_require_memory(kt_profile_filter_noted(profile, options->include, options->exclude,
-                                              "--filter or --exclude"));
-    return write_each(false, profile, options, outputs, stdout_format) && saved;
 }
 
 static int run(const struct kt_arguments *arguments)

@@ -142,6 +142,15 @@ struct kt_per_step kt_row_per_step(const struct kt_profile *profile,
                                 row->stats.timed ? row->in_steps.total_ns / steps : NAN};
 }
 
+double kt_cpu_ns(const struct kt_profile *profile)
+{
+    double total_ns = 0;
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        if (!kt_apis[profile->kernels[i].api].on_gpu)
+            total_ns += profile->kernels[i].stats.total_ns;
+    return total_ns;
+}
+
 double kt_row_gbps(const struct kt_kernel_row *row)
 {
     /* Grouped calls moved bytes too, and their time is in another row. */

@@ -30,6 +30,9 @@ struct kt_per_step {
 struct kt_per_step kt_row_per_step(const struct kt_profile *profile,
                                    const struct kt_kernel_row *row);
 
+/* The sum of the totals of the CPU tasks. */
+double kt_cpu_ns(const struct kt_profile *profile);
+
 /* How fast a copy or a fill moved its bytes; NAN for any other row, and with no reading. */
 double kt_row_gbps(const struct kt_kernel_row *row);
 

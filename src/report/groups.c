@@ -11,15 +11,19 @@
 #include <string.h>
 
 const struct kt_grouping_traits kt_groupings[KT_BY_COUNT] = {
-    [KT_BY_KERNEL] = {"Kernel", "Kernels"},
-    [KT_BY_FAMILY] = {"Family", "Kernels by family"},
+    [KT_BY_KERNEL] = {"Kernel", "Kernels", .has_steps = true},
+    [KT_BY_FAMILY] = {"Family", "Kernels by family", .has_steps = true},
     [KT_BY_SHAPE] = {"Kernel", "Kernels by shape"},
     [KT_BY_SCOPE] = {"Scope", "Kernels by scope", KT_UNTAGGED, true, .divides = true},
-    [KT_BY_DEVICE] = {"Device", "Kernels by device", .has_operations = true},
-    [KT_BY_LINE] = {"Line", "GPU time by line", "<no line>", true, .divides = true},
-    [KT_BY_MODULE] = {"Module", "GPU time by module", "<no module>", true, .divides = true},
-    [KT_BY_OP] = {"Operator", "GPU time by operator", "<no operator>", true, .divides = true},
-    [KT_BY_CATEGORY] = {"Category", "GPU time by category", .has_operations = true},
+    [KT_BY_DEVICE] = {"Device", "Kernels by device", .has_operations = true, .has_steps = true},
+    [KT_BY_LINE] = {"Line", "GPU time by line", "<no line>", true, .divides = true,
+                    .has_steps = true},
+    [KT_BY_MODULE] = {"Module", "GPU time by module", "<no module>", true, .divides = true,
+                      .has_steps = true},
+    [KT_BY_OP] = {"Operator", "GPU time by operator", "<no operator>", true, .divides = true,
+                  .has_steps = true},
+    [KT_BY_CATEGORY] = {"Category", "GPU time by category", .has_operations = true,
+                        .has_steps = true},
 };
 
 /* The calls of a site or an origin, under the name of their group. */

@@ -25,6 +25,9 @@ extern const struct kt_grouping_traits {
     const char *unowned; /* The row for time that has no owner; NULL when all has one. */
     bool has_operations; /* Its rows add up to all GPU work, and not to the kernels alone. */
     bool divides;        /* It divides a kernel among rows, which then have no readings. */
+    /* Its rows have figures per step. Those are kept by kernel, and a shape or a scope may well
+     * belong to start-up alone. */
+    bool has_steps;
 } kt_groupings[KT_BY_COUNT];
 
 /* What one kernel gives to one group. */

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "core/model/filter.h"
 #include "core/model/fold.h"
 #include "report/formats/formats.h"
 #include "report/formats/html/html.h"
@@ -57,21 +58,47 @@ const char *kt_format_list(void)
     return list + strlen(", ");
 }
 
+static bool write_table(const struct kt_format *format, const struct kt_profile *profile,
+                        struct kt_view_options options, FILE *out)
+{
+    struct kt_view view;
+    bool is_csv = format->write == kt_write_csv;
+
+    /* Scripts that read the CSV take each of its rows for a kernel. */
+    if (is_csv && options.shown == KT_SHOW_USUAL && !kt_groupings[options.grouping].has_operations)
+        options.shown = KT_SHOW_KERNELS;
+    bool written = kt_view_make(&view, profile, &options) && format->write(&view, out);
+    kt_view_free(&view);
+    return written;
+}
+
+static bool write_kept_rows(const struct kt_format *format, const struct kt_profile *profile,
+                            struct kt_filter filter, FILE *out)
+{
+    struct kt_profile kept = {0};
+    struct kt_view view = {0};
+    bool is_filtered = filter.include || filter.exclude;
+
+    bool written = (!is_filtered || kt_filtered_copy_make(&kept, profile, filter)) &&
+                   kt_view_make(&view, is_filtered ? &kept : profile, NULL);
+    view.whole = profile;
+    view.options.include = filter.include;
+    view.options.exclude = filter.exclude;
+    written = written && format->write(&view, out);
+    kt_view_free(&view);
+    kt_filtered_copy_free(&kept);
+    return written;
+}
+
 static bool write_view(const struct kt_format *format, const struct kt_profile *profile,
                        const struct kt_view_options *options, FILE *out)
 {
-    struct kt_view_options taken = {0};
-    if (options && format->is_table)
-        taken = *options;
-    /* Scripts that read the CSV take each of its rows for a kernel. */
-    if (format->write == kt_write_csv && taken.shown == KT_SHOW_USUAL &&
-        !kt_groupings[taken.grouping].has_operations)
-        taken.shown = KT_SHOW_KERNELS;
+    struct kt_view_options taken = options ? *options : (struct kt_view_options){0};
+    struct kt_filter filter = {taken.include, taken.exclude};
 
     locale_t previous = uselocale(kt_c_locale());
-    struct kt_view view;
-    bool written = kt_view_make(&view, profile, &taken) && format->write(&view, out);
-    kt_view_free(&view);
+    bool written = format->is_table ? write_table(format, profile, taken, out)
+                                    : write_kept_rows(format, profile, filter, out);
     uselocale(previous);
     return written;
 }

@@ -1,7 +1,6 @@
 /* A profile in, bytes out. The result does not depend on the process's locale. */
 #pragma once
 
-#include "core/model/filter.h"
 #include "core/model/profile.h"
 #include "report/destination.h"
 #include "report/view.h"
@@ -25,8 +24,8 @@ const struct kt_format *kt_format_of_output(const char *path);
 /* The extensions as a list for messages: ".txt, .json, …". */
 const char *kt_format_list(void);
 
-/* The options may be NULL. Every format but JSON, which stays whole, folds scopes by them. Only
- * tables take the rest: for another format, use kt_profile_filter(). */
+/* The options may be NULL. Every format but JSON, which stays whole, folds scopes by them. All take
+ * the filters, and only tables the rest. */
 bool kt_report_write(const struct kt_format *format, const struct kt_profile *profile,
                      const struct kt_view_options *options, FILE *out);
 

@@ -2,11 +2,10 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "core/model/filter.h"
 #include "report/derive.h"
 
-#include <errno.h>
 #include <math.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,25 +105,6 @@ static bool add_kernel(struct builder *builder, const struct kt_kernel_row *kern
     return true;
 }
 
-/* Marks the kernels that do not match a `wanted` pattern, or that match an unwanted one. */
-static bool mark_dropped(const struct kt_profile *profile, const char *pattern, bool wanted,
-                         bool *dropped)
-{
-    regex_t compiled;
-    if (!pattern)
-        return true;
-    int error = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
-    if (error) {
-        errno = error == REG_ESPACE ? ENOMEM : EINVAL;
-        return false;
-    }
-    for (size_t i = 0; i < profile->kernel_count; i++)
-        dropped[i] |= wanted != (!regexec(&compiled, profile->kernels[i].name, 0, NULL, 0) ||
-                                 !regexec(&compiled, profile->kernels[i].symbol, 0, NULL, 0));
-    regfree(&compiled);
-    return true;
-}
-
 static size_t most_rows(const struct kt_profile *profile, enum kt_grouping grouping)
 {
     size_t rows = 0;
@@ -140,12 +120,11 @@ static bool gather(struct kt_view *view)
 {
     const struct kt_profile *profile = view->profile;
     struct builder builder = {view};
-    bool *dropped = calloc(profile->kernel_count + 1, sizeof *dropped);
+    bool *dropped =
+        kt_filter_marks(profile, (struct kt_filter){view->options.include, view->options.exclude});
 
     view->rows = calloc(most_rows(profile, view->options.grouping) + 1, sizeof *view->rows);
-    bool added = dropped && view->rows &&
-                 mark_dropped(profile, view->options.include, true, dropped) &&
-                 mark_dropped(profile, view->options.exclude, false, dropped);
+    bool added = dropped && view->rows;
     for (size_t i = 0; added && i < profile->kernel_count; i++)
         added = dropped[i] || add_kernel(&builder, &profile->kernels[i]);
     kt_map_free(&builder.groups);
@@ -199,6 +178,14 @@ static int compare_rows(const void *left, const void *right, void *context)
     return order ? order : strcmp(a->name, b->name);
 }
 
+double kt_row_ns(const struct kt_view *view, const struct kt_row *row)
+{
+    if (!row->has_total)
+        return NAN;
+    return view->options.per_step && row->on_gpu ? row->in_steps.total_ns / view->steps
+                                                 : row->stats.total_ns;
+}
+
 static void keep_top(struct kt_view *view)
 {
     size_t kept = 0, top = view->options.top ? view->options.top : SIZE_MAX;
@@ -224,13 +211,11 @@ static void set_shares(struct kt_view *view)
 {
     enum kt_rows counted = view->options.shown == KT_SHOW_KERNELS ? KT_KERNEL_ROWS : KT_ALL_ROWS;
     bool per_step = view->options.per_step;
-    double cpu_ns = 0;
+    double cpu_ns = kt_cpu_ns(view->profile);
 
     for (size_t i = 0; i < view->profile->kernel_count; i++) {
         const struct kt_kernel_row *kernel = &view->profile->kernels[i];
-        if (!kt_apis[kernel->api].on_gpu)
-            cpu_ns += kernel->stats.total_ns;
-        else if (kt_row_is_in(kernel, counted))
+        if (kt_apis[kernel->api].on_gpu && kt_row_is_in(kernel, counted))
             view->whole_ns += per_step ? kernel->in_steps.total_ns : kernel->stats.total_ns;
     }
     for (struct kt_row *row = view->rows; row < view->rows + view->row_count; row++) {
@@ -244,9 +229,12 @@ static void set_shares(struct kt_view *view)
 bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
                   const struct kt_view_options *options)
 {
-    *view = (struct kt_view){.profile = profile};
+    *view = (struct kt_view){.profile = profile, .whole = profile};
     if (options)
         view->options = *options;
+    if (kt_groupings[view->options.grouping].has_steps)
+        view->steps = (double)profile->steps.measured;
+    view->options.per_step &= view->steps > 0;
     if (!gather(view)) {
         kt_view_free(view);
         return false;

@@ -27,7 +27,9 @@ struct kt_view_options {
         *exclude;      /* Extended expressions for a kernel's name or symbol, or NULL. */
     size_t fold_above; /* For kt_report_write(): see core/model/fold.h. */
     enum kt_shown shown;
-    bool per_step; /* The GPU rows' shares and their order by total go by the measured steps. */
+    /* The GPU rows' shares and their order by total go by the measured steps. A view that has none
+     * clears it. */
+    bool per_step;
 };
 
 struct kt_row {
@@ -43,9 +45,13 @@ struct kt_row {
 
 struct kt_view {
     const struct kt_profile *profile; /* Borrowed: it must outlive the view. */
+    /* The run that shares and findings are of. It is `profile`, but for a format that is no table
+     * and was given a filter: then `profile` holds only the rows that were kept. */
+    const struct kt_profile *whole;
     struct kt_view_options options;
     struct kt_row *rows; /* The GPU's, then the CPU's. */
     size_t row_count, gpu_row_count;
+    double steps; /* The measured ones; 0 when the rows have no figures per step. */
     /* The GPU time of the whole profile, or of its steps: with the operations, unless only kernels
      * are shown. */
     double whole_ns;
@@ -62,6 +68,9 @@ bool kt_view_make(struct kt_view *view, const struct kt_profile *profile,
 
 /* Accepts a view that is all zero, or that kt_view_make() failed on. */
 void kt_view_free(struct kt_view *view);
+
+/* The time that a row's share is of: per step, or else its total. NAN when unknown. */
+double kt_row_ns(const struct kt_view *view, const struct kt_row *row);
 
 /* What a row shows. NAN stands for whatever no reading gives. */
 struct kt_times {

@@ -86,8 +86,10 @@ static void take_steps(struct kt_job_source *source, const struct kt_profile *pr
     source->steps = (struct kt_job_steps){measured > 0 ? (double)steps->count : 0, measured,
                                           steps->wall_ns * measured, steps->gpu_ns * measured,
                                           profile->activity.wall_ns};
-    for (enum kt_idle_cause cause = 0; cause < KT_IDLE_CAUSE_COUNT; cause++)
-        source->steps.idle_ns[cause] = kt_activity_idle_ns(&profile->activity, cause);
+    for (size_t i = 0; i < profile->activity.idle_count; i++) {
+        const struct kt_idle *idle = &profile->activity.idle[i];
+        source->steps.idle_ns[kt_idle_reason(idle)] += idle->total_ns;
+    }
     source->finding = kt_findings_of(profile).items[0];
     source->finding.where = NULL;
 }
@@ -167,8 +169,8 @@ static void add_steps(struct kt_job *job, const struct kt_job_source *source)
     job->steps.wall_ns += source->steps.wall_ns;
     job->steps.gpu_ns += source->steps.gpu_ns;
     job->steps.active_ns += source->steps.active_ns;
-    for (enum kt_idle_cause cause = 0; cause < KT_IDLE_CAUSE_COUNT; cause++)
-        job->steps.idle_ns[cause] += source->steps.idle_ns[cause];
+    for (size_t reason = 0; reason < KT_IDLE_REASON_COUNT; reason++)
+        job->steps.idle_ns[reason] += source->steps.idle_ns[reason];
     if (source->finding.share > (job->finding ? job->finding->share : 0))
         job->finding = &source->finding;
 }
@@ -176,7 +178,7 @@ static void add_steps(struct kt_job *job, const struct kt_job_source *source)
 static void add_source(struct kt_job *job, const struct kt_job_source *source, struct kt_map *rows)
 {
     if (!job->processes++) {
-        job->program = source->process.program;
+        job->program = source->process.command ? source->process.command : source->process.program;
         job->device = source->device;
     }
     add_steps(job, source);

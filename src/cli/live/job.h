@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "core/model/profile.h"
 #include "report/analysis/findings.h"
+#include "report/analysis/time_split.h"
 #include "report/json/read.h"
 
 /* A kernel over all processes and devices. */
@@ -20,7 +21,7 @@ struct kt_job_row {
 struct kt_job_steps {
     double count; /* Of the process that has the most. */
     double measured, wall_ns, gpu_ns;
-    double active_ns, idle_ns[KT_IDLE_CAUSE_COUNT]; /* The first is busy and idle time together. */
+    double active_ns, idle_ns[KT_IDLE_REASON_COUNT]; /* The first is busy and idle time together. */
 };
 
 struct kt_job_source;

@@ -15,7 +15,6 @@
 enum { OTHER_LINES = 5, BAR_COLUMNS = 10, COLUMNS_FOR_A_BAR = 100, FIGURE_COLUMNS = 46 };
 enum { IDLE_CAUSES_SHOWN = 3, MOST_FINDING_LINES = 4, ROWS_FOR_A_FINDING_LINE = 6 };
 
-#define LEAST_IDLE_SHARE 0.005
 #define FIGURES "%6s %8s %9s %9s %8s  "
 
 static double mean_ns(const struct kt_job_row *row)
@@ -77,24 +76,16 @@ static void put_steps(const struct kt_screen *screen, const struct kt_job_steps 
 {
     char line[512] = "", *end = line;
     const char *before = steps->measured > 0 ? "; idle: " : "Idle: ";
-    double idle_ns[KT_IDLE_CAUSE_COUNT];
+    size_t reasons[KT_IDLE_REASON_COUNT];
+    size_t count = kt_main_idle_reasons(steps->idle_ns, steps->active_ns, reasons);
 
     if (steps->measured > 0)
         end += sprintf(end, "%s steps of %s, with %s of GPU time", kt_mean_count(steps->count).text,
                        kt_duration(steps->wall_ns / steps->measured).text,
                        kt_duration(steps->gpu_ns / steps->measured).text);
-    memcpy(idle_ns, steps->idle_ns, sizeof idle_ns);
-    for (int shown = 0; shown < IDLE_CAUSES_SHOWN; shown++) {
-        enum kt_idle_cause largest = 0;
-        for (enum kt_idle_cause cause = 1; cause < KT_IDLE_CAUSE_COUNT; cause++)
-            largest = idle_ns[cause] > idle_ns[largest] ? cause : largest;
-        if (idle_ns[largest] <= LEAST_IDLE_SHARE * steps->active_ns)
-            break;
-        end += sprintf(end, "%s%s %s", before, kt_idle_cause_names[largest],
-                       kt_percent(idle_ns[largest] / steps->active_ns).text);
-        idle_ns[largest] = 0;
-        before = ", ";
-    }
+    for (size_t i = 0; i < count && i < IDLE_CAUSES_SHOWN; i++)
+        end += sprintf(end, "%s%s %s", i ? ", " : before, kt_idle_reason_name(reasons[i]),
+                       kt_percent(steps->idle_ns[reasons[i]] / steps->active_ns).text);
     put_line(screen, KT_PLAIN, "%s", line);
 }
 
@@ -127,9 +118,13 @@ static size_t put_finding(const struct kt_screen *screen, const struct kt_findin
 static void put_heading(const struct kt_screen *screen, const struct kt_job *job)
 {
     double active = (double)(job->running ? job->running : job->processes);
+    char *title = kt_safe_start(job->program ? job->program : "unknown program",
+                                screen->columns / 2 + KT_SHORTEST_NAME / 2);
 
-    put_line(screen, KT_BOLD, "%s: %s%s%s", job->program ? job->program : "unknown program",
-             state_of(job).text, job->device ? ", on " : "", job->device ? job->device : "");
+    kt_require_memory(title);
+    put_line(screen, KT_BOLD, "%s: %s%s%s", title, state_of(job).text, job->device ? ", on " : "",
+             job->device ? job->device : "");
+    free(title);
     put_line(screen, KT_PLAIN, "GPU %s busy; %s of GPU time in %s; reported %.0f s ago",
              kt_percent(job->gpu_ns_per_s / KT_SECOND / active).text, kt_duration(job->gpu_ns).text,
              kt_duration(job->elapsed_ns).text, fmax(difftime(time(NULL), job->written), 0));

@@ -75,6 +75,21 @@ double kt_activity_idle_ns(const struct kt_activity *activity, enum kt_idle_caus
     return total_ns;
 }
 
+bool kt_idle_is_gap(const struct kt_idle *idle)
+{
+    return idle->cause == KT_IDLE_LAUNCH &&
+           compare_texts(idle->where, KT_BETWEEN_QUEUED_COMMANDS) == 0;
+}
+
+double kt_activity_gaps_ns(const struct kt_activity *activity)
+{
+    double total_ns = 0;
+    for (size_t i = 0; i < activity->idle_count; i++)
+        if (kt_idle_is_gap(&activity->idle[i]))
+            total_ns += activity->idle[i].total_ns;
+    return total_ns;
+}
+
 void kt_activity_free(struct kt_activity *activity)
 {
     for (size_t i = 0; i < activity->idle_count; i++) {

@@ -74,4 +74,7 @@ struct kt_activity {
 bool kt_activity_add_idle(struct kt_activity *activity, const struct kt_idle *idle);
 void kt_activity_sort(struct kt_activity *activity);
 double kt_activity_idle_ns(const struct kt_activity *activity, enum kt_idle_cause cause);
+/* The part of the cause `launch` at KT_BETWEEN_QUEUED_COMMANDS, which no faster host would save. */
+double kt_activity_gaps_ns(const struct kt_activity *activity);
+bool kt_idle_is_gap(const struct kt_idle *idle);
 void kt_activity_free(struct kt_activity *activity);

@@ -3,48 +3,120 @@
 #include "core/model/bounds.h"
 #include "core/model/options.h"
 
+#include <errno.h>
 #include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static bool drop_rows(struct kt_profile *profile, const regex_t *pattern, bool keep_matches)
-{
-    uint32_t *moved_to = calloc(profile->kernel_count + 1, sizeof *moved_to);
-    size_t rows = 0, events = 0;
-    if (!moved_to)
-        return false;
-
-    for (size_t i = 0; i < profile->kernel_count; i++) {
-        struct kt_kernel_row *row = &profile->kernels[i];
-        bool matches = regexec(pattern, row->name, 0, NULL, 0) == 0 ||
-                       regexec(pattern, row->symbol, 0, NULL, 0) == 0;
-        moved_to[i] = matches == keep_matches ? (uint32_t)rows : UINT32_MAX;
-        if (matches == keep_matches)
-            profile->kernels[rows++] = *row;
-        else
-            kt_kernel_row_free(row);
-    }
-    for (size_t i = 0; i < profile->event_count; i++) {
-        struct kt_event event = profile->events[i];
-        event.kernel = moved_to[event.kernel];
-        if (event.kernel != UINT32_MAX)
-            profile->events[events++] = event;
-    }
-    profile->kernel_count = rows;
-    profile->event_count = events;
-    free(moved_to);
-    return true;
-}
-
-bool kt_profile_filter(struct kt_profile *profile, const char *pattern, bool keep_matches)
+/* Marks the rows that do not match a `wanted` pattern, or that match an unwanted one. */
+static bool mark(const struct kt_profile *profile, const char *pattern, bool wanted, bool *dropped)
 {
     regex_t compiled;
     if (!pattern)
         return true;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+    int error = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    if (error) {
+        errno = error == REG_ESPACE ? ENOMEM : EINVAL;
         return false;
-    bool dropped = drop_rows(profile, &compiled, keep_matches);
+    }
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        dropped[i] |= wanted != (!regexec(&compiled, profile->kernels[i].name, 0, NULL, 0) ||
+                                 !regexec(&compiled, profile->kernels[i].symbol, 0, NULL, 0));
     regfree(&compiled);
-    return dropped;
+    return true;
+}
+
+bool *kt_filter_marks(const struct kt_profile *profile, struct kt_filter filter)
+{
+    bool *dropped = calloc(profile->kernel_count + 1, sizeof *dropped);
+    if (dropped && mark(profile, filter.include, true, dropped) &&
+        mark(profile, filter.exclude, false, dropped))
+        return dropped;
+    free(dropped);
+    return NULL;
+}
+
+static bool note_dropped(struct kt_profile *profile, const bool *dropped, const char *settings)
+{
+    size_t kernels = 0, operations = 0;
+
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        *(kt_row_is_in(&profile->kernels[i], KT_KERNEL_ROWS) ? &kernels : &operations) +=
+            dropped[i];
+    if (operations)
+        return kt_profile_note(profile, "filtered",
+                               "Kernels that %s leaves out: %zu. Operations: %zu.", settings,
+                               kernels, operations);
+    return !kernels || kt_profile_note(profile, "filtered", "Kernels that %s leaves out: %zu.",
+                                       settings, kernels);
+}
+
+/* `settings` names the filter for people. */
+static bool drop_rows(struct kt_profile *profile, struct kt_filter filter, const char *settings,
+                      bool owns_rows)
+{
+    uint32_t *moved_to = calloc(profile->kernel_count + 1, sizeof *moved_to);
+    bool *dropped = kt_filter_marks(profile, filter);
+    bool done = moved_to && dropped && note_dropped(profile, dropped, settings);
+    size_t rows = 0, events = 0;
+
+    for (size_t i = 0; done && i < profile->kernel_count; i++) {
+        moved_to[i] = (uint32_t)rows;
+        if (!dropped[i])
+            profile->kernels[rows++] = profile->kernels[i];
+        else if (owns_rows)
+            kt_kernel_row_free(&profile->kernels[i]);
+    }
+    for (size_t i = 0; done && i < profile->event_count; i++) {
+        struct kt_event event = profile->events[i];
+        if (dropped[event.kernel])
+            continue;
+        event.kernel = moved_to[event.kernel];
+        profile->events[events++] = event;
+    }
+    if (done) {
+        profile->kernel_count = rows;
+        profile->event_count = events;
+    }
+    free(moved_to);
+    free(dropped);
+    return done;
+}
+
+static void *copy_array(const void *array, size_t count, size_t element_bytes)
+{
+    void *copy = calloc(count + 1, element_bytes);
+    return copy && count ? memcpy(copy, array, count * element_bytes) : copy;
+}
+
+bool kt_filtered_copy_make(struct kt_profile *copy, const struct kt_profile *profile,
+                           struct kt_filter filter)
+{
+    char flags[512];
+
+    snprintf(flags, sizeof flags, "%s%.200s%s%s%.200s", filter.include ? "--filter " : "",
+             filter.include ? filter.include : "", filter.include && filter.exclude ? " " : "",
+             filter.exclude ? "--exclude " : "", filter.exclude ? filter.exclude : "");
+    *copy = *profile;
+    copy->kernels = copy_array(profile->kernels, profile->kernel_count, sizeof *copy->kernels);
+    copy->events = copy_array(profile->events, profile->event_count, sizeof *copy->events);
+    copy->notes = NULL;
+    copy->note_count = 0;
+
+    bool copied = copy->kernels && copy->events;
+    for (size_t i = 0; copied && i < profile->note_count; i++)
+        copied = kt_profile_note(copy, profile->notes[i].code, "%s", profile->notes[i].message);
+    return copied && drop_rows(copy, filter, flags, false);
+}
+
+void kt_filtered_copy_free(struct kt_profile *copy)
+{
+    kt_profile_free(&(struct kt_profile){.kernels = copy->kernels,
+                                         .events = copy->events,
+                                         .notes = copy->notes,
+                                         .note_count = copy->note_count});
+    *copy = (struct kt_profile){0};
 }
 
 static void drop_unused_devices(struct kt_profile *profile)
@@ -66,36 +138,12 @@ static void drop_unused_devices(struct kt_profile *profile)
         profile->kernels[i].device = moved_to[profile->kernels[i].device];
 }
 
-static size_t count_rows(const struct kt_profile *profile, enum kt_rows rows)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < profile->kernel_count; i++)
-        count += kt_row_is_in(&profile->kernels[i], rows);
-    return count;
-}
-
-bool kt_profile_filter_noted(struct kt_profile *profile, const char *include, const char *exclude,
-                             const char *settings)
-{
-    size_t kernels = count_rows(profile, KT_KERNEL_ROWS);
-    size_t operations = count_rows(profile, KT_OPERATION_ROWS);
-    if (!kt_profile_filter(profile, include, true) || !kt_profile_filter(profile, exclude, false))
-        return false;
-
-    kernels -= count_rows(profile, KT_KERNEL_ROWS);
-    operations -= count_rows(profile, KT_OPERATION_ROWS);
-    if (operations)
-        return kt_profile_note(profile, "filtered",
-                               "Kernels that %s leaves out: %zu. Operations: %zu.", settings,
-                               kernels, operations);
-    return !kernels || kt_profile_note(profile, "filtered", "Kernels that %s leaves out: %zu.",
-                                       settings, kernels);
-}
-
 bool kt_filter_rows(struct kt_profile *profile)
 {
-    if (!kt_profile_filter_noted(profile, kt_settings()->include, kt_settings()->exclude,
-                                 "KTRACE_INCLUDE or KTRACE_EXCLUDE"))
+    struct kt_filter filter = {kt_settings()->include, kt_settings()->exclude};
+
+    if ((filter.include || filter.exclude) &&
+        !drop_rows(profile, filter, "KTRACE_INCLUDE or KTRACE_EXCLUDE", true))
         return false;
     drop_unused_devices(profile);
     return true;

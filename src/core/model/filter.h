@@ -1,16 +1,22 @@
-/* Drops rows from a profile by name. */
+/* Drops rows from a profile by name. Steps and activity stay those of the whole run. */
 #pragma once
 
 #include "core/model/profile.h"
 
-/* Keeps the rows whose name or symbol matches the extended regular expression, or else those that
- * do not. A NULL pattern keeps all. False for a bad pattern, or when there is no memory. */
-bool kt_profile_filter(struct kt_profile *profile, const char *pattern, bool keep_matches);
+/* Extended regular expressions for a row's name or symbol. Either may be NULL. */
+struct kt_filter {
+    const char *include, *exclude;
+};
 
-/* Applies both patterns, and notes how many rows `settings`, their names for people, left out.
- * Steps and activity stay those of the whole run. */
-bool kt_profile_filter_noted(struct kt_profile *profile, const char *include, const char *exclude,
-                             const char *settings);
+/* For each row, whether the filter drops it. The caller frees the array. NULL with errno ENOMEM, or
+ * EINVAL for a bad expression. */
+bool *kt_filter_marks(const struct kt_profile *profile, struct kt_filter filter);
+
+/* The rows that the filter keeps, with a note that names it. The copy borrows from the profile.
+ * Free it even when this is false. */
+bool kt_filtered_copy_make(struct kt_profile *copy, const struct kt_profile *profile,
+                           struct kt_filter filter);
+void kt_filtered_copy_free(struct kt_profile *copy);
 
 /* Applies KTRACE_INCLUDE and KTRACE_EXCLUDE, then drops the devices that have no row left. */
 bool kt_filter_rows(struct kt_profile *profile);

@@ -235,7 +235,7 @@ bool kt_profile_launch_bound(const struct kt_profile *profile)
 {
     const struct kt_host *host = &profile->host;
     const struct kt_activity *activity = &profile->activity;
-    double idle_ns = kt_activity_idle_ns(activity, KT_IDLE_LAUNCH);
+    double idle_ns = kt_activity_idle_ns(activity, KT_IDLE_LAUNCH) - kt_activity_gaps_ns(activity);
     if (activity->wall_ns > 0)
         return idle_ns >= 0.1 * activity->wall_ns &&
                activity->busy_ns < 0.7 * (activity->busy_ns + idle_ns);

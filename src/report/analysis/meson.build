@@ -1,1 +1,1 @@
-report_sources += files('findings.c', 'stored_steps.c', 'straggler.c')
+report_sources += files('findings.c', 'overview.c', 'stored_steps.c', 'straggler.c', 'time_split.c')

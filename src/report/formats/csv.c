@@ -71,7 +71,7 @@ static void put_row(const struct kt_view *view, const struct kt_row *row, FILE *
         kt_csv_put(kt_shape_label(&row->shape->dims).text, out);
     putc(',', out);
 
-    double steps = kt_if_positive((double)view->profile->steps.measured);
+    double steps = kt_if_positive(view->steps);
     put_number(row->has_total ? row->in_steps.total_ns / steps : NAN, 1, out);
     put_number((double)row->in_steps.calls / steps, 3, out);
     put_kind(row, out);

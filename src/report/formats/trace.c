@@ -86,9 +86,10 @@ static void write_events(struct kt_emitter *json, const struct kt_profile *profi
     }
 }
 
-static void write_trace(const struct kt_profile *profile, const struct kt_event *const *events,
+static void write_trace(const struct kt_view *view, const struct kt_event *const *events,
                         char *const *labels, FILE *out)
 {
+    const struct kt_profile *profile = view->profile;
     struct kt_emitter emitter = {out}, *json = &emitter;
 
     kt_emit_open(json, NULL, '{');
@@ -101,8 +102,9 @@ static void write_trace(const struct kt_profile *profile, const struct kt_event 
 
     kt_emit_open(json, "otherData", '{');
     kt_emit_text(json, "program", profile->process.program);
+    kt_emit_text(json, "command", profile->process.command);
     kt_emit_bool(json, "finished", profile->process.finished);
-    kt_write_findings(json, profile);
+    kt_write_findings(json, view->whole);
     kt_write_steps(json, &profile->steps);
     kt_write_activity(json, &profile->activity);
     kt_emit_open(json, "notes", '[');
@@ -126,7 +128,7 @@ bool kt_write_trace(const struct kt_view *view, FILE *out)
         for (size_t i = 0; i < profile->event_count; i++)
             events[i] = &profile->events[i];
         qsort_r(events, profile->event_count, sizeof *events, compare_events, (void *)profile);
-        write_trace(profile, events, labels, out);
+        write_trace(view, events, labels, out);
     }
     kt_names_free(labels);
     free(events);

@@ -35,8 +35,10 @@ static void write_process(struct kt_emitter *json, const struct kt_process *proc
     kt_emit_close(json, '}');
 }
 
-static void write_host(struct kt_emitter *json, const struct kt_profile *profile)
+static void write_host(struct kt_emitter *json, const struct kt_view *view)
 {
+    const struct kt_profile *profile = view->profile;
+
     kt_emit_open(json, "host", '{');
     kt_emit_number(json, "gpu_ns", kt_profile_gpu_ns(profile));
     kt_emit_number(json, "wall_ns", profile->host.wall_ns);
@@ -44,7 +46,7 @@ static void write_host(struct kt_emitter *json, const struct kt_profile *profile
     kt_emit_number(json, "added_ns", profile->host.added_ns);
     kt_emit_number(json, "launching_wall_ns", profile->host.launching_wall_ns);
     kt_emit_number(json, "launching_gpu_ns", profile->host.launching_gpu_ns);
-    kt_emit_bool(json, "launch_bound", kt_profile_launch_bound(profile));
+    kt_emit_bool(json, "launch_bound", kt_profile_launch_bound(view->whole));
     kt_emit_close(json, '}');
 }
 
@@ -136,8 +138,8 @@ static void write_ranks(struct kt_emitter *json, const struct kt_profile *profil
 struct kt_row *kt_json_rows(const struct kt_view *view)
 {
     struct kt_row *rows = calloc(view->row_count + 1, sizeof *rows), *next = rows;
-    double kernels_ns = kt_profile_gpu_ns(view->profile);
-    double work_ns = kt_profile_work_ns(view->profile);
+    double kernels_ns = kt_profile_gpu_ns(view->whole);
+    double work_ns = kt_profile_work_ns(view->whole), cpu_ns = kt_cpu_ns(view->whole);
 
     for (enum kt_rows part = KT_KERNEL_ROWS; rows && part <= KT_OPERATION_ROWS; part++) {
         double whole_ns = part == KT_KERNEL_ROWS ? kernels_ns : work_ns;
@@ -147,6 +149,8 @@ struct kt_row *kt_json_rows(const struct kt_view *view)
             *next = view->rows[i];
             if (next->on_gpu && next->has_total)
                 next->share = whole_ns > 0 ? next->stats.total_ns / whole_ns : 0;
+            else if (next->has_total)
+                next->share = cpu_ns > 0 ? next->stats.total_ns / cpu_ns : 0;
             next++;
         }
     }
@@ -207,8 +211,8 @@ static bool write_report(struct kt_emitter *json, const struct kt_view *view, ui
     kt_emit_count(json, "format", KT_JSON_FORMAT);
     write_process(json, &profile->process);
     kt_write_failure(json, &profile->failure);
-    write_host(json, profile);
-    kt_write_findings(json, profile);
+    write_host(json, view);
+    kt_write_findings(json, view->whole);
     kt_write_steps(json, &profile->steps);
     kt_write_activity(json, &profile->activity);
     write_devices(json, profile);

@@ -170,3 +170,13 @@ size_t kt_text_fit(const char *safe, size_t columns)
         end = next;
     return (size_t)(end - safe);
 }
+
+char *kt_safe_start(const char *text, size_t columns)
+{
+    char *safe = kt_safe_copy(text), *start;
+    if (!safe || !safe[kt_text_fit(safe, columns)])
+        return safe;
+    int bytes = asprintf(&start, "%.*s...", (int)kt_text_fit(safe, columns - strlen("...")), safe);
+    free(safe);
+    return bytes < 0 ? NULL : start;
+}

@@ -34,5 +34,8 @@ bool kt_load_widths(void);
 /* The terminal columns that safe text takes. */
 size_t kt_text_width(const char *safe);
 
+/* kt_safe_copy(), cut to these columns, of which there are over 3, with "..." for what is lost. */
+char *kt_safe_start(const char *text, size_t columns);
+
 /* The bytes in the longest start of safe text that fits in these columns. */
 size_t kt_text_fit(const char *safe, size_t columns);

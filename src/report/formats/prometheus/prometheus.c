@@ -35,8 +35,9 @@ static const struct kt_metric kernel_metrics[KERNEL_METRIC_COUNT] = {
     [STEP_CALLS] = {"kernel_step_calls", "Mean calls of the kernel in one step."},
 };
 
-static void put_process(const struct kt_profile *profile, FILE *out)
+static void put_process(const struct kt_view *view, FILE *out)
 {
+    const struct kt_profile *profile = view->whole;
     const struct kt_host *host = &profile->host;
     const struct {
         struct kt_metric metric;
@@ -60,7 +61,7 @@ static void put_process(const struct kt_profile *profile, FILE *out)
         {{"gpu_hang", "1 while the GPU makes no progress."},
          "gauge",
          profile->failure.kind == KT_FAILURE_HANG},
-        {{"notes", "Notes in the report."}, "gauge", (double)profile->note_count},
+        {{"notes", "Notes in the report."}, "gauge", (double)view->profile->note_count},
     };
 
     for (size_t i = 0; i < KT_LENGTH(rows); i++) {
@@ -178,8 +179,8 @@ bool kt_write_prometheus(const struct kt_view *view, FILE *out)
     const struct kt_profile *profile = view->profile;
     struct kt_view kernels, operations = {0};
 
-    put_process(profile, out);
-    kt_put_step_metrics(profile, out);
+    put_process(view, out);
+    kt_put_step_metrics(view->whole, out);
     put_devices(profile, out);
     bool written =
         kt_view_make(&kernels, profile, &(struct kt_view_options){.shown = KT_SHOW_KERNELS}) &&
