@@ -54,14 +54,14 @@ def untimed(name, calls):
     return {"name": name, "api": "cuda", "device": 0, "calls": calls, "timed": 0}
 
 
-def save(path, kernels, devices=("Test GPU",), offset_ns=0, **process):
+def save(path, kernels, devices=("Test GPU",), offset_ns=0, members=None, **process):
     report = {
         "format": 1,
         "process": {"program": "app", "host": "node", "pid": 7, "elapsed_ns": 1e9} | process,
         "devices": [{"api": "cuda", "name": name, "offset_ns": offset_ns} for name in devices],
         "kernels": kernels,
         "notes": [],
-    }
+    } | (members or {})
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(".draft")
     draft.write_text(json.dumps(report))

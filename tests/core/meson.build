@@ -32,6 +32,17 @@ foreach name : ['activity', 'steps']
   )
 endforeach
 
+if get_option('b_sanitize') == 'none' # It is arithmetic on millions of launches.
+  test('total_gate',
+    executable('test_total_gate', 'test_total_gate.c', 'support.c',
+      dependencies: [core, report, check],
+      link_args: '-Wl,--wrap=clock_gettime',
+    ),
+    suite: 'core',
+    timeout: 120,
+  )
+endif
+
 test('host_time',
   executable('test_host_time', 'test_host_time.c', 'support.c',
     '../../src/backend/attribution/open_ranges.c', '../../src/backend/attribution/ranges.c',

@@ -4,6 +4,7 @@
 #include "report/derive.h"
 #include "report/diff/gates.h"
 #include "report/diff/groups.h"
+#include "report/diff/summary.h"
 #include "report/diff/total.h"
 #include "report/diff/unit.h"
 
@@ -43,13 +44,13 @@ static void set_shares(struct kt_diff_row *row, const struct kt_history *history
 
 /* Calls with no reading would otherwise read as time that came or went. */
 static void set_amounts(struct kt_diff_row *row, const struct kt_comparison *comparison,
-                        size_t index, enum kt_unit unit)
+                        size_t index, const struct kt_diff *diff)
 {
     struct kt_cost costs[KT_SIDE_COUNT];
     double call_ns[KT_SIDE_COUNT];
 
     for (size_t side = 0; side < KT_SIDE_COUNT; side++) {
-        costs[side] = kt_side_cost(comparison, side, index, unit);
+        costs[side] = kt_side_cost(comparison, side, index, diff->unit);
         double priced = costs[side].calls - costs[side].unpriced_calls;
         call_ns[side] = costs[side].ns > 0 && priced > 0 ? costs[side].ns / priced : 0;
     }
@@ -58,6 +59,9 @@ static void set_amounts(struct kt_diff_row *row, const struct kt_comparison *com
         row->sides[side].per_unit = (struct kt_amount){
             costs[side].calls, costs[side].ns + costs[side].unpriced_calls * price_ns};
     }
+    row->calls_differ = !diff->total.obstacle && costs[KT_BEFORE].calls > 0 &&
+                        costs[KT_AFTER].calls > 0 &&
+                        kt_calls_differ(costs[KT_BEFORE].calls, costs[KT_AFTER].calls);
 }
 
 static enum kt_verdict verdict_of(const struct kt_history *history, const struct kt_diff_row *row)
@@ -70,7 +74,7 @@ static enum kt_verdict verdict_of(const struct kt_history *history, const struct
 }
 
 static bool fill_row(struct kt_diff_row *row, const struct kt_comparison *comparison, size_t index,
-                     const struct wholes wholes[KT_SIDE_COUNT], enum kt_unit unit)
+                     const struct wholes wholes[KT_SIDE_COUNT], const struct kt_diff *diff)
 {
     struct kt_history *history = &comparison->histories[index];
     const char *before = history->names[KT_BEFORE], *after = history->names[KT_AFTER];
@@ -83,7 +87,7 @@ static bool fill_row(struct kt_diff_row *row, const struct kt_comparison *compar
         row->sides[side].total_ns /= (double)comparison->sides[side].runs;
     }
     set_shares(row, history, wholes);
-    set_amounts(row, comparison, index, unit);
+    set_amounts(row, comparison, index, diff);
     if (!kt_timings_compare(history->timings, history->timing_count, comparison->run_count, row))
         return false;
     row->verdict = verdict_of(history, row);
@@ -106,37 +110,33 @@ static bool fill_rows(const struct kt_comparison *comparison, struct kt_diff *di
         if (kt_is_left_out(comparison, i))
             continue;
         struct kt_diff_row *row = &diff->rows[diff->row_count++];
-        if (!fill_row(row, comparison, i, wholes, diff->unit))
+        if (!fill_row(row, comparison, i, wholes, diff))
             return false;
         diff->failure_count += row->fails;
     }
     return diff->rows;
 }
 
-/* Among rows with the same time per call, those whose calls changed come first. */
 static double weight_of(const struct kt_diff_row *row)
 {
     const struct kt_diff_cell *before = &row->sides[KT_BEFORE], *after = &row->sides[KT_AFTER];
-    if (row->verdict == KT_VERDICT_SAME &&
-        kt_calls_differ(before->per_unit.calls, after->per_unit.calls))
-        return 1 + fabs(after->per_unit.ns - before->per_unit.ns);
-    if (row->verdict > KT_VERDICT_FASTER)
+    enum kt_standing standing = kt_standing_of(row);
+
+    if (standing == KT_STANDING_SLOWER || standing == KT_STANDING_FASTER)
+        return fabs(after->call_ns - before->call_ns) * after->calls;
+    if (standing == KT_STANDING_SAME || standing == KT_STANDING_UNTIMED)
         return row->share;
-    return fabs(after->call_ns - before->call_ns) * after->calls;
+    return fabs(after->per_unit.ns - before->per_unit.ns);
 }
 
 static int compare_rows(const void *left, const void *right)
 {
-    static const int places[KT_VERDICT_COUNT] = {
-        [KT_VERDICT_SLOWER] = 0,   [KT_VERDICT_FASTER] = 1, [KT_VERDICT_NEW] = 2,
-        [KT_VERDICT_VANISHED] = 3, [KT_VERDICT_SAME] = 4,   [KT_VERDICT_UNTIMED] = 5,
-    };
     const struct kt_diff_row *a = left, *b = right;
 
     if (a->fails != b->fails)
         return b->fails - a->fails;
-    if (a->verdict != b->verdict)
-        return places[a->verdict] - places[b->verdict];
+    if (kt_standing_of(a) != kt_standing_of(b))
+        return (int)kt_standing_of(a) - (int)kt_standing_of(b);
     int order = kt_descending(weight_of(a), weight_of(b));
     return order ? order : strcmp(a->name, b->name);
 }
@@ -189,8 +189,8 @@ static bool note_doubts(struct kt_comparison *comparison, const struct kt_diff *
         return false;
     return comparison->run_count > KT_SIDE_COUNT ||
            kt_profile_note(notes, "diff-single-runs",
-                           "With one run a side, the noise between runs is taken to be an idle "
-                           "GPU's. Several runs a side would measure it.");
+                           "With one run a side, the noise assumes that nothing else used the "
+                           "GPU. Several runs a side would measure it.");
 }
 
 bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff *diff)
@@ -204,7 +204,7 @@ bool kt_comparison_finish(struct kt_comparison *comparison, struct kt_diff *diff
         return false;
     qsort(diff->rows, diff->row_count, sizeof *diff->rows, compare_rows);
     if (!kt_account(comparison, diff) || !kt_compare_groups(comparison, diff) || !kt_rule(diff) ||
-        !note_inputs(comparison, diff) || !note_doubts(comparison, diff))
+        !kt_summarize(diff) || !note_inputs(comparison, diff) || !note_doubts(comparison, diff))
         return false;
 
     diff->notes = comparison->notes.notes;

@@ -42,6 +42,25 @@ enum kt_verdict kt_verdict_of_change(double change, double noise)
     return change > 0 ? KT_VERDICT_SLOWER : KT_VERDICT_FASTER;
 }
 
+enum kt_standing kt_standing_of_verdict(enum kt_verdict verdict)
+{
+    static const enum kt_standing standings[KT_VERDICT_COUNT] = {
+        [KT_VERDICT_SLOWER] = KT_STANDING_SLOWER,     [KT_VERDICT_FASTER] = KT_STANDING_FASTER,
+        [KT_VERDICT_SAME] = KT_STANDING_SAME,         [KT_VERDICT_NEW] = KT_STANDING_NEW,
+        [KT_VERDICT_VANISHED] = KT_STANDING_VANISHED, [KT_VERDICT_UNTIMED] = KT_STANDING_UNTIMED,
+    };
+    return standings[verdict];
+}
+
+enum kt_standing kt_standing_of(const struct kt_diff_row *row)
+{
+    if (row->verdict != KT_VERDICT_SAME || !row->calls_differ)
+        return kt_standing_of_verdict(row->verdict);
+    return row->sides[KT_AFTER].per_unit.calls > row->sides[KT_BEFORE].per_unit.calls
+               ? KT_STANDING_MORE
+               : KT_STANDING_FEWER;
+}
+
 bool kt_calls_differ(double before, double after)
 {
     return fabs(after - before) > 0.05 * fmax(before, after);
@@ -91,6 +110,7 @@ void kt_diff_free(struct kt_diff *diff)
     for (size_t i = 0; i < KT_GATE_COUNT; i++)
         free(diff->rulings[i].reason);
     free(diff->total.obstacle);
+    free(diff->summary);
     kt_profile_free(&(struct kt_profile){.notes = diff->notes, .note_count = diff->note_count});
     *diff = (struct kt_diff){0};
 }

@@ -18,6 +18,20 @@ enum kt_verdict {
 /* Lower-case words, as JSON stores them. */
 extern const char *const kt_verdict_names[KT_VERDICT_COUNT];
 
+/* The verdict as tables show it, in their order. A row with the same time per call has still
+ * changed if it runs more or less often. */
+enum kt_standing {
+    KT_STANDING_SLOWER,
+    KT_STANDING_FASTER,
+    KT_STANDING_MORE,
+    KT_STANDING_FEWER,
+    KT_STANDING_NEW,
+    KT_STANDING_VANISHED,
+    KT_STANDING_SAME,
+    KT_STANDING_UNTIMED,
+    KT_STANDING_COUNT,
+};
+
 /* What totals are compared by. */
 enum kt_unit { KT_PER_RUN, KT_PER_STEP };
 extern const char *const kt_unit_names[2];
@@ -52,6 +66,7 @@ struct kt_diff_row {
     double share;       /* Of the GPU's time (the CPU's for a CPU row): the larger of the sides'. */
     double gate_share;  /* The same, but for a kernel it is of the kernels' time alone. */
     bool shapes_differ; /* Part of the change may come from other launch shapes. */
+    bool calls_differ;  /* Per unit, between sides that both have some and that compare. */
     bool fails;         /* Slower past the limit, and large enough to matter. */
 };
 
@@ -128,13 +143,14 @@ struct kt_diff_side {
     } per_unit;
 };
 
-/* GPU time per unit. The three fractions are NAN when there is an obstacle. */
+/* The change in GPU time per unit, as fractions. They are NAN when there is an obstacle. */
 struct kt_diff_total {
     char *obstacle; /* Why the sides' totals do not compare, as a ruling's reason; or NULL. */
     double change, noise;
-    double steady_change; /* Without one-off calls. */
-    /* Each side's calls that no reading prices, at that side's mean, as shares of the time before.
-     */
+    double steady_change;           /* Without one-off calls. */
+    double sampling_noise;          /* The part of the noise that a larger budget would remove. */
+    double wall_change, wall_noise; /* Without ktrace's own cost. NAN when unknown too. */
+    /* Each side's calls with no reading, at that side's mean, as shares of the time before. */
     double unpriced[KT_SIDE_COUNT];
     struct kt_diff_part parts[KT_PART_COUNT];
 };
@@ -144,6 +160,7 @@ struct kt_diff {
     struct kt_diff_options options;
     enum kt_unit unit;
     struct kt_diff_total total;
+    char *summary; /* Whole sentences, with no name from a report. */
     struct kt_ruling rulings[KT_GATE_COUNT];
     struct kt_diff_row *rows; /* Failures, then real changes, then the rest; each by its weight. */
     size_t row_count;
@@ -171,6 +188,8 @@ static inline bool kt_diff_part_shows(const struct kt_diff_part *part)
 }
 
 enum kt_verdict kt_verdict_of_change(double change, double noise);
+enum kt_standing kt_standing_of_verdict(enum kt_verdict verdict);
+enum kt_standing kt_standing_of(const struct kt_diff_row *row);
 
 /* Whether the calls per unit differ by more than where a run happened to end would explain. */
 bool kt_calls_differ(double before, double after);

@@ -2,6 +2,9 @@
 
 #include "report/diff/cells.h"
 
+/* The total passes only if its sample rules out a slowdown this far past the limit. */
+#define PLAIN_MISS 0.05
+
 bool kt_is_past_the_limit(const struct kt_diff_row *row, const struct kt_diff_options *options)
 {
     const struct kt_gate *gate = &options->gates[KT_ROW_GATE];
@@ -66,6 +69,11 @@ static enum kt_outcome judge_total(const struct kt_diff *diff, const char **doub
     }
     if (total->unpriced[KT_AFTER] > 0 && steady + total->unpriced[KT_AFTER] > limit) {
         *doubt = ". Added calls that have no reading may take it past the limit";
+        return KT_UNKNOWN;
+    }
+    if (steady + total->sampling_noise > limit + PLAIN_MISS) {
+        *doubt = ". Too few calls were timed to rule out much more: longer runs, more runs or a "
+                 "larger budget would settle it";
         return KT_UNKNOWN;
     }
     return KT_PASS;

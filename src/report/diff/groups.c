@@ -8,6 +8,10 @@
 
 #include <math.h>
 
+/* Two lines whose times are this close may be one line that moved. */
+#define ALIKE 0.05
+enum { MOST_INSERTED_LINES = 16 };
+
 struct keeper {
     struct kt_comparison *comparison;
     const struct kt_profile *profile;
@@ -60,7 +64,7 @@ struct half {
     struct kt_sample sample;
     /* "train.py:41 forward" has the stem "train.py: forward". Any other name is its own stem. */
     uint64_t stem;
-    unsigned long line;
+    uint32_t line;
 };
 
 static int compare_usages(const void *left, const void *right)
@@ -75,7 +79,7 @@ static void set_stem(struct half *half, enum kt_grouping grouping)
     const char *colon = grouping == KT_BY_LINE ? strrchr(half->name, ':') : NULL;
     char *function = "";
 
-    half->line = colon ? strtoul(colon + 1, &function, 10) : 0;
+    half->line = colon ? (uint32_t)strtoul(colon + 1, &function, 10) : 0;
     half->stem = kt_hash(half->name, colon ? (size_t)(colon - half->name) : strlen(half->name),
                          kt_hash_text(function, 0));
 }
@@ -169,24 +173,60 @@ static bool add_group(struct kt_diff *diff, const struct half *before, const str
                         before && after && before->line != after->line ? before->name : NULL);
 }
 
-/* An edit moves the lines below it. So a function's lines pair in order when both sides have as
- * many, and otherwise by their numbers. */
-static bool pair_stem(struct kt_diff *diff, const struct half *before, const struct half *end)
-{
-    const struct half *after = before;
-    while (after < end && after->side == KT_BEFORE)
-        after++;
-    const struct half *middle = after;
-    bool in_order = middle - before == end - middle, added = true;
+/* The lines of one function that have yet to pair, on one side. */
+struct lines {
+    const struct half *next, *end;
+};
 
-    while (added && (before < middle || after < end)) {
-        bool takes_before =
-            in_order || after == end || (before < middle && before->line <= after->line);
-        bool takes_after =
-            in_order || before == middle || (after < end && after->line <= before->line);
-        added = add_group(diff, takes_before ? before : NULL, takes_after ? after : NULL);
-        before += takes_before;
-        after += takes_after;
+static bool are_alike(const struct half *a, const struct half *b)
+{
+    return !kt_calls_differ(a->calls, b->calls) &&
+           fabs(a->sample.ns - b->sample.ns) <= ALIKE * fmax(a->sample.ns, b->sample.ns);
+}
+
+/* Whether `line` has its like a few places on among `others`, which have that many more. */
+static bool has_like_further_on(struct lines line, struct lines others)
+{
+    ptrdiff_t surplus = (others.end - others.next) - (line.end - line.next);
+    for (ptrdiff_t i = 1; i <= surplus && i <= MOST_INSERTED_LINES; i++)
+        if (are_alike(line.next, others.next + i))
+            return true;
+    return false;
+}
+
+/* Below 0 when the next line before has vanished, above 0 when the next line after is new, and 0
+ * when they are one line. The last pair had moved by `shift`. */
+static int order_of_next(struct lines before, struct lines after, long shift)
+{
+    if (before.next == before.end || after.next == after.end)
+        return before.next == before.end ? 1 : -1;
+    if (are_alike(before.next, after.next))
+        return 0;
+    if (has_like_further_on(before, after))
+        return 1;
+    if (has_like_further_on(after, before))
+        return -1;
+    long moved = (long)after.next->line - (long)before.next->line;
+    return (moved < shift) - (moved > shift);
+}
+
+/* An edit moves the lines below it. So a function's lines pair in order when both sides have as
+ * many, and otherwise by their calls and time, and then by their numbers. */
+static bool pair_stem(struct kt_diff *diff, const struct half *first, const struct half *end)
+{
+    const struct half *middle = first;
+    while (middle < end && middle->side == KT_BEFORE)
+        middle++;
+    struct lines before = {first, middle}, after = {middle, end};
+    bool in_order = middle - first == end - middle, added = true;
+    long shift = 0;
+
+    while (added && (before.next < before.end || after.next < after.end)) {
+        int order = in_order ? 0 : order_of_next(before, after, shift);
+        if (order == 0)
+            shift = (long)after.next->line - (long)before.next->line;
+        added =
+            add_group(diff, order <= 0 ? before.next++ : NULL, order >= 0 ? after.next++ : NULL);
     }
     return added;
 }

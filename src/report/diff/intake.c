@@ -54,6 +54,7 @@ static bool add_row(struct kt_comparison *comparison, size_t index,
     enum kt_side side = run->side;
     struct kt_timing *timings = reallocarray(
         history->timings, history->timing_count + row->shape_count + 1, sizeof *timings);
+    struct kt_stats stats = row->stats;
     double one_off_ns = 0;
     if (!timings)
         return false;
@@ -68,9 +69,10 @@ static bool add_row(struct kt_comparison *comparison, size_t index,
         timing->run = (uint32_t)(comparison->run_count - 1);
         history->steady_ns[side] += timing->calls * timing->mean_ns;
         one_off_ns += kt_one_off_ns(timing, &shape->stats, profile->steps.count);
+        stats.total_variance = fmax(stats.total_variance - timing->stall_variance, 0);
         history->timing_count++;
     }
-    kt_usage_add(&run->usages[index], &row->stats, row->in_steps,
+    kt_usage_add(&run->usages[index], &stats, row->in_steps,
                  profile->devices[row->device].offset_ns, one_off_ns);
     history->kind = row->kind;
     history->on_gpu = kt_apis[row->api].on_gpu;

@@ -1,6 +1,6 @@
 report_sources += files(
-  'compare.c', 'diff.c', 'gates.c', 'intake.c', 'noise.c', 'pairing.c', 'runs.c', 'timing.c',
-  'groups.c', 'total.c', 'unit.c',
+  'compare.c', 'diff.c', 'gates.c', 'groups.c', 'intake.c', 'noise.c', 'pairing.c', 'runs.c',
+  'summary.c', 'timing.c', 'total.c', 'unit.c',
 )
 
 subdir('write')

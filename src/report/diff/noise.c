@@ -38,3 +38,9 @@ double kt_noise_ns(const struct kt_sample sides[KT_SIDE_COUNT])
     }
     return BAND * sqrt(variance);
 }
+
+double kt_sampling_noise_ns(const struct kt_sample sides[KT_SIDE_COUNT])
+{
+    return BAND * sqrt(sides[KT_BEFORE].variance / fmax(sides[KT_BEFORE].runs, 1) +
+                       sides[KT_AFTER].variance / fmax(sides[KT_AFTER].runs, 1));
+}

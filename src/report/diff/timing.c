@@ -12,6 +12,8 @@
 #define DECILE_READINGS 40
 /* Fewer slow readings than this may be chance, however many calls they stand for. */
 #define RECURRING_READINGS 3
+/* A reading this many times as long as the next may be a stall, such as another process's turn. */
+#define STALL_FACTOR 8
 
 static double square(double value)
 {
@@ -24,12 +26,31 @@ static double middle_ns(const struct kt_stats *stats, uint32_t index)
     return fmin(fmax(ns, (double)stats->min_ns), (double)stats->max_ns);
 }
 
-/* Lowers the `slowest` readings to the one below them. */
-static struct kt_moments winsorize(const struct kt_stats *stats, double slowest)
+/* A sampled stall stands for many calls, and the histogram keeps no count of readings. But what one
+ * or two readings add to a total is no more than about that total's standard error.
+ * Returns the longest reading below such stalls, or INFINITY when there are none. */
+static double below_sampled_stalls_ns(const struct kt_stats *stats, double most_stalls)
+{
+    const struct kt_bucket *buckets = stats->histogram.buckets;
+    double ceiling_ns = INFINITY, slow_ns = 0;
+
+    for (uint32_t kept = stats->histogram.count;
+         kept-- > 1 && stats->histogram.count - kept <= most_stalls;) {
+        double ns = middle_ns(stats, buckets[kept].index);
+        double next_ns = middle_ns(stats, buckets[kept - 1].index);
+        slow_ns += buckets[kept].weight * ns;
+        if (ns > STALL_FACTOR * next_ns && square(slow_ns) < 2 * stats->total_variance)
+            ceiling_ns = next_ns;
+    }
+    return ceiling_ns;
+}
+
+/* Lowers the `slowest` readings to the one below them, and all readings to `most_ns`. */
+static struct kt_moments winsorize(const struct kt_stats *stats, double slowest, double most_ns)
 {
     const struct kt_histogram *histogram = &stats->histogram;
     double kept = 1 - (slowest + 0.5) / (double)stats->timed;
-    double ceiling_ns = kt_stats_quantile_ns(stats, kept);
+    double ceiling_ns = fmin(kt_stats_quantile_ns(stats, kept), most_ns);
     struct kt_moments moments = {0};
 
     for (uint32_t i = 0; i < histogram->count; i++) {
@@ -50,19 +71,23 @@ bool kt_timing_of(struct kt_timing *timing, const struct kt_profile *profile,
     /* Compiling, cold caches and preemption hit a few calls. A slow path that recurs stays in. */
     double timed = (double)stats->timed;
     double one_offs = stats->timed > 1 ? 1 + floor(sqrt(timed) / 8) : 0;
-    struct kt_moments moments = winsorize(stats, one_offs);
+    double below_stalls_ns = below_sampled_stalls_ns(stats, one_offs);
+    struct kt_moments moments = winsorize(stats, one_offs, below_stalls_ns);
+    double kept_share =
+        isinf(below_stalls_ns) ? 1 : fmin(moments.squares / fmax(stats->readings.squares, 1), 1);
 
     *timing = (struct kt_timing){
         .dims = shape->dims,
         .calls = (double)stats->calls,
         .readings = timed - one_offs,
         .mean_ns = moments.mean,
+        .stall_variance = (1 - kept_share) * stats->total_variance,
         .offset_ns = profile->devices[row->device].offset_ns,
     };
     double seen = kt_widened(moments.squares / moments.weight * timed, timing->readings - 1);
     double call_variance = (seen + square(CALL_SPREAD * moments.mean)) / timing->readings;
-    timing->mean_variance =
-        fmax(call_variance / timing->readings, stats->total_variance / square(timing->calls));
+    timing->mean_variance = fmax(call_variance / timing->readings,
+                                 kept_share * stats->total_variance / square(timing->calls));
     for (int i = 0; i < KT_DECILES; i++)
         timing->deciles_ns[i] = kt_stats_quantile_ns(stats, (i + 1) / 10.0);
     return true;
@@ -81,7 +106,8 @@ double kt_one_off_ns(const struct kt_timing *timing, const struct kt_stats *stat
         slow_weight += middle_ns(stats, bucket->index) > ceiling_ns ? bucket->weight : 0;
     }
     double share = slow_weight / fmax(weight, 1);
-    bool recurs = steps && 2 * share * timing->calls >= (double)steps &&
+    bool recurs = steps && timing->stall_variance == 0 &&
+                  2 * share * timing->calls >= (double)steps &&
                   round(share * (double)stats->timed) >= RECURRING_READINGS;
     return recurs ? 0 : fmax(stats->total_ns - timing->calls * timing->mean_ns, 0);
 }

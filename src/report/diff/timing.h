@@ -12,8 +12,9 @@ struct kt_timing {
     uint32_t run; /* Counted over both sides. */
     double calls, readings;
     double mean_ns;
-    double mean_variance; /* As far as it shows within the run. */
-    double offset_ns;     /* What the device's timer had taken off each reading. */
+    double mean_variance;  /* As far as it shows within the run. */
+    double stall_variance; /* The part of the total's variance that left with sampled stalls. */
+    double offset_ns;      /* What the device's timer had taken off each reading. */
     double deciles_ns[KT_DECILES];
 };
 

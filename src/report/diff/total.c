@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* How much the host's part of the wall time varies between runs, until repeated runs show it. */
+#define HOST_SPREAD 0.04
+
 static struct kt_cost gpu_cost_of(const struct kt_comparison *comparison, const struct kt_run *run,
                                   enum kt_unit unit)
 {
@@ -75,6 +78,33 @@ static void set_change(const struct kt_comparison *comparison, struct kt_diff *d
         diff->sides[KT_AFTER].per_unit.gpu_ns / diff->sides[KT_BEFORE].per_unit.gpu_ns - 1;
     diff->total.steady_change = samples[KT_AFTER].ns / steady_ns - 1;
     diff->total.noise = kt_noise_ns(samples) / steady_ns;
+    diff->total.sampling_noise = kt_sampling_noise_ns(samples) / steady_ns;
+}
+
+/* ktrace times every launch at first and few later, so it costs a short run more per step. */
+static double net_wall_ns_of(const struct kt_run *run, enum kt_unit unit)
+{
+    double ktrace_share =
+        has_activity(run, unit) ? run->idle_ns[KT_IDLE_KTRACE] / run->activity.wall_ns : 0;
+    return wall_ns_of(run, unit) * (1 - ktrace_share);
+}
+
+static void set_wall_change(const struct kt_comparison *comparison, struct kt_diff *diff)
+{
+    const struct kt_run *runs = comparison->runs, *end = runs + comparison->run_count;
+    struct kt_sample samples[KT_SIDE_COUNT] = {0};
+
+    for (const struct kt_run *run = runs; run < end; run++)
+        samples[run->side].ns +=
+            net_wall_ns_of(run, diff->unit) / (double)diff->sides[run->side].runs;
+    for (const struct kt_run *run = runs; run < end; run++)
+        kt_sample_add_run(&samples[run->side], net_wall_ns_of(run, diff->unit),
+                          samples[run->side].ns);
+    for (size_t side = 0; side < KT_SIDE_COUNT; side++)
+        samples[side].variance =
+            pow(HOST_SPREAD * fmax(samples[side].ns - diff->sides[side].per_unit.gpu_ns, 0), 2);
+    diff->total.wall_change = samples[KT_AFTER].ns / samples[KT_BEFORE].ns - 1;
+    diff->total.wall_noise = kt_noise_ns(samples) / samples[KT_BEFORE].ns;
 }
 
 static bool weigh_unpriced_calls(struct kt_comparison *comparison, struct kt_diff *diff)
@@ -157,7 +187,7 @@ static void add_row(struct tally *tally, const struct kt_diff_row *row)
     double calls_ns = (after.calls - before.calls) * before.ns / before.calls;
     double speed_ns = ns - calls_ns;
 
-    if (kt_calls_differ(before.calls, after.calls))
+    if (row->calls_differ)
         add_to(tally, calls_ns > 0 ? KT_PART_MORE_CALLS : KT_PART_FEWER_CALLS, row->name, calls_ns);
     else
         noise_ns += calls_ns;
@@ -231,6 +261,7 @@ bool kt_account(struct kt_comparison *comparison, struct kt_diff *diff)
 
     set_means(comparison, diff);
     total->change = total->steady_change = total->noise = NAN;
+    total->sampling_noise = total->wall_change = total->wall_noise = NAN;
     for (size_t side = 0; side < KT_SIDE_COUNT && !total->obstacle; side++)
         if (diff->sides[side].per_unit.gpu_ns <= 0 &&
             !kt_say(&total->obstacle, "no GPU time was measured %s",
@@ -239,5 +270,6 @@ bool kt_account(struct kt_comparison *comparison, struct kt_diff *diff)
     if (total->obstacle)
         return true;
     set_change(comparison, diff);
+    set_wall_change(comparison, diff);
     return weigh_unpriced_calls(comparison, diff) && set_parts(comparison, diff);
 }

@@ -122,6 +122,27 @@ static enum cause cause_of(const struct kt_steps *reference, const struct kt_ste
                                                                                       : EITHER;
 }
 
+/* One kernel that repeats with no wait may as well be a piece of a longer step. */
+static bool is_one_bare_call(const struct kt_comparison *comparison, const struct kt_run *run)
+{
+    double calls = 0;
+    for (size_t i = 0; i < comparison->history_count; i++)
+        calls += has_exact_calls(comparison, i) ? kt_cost_in(run, i, KT_PER_STEP).calls : 0;
+    return !is_marked(&run->steps) && run->steps.waits < LOOP_CALLS_PER_STEP &&
+           !kt_calls_differ(calls, 1);
+}
+
+/* Whether nothing shows that the two runs' steps are the same piece of work. */
+static bool are_unrelated(const struct kt_comparison *comparison, const struct kt_run *a,
+                          const struct kt_run *b)
+{
+    for (size_t i = 0; i < comparison->history_count; i++)
+        if (kt_cost_in(a, i, KT_PER_STEP).calls > 0 && kt_cost_in(b, i, KT_PER_STEP).calls > 0)
+            return false;
+    return fabs((double)a->steps.count - (double)b->steps.count) > STEP_COUNT_SLACK &&
+           (is_one_bare_call(comparison, a) || is_one_bare_call(comparison, b));
+}
+
 static bool align_steps(struct kt_comparison *comparison, const struct kt_run *reference,
                         double *ratios, struct kt_diff *diff)
 {
@@ -129,6 +150,10 @@ static bool align_steps(struct kt_comparison *comparison, const struct kt_run *r
     double least = 1, most = 1, doubtful = 0;
 
     for (struct kt_run *run = runs; run < end; run++) {
+        if (are_unrelated(comparison, reference, run))
+            return kt_say(&diff->total.obstacle,
+                          "one run's step is a single call with no wait, which may be only a "
+                          "piece of another's. Mark the steps with a scope or a frame");
         double ratio = step_ratio_of(comparison, reference, run, ratios);
         enum cause cause = ratio == 1 ? MORE_WORK : cause_of(&reference->steps, &run->steps, ratio);
         if (cause == EITHER)

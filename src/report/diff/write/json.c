@@ -45,6 +45,7 @@ static void emit_row(struct kt_emitter *json, const struct kt_diff_row *row)
     kt_emit_rounded(json, "noise", kt_diff_row_compared(row) ? row->noise : NAN);
     kt_emit_rounded(json, "share", row->share);
     kt_emit_bool(json, "shapes_differ", row->shapes_differ);
+    kt_emit_bool(json, "calls_differ", row->calls_differ);
     for (size_t side = 0; side < KT_SIDE_COUNT; side++)
         emit_cell(json, side_names[side], &row->sides[side]);
     kt_emit_close(json, '}');
@@ -106,6 +107,8 @@ static void emit_total(struct kt_emitter *json, const struct kt_diff_total *tota
     kt_emit_rounded(json, "change", total->change);
     kt_emit_rounded(json, "steady_change", total->steady_change);
     kt_emit_rounded(json, "noise", total->noise);
+    kt_emit_rounded(json, "wall_change", total->wall_change);
+    kt_emit_rounded(json, "wall_noise", total->wall_noise);
     kt_emit_open(json, "parts", '[');
     for (size_t i = 0; i < KT_PART_COUNT; i++) {
         const struct kt_diff_part *part = &total->parts[i];
@@ -155,6 +158,7 @@ bool kt_diff_write_json(const struct kt_diff *diff, FILE *out)
 
     kt_emit_open(json, NULL, '{');
     kt_emit_count(json, "diff_format", DIFF_FORMAT);
+    kt_emit_text(json, "summary", diff->summary);
     emit_gates(json, diff);
     kt_emit_text(json, "unit", kt_unit_names[diff->unit]);
     for (size_t side = 0; side < KT_SIDE_COUNT; side++)

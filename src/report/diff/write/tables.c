@@ -6,6 +6,23 @@
 #include "report/formats/text/layout.h"
 #include "report/names/safe.h"
 
+/* A part below this share of the GPU's time is lost in the rounding of the sums. */
+#define SMALLEST_PART 0.0005
+
+static const struct {
+    const char *word, *counted; /* In a row, and after a number. */
+    enum kt_colour colour;
+} standings[KT_STANDING_COUNT] = {
+    [KT_STANDING_SLOWER] = {"slower", "slower", KT_YELLOW},
+    [KT_STANDING_FASTER] = {"faster", "faster", KT_GREEN},
+    [KT_STANDING_MORE] = {"more", "more frequent", KT_YELLOW},
+    [KT_STANDING_FEWER] = {"fewer", "less frequent", KT_GREEN},
+    [KT_STANDING_NEW] = {"new", "new"},
+    [KT_STANDING_VANISHED] = {"vanished", "vanished"},
+    [KT_STANDING_SAME] = {"same", "same"},
+    [KT_STANDING_UNTIMED] = {"untimed", "untimed"},
+};
+
 struct sheet {
     const struct kt_diff *diff;
     struct kt_page page;
@@ -29,13 +46,14 @@ static bool put_note(const struct sheet *sheet, const char *note)
     return true;
 }
 
-static bool put_sides(const struct sheet *sheet)
+static bool put_opening(const struct sheet *sheet)
 {
     static const char *const headings[KT_SIDE_COUNT] = {"Before", "After"};
     const struct kt_diff *diff = sheet->diff;
     FILE *out = sheet->page.out;
-    bool written = true;
+    bool written = kt_put_wrapped(out, "", 0, "%s", diff->summary);
 
+    putc('\n', out);
     for (size_t i = 0; i < KT_SIDE_COUNT; i++) {
         const struct kt_diff_side *side = &diff->sides[i];
         fprintf(out, sheet->page.is_markdown ? "- %s, " : "%-8s", headings[i]);
@@ -47,11 +65,6 @@ static bool put_sides(const struct sheet *sheet)
         putc('\n', out);
     }
     putc('\n', out);
-    if (diff->total.obstacle) {
-        written = kt_put_wrapped(out, "", 0, "The totals do not compare, because %s.",
-                                 diff->total.obstacle);
-        putc('\n', out);
-    }
     return written;
 }
 
@@ -77,7 +90,8 @@ static bool put_means(const struct sheet *sheet)
     struct kt_grid grid = {
         {heading.text, "Before", "After", "Change", diff->total.obstacle ? NULL : "Noise"}};
 
-    add_mean(&grid, diff, "Wall time", kt_duration, (double[]){a->wall_ns, b->wall_ns}, NAN);
+    add_mean(&grid, diff, "Wall time", kt_duration, (double[]){a->wall_ns, b->wall_ns},
+             diff->total.wall_noise);
     add_mean(&grid, diff, "GPU time", kt_duration, (double[]){a->gpu_ns, b->gpu_ns},
              diff->total.noise);
     add_mean(&grid, diff, "Launches", kt_mean_count, (double[]){a->launches, b->launches}, NAN);
@@ -99,7 +113,8 @@ static void add_parts(struct kt_grid *grid, const struct kt_diff *diff, size_t f
              part->largest ? kt_signed_duration(part->largest_ns) : word("")},
             part->largest,
         };
-        if (kt_diff_part_shows(part))
+        if (fabs(part->ns) >= SMALLEST_PART * diff->sides[KT_BEFORE].per_unit.gpu_ns &&
+            kt_diff_part_shows(part))
             kt_grid_add(grid, &line);
     }
     if (grid->count > count)
@@ -119,13 +134,6 @@ static bool put_parts(const struct sheet *sheet)
     add_parts(&grid, diff, KT_PART_IDLE, KT_PART_COUNT, "= Wall time",
               after->wall_ns - before->wall_ns);
     return kt_grid_put(&grid, &sheet->page);
-}
-
-static enum kt_colour colour_of(enum kt_verdict verdict)
-{
-    return verdict == KT_VERDICT_SLOWER   ? KT_YELLOW
-           : verdict == KT_VERDICT_FASTER ? KT_GREEN
-                                          : KT_PLAIN;
 }
 
 /* A CPU's task, or a kernel of the start-up, may have no call in any step. */
@@ -155,7 +163,7 @@ static void add_row(struct kt_grid *grid, struct sheet *sheet, const struct kt_d
     struct kt_figure total = total_change_of(row);
     bool compared = kt_diff_row_compared(row);
     struct kt_grid_line line = {
-        {kt_figure("%s%s", row->fails ? "FAIL" : kt_verdict_names[row->verdict],
+        {kt_figure("%s%s", row->fails ? "FAIL" : standings[kt_standing_of(row)].word,
                    row->shapes_differ ? "*" : ""),
          kt_change(compared ? row->change : NAN), kt_percent(compared ? row->noise : NAN),
          call_time_of(before), call_time_of(after),
@@ -163,7 +171,7 @@ static void add_row(struct kt_grid *grid, struct sheet *sheet, const struct kt_d
          kt_percent(row->share)},
         row->name,
         row->former_name,
-        row->fails ? KT_RED : colour_of(row->verdict),
+        row->fails ? KT_RED : standings[kt_standing_of(row)].colour,
     };
 
     kt_grid_add(grid, &line);
@@ -174,13 +182,13 @@ static void add_row(struct kt_grid *grid, struct sheet *sheet, const struct kt_d
 }
 
 /* "Kernels: 3 slower, 28 same. " */
-static void put_counts(const char *title, const size_t counts[KT_VERDICT_COUNT], FILE *out)
+static void put_counts(const char *title, const size_t counts[KT_STANDING_COUNT], FILE *out)
 {
     bool is_first = true;
-    for (size_t i = 0; i < KT_VERDICT_COUNT; i++) {
+    for (size_t i = 0; i < KT_STANDING_COUNT; i++) {
         if (counts[i])
             fprintf(out, "%s%s %zu %s", is_first ? title : "", is_first ? ":" : ",", counts[i],
-                    kt_verdict_names[i]);
+                    standings[i].counted);
         is_first &= !counts[i];
     }
     fputs(is_first ? "" : ".", out);
@@ -208,12 +216,13 @@ static bool put_rows(struct sheet *sheet, bool only_failures)
 {
     const struct kt_diff *diff = sheet->diff;
     struct kt_grid grid = grid_of_changes(diff, "Kernel");
-    size_t shown[KT_VERDICT_COUNT] = {0}, counts[2][KT_VERDICT_COUNT] = {0}, operations = 0;
+    size_t shown[KT_STANDING_COUNT] = {0}, counts[2][KT_STANDING_COUNT] = {0}, operations = 0;
 
     for (const struct kt_diff_row *row = diff->rows; row < diff->rows + diff->row_count; row++) {
-        counts[kt_kinds[row->kind].is_operation][row->verdict]++;
+        enum kt_standing standing = kt_standing_of(row);
+        counts[kt_kinds[row->kind].is_operation][standing]++;
         operations += kt_kinds[row->kind].is_operation;
-        if (row->fails || (!only_failures && (!sheet->top || shown[row->verdict]++ < sheet->top)))
+        if (row->fails || (!only_failures && (!sheet->top || shown[standing]++ < sheet->top)))
             add_row(&grid, sheet, row);
     }
     if (operations)
@@ -239,21 +248,21 @@ static bool put_groups(struct sheet *sheet)
 {
     const struct kt_diff *diff = sheet->diff;
     struct kt_grid grid = grid_of_changes(diff, kt_groupings[diff->options.grouping].title);
-    size_t counts[KT_VERDICT_COUNT] = {0};
+    size_t counts[KT_STANDING_COUNT] = {0};
 
     for (size_t i = 0; i < diff->group_count; i++) {
         const struct kt_diff_group *group = &diff->groups[i];
         struct kt_amount before = group->sides[KT_BEFORE], after = group->sides[KT_AFTER];
+        enum kt_standing standing = kt_standing_of_verdict(group->verdict);
         struct kt_grid_line line = {
-            {word(kt_verdict_names[group->verdict]), kt_change(group->change),
-             kt_percent(group->noise), time_of(before), time_of(after),
-             kt_calls_change(before.calls, after.calls), kt_signed_duration(after.ns - before.ns),
-             kt_percent(group->share)},
+            {word(standings[standing].word), kt_change(group->change), kt_percent(group->noise),
+             time_of(before), time_of(after), kt_calls_change(before.calls, after.calls),
+             kt_signed_duration(after.ns - before.ns), kt_percent(group->share)},
             group->name,
             group->former_name,
-            colour_of(group->verdict),
+            standings[standing].colour,
         };
-        if (counts[group->verdict]++ < sheet->top || !sheet->top)
+        if (counts[standing]++ < sheet->top || !sheet->top)
             kt_grid_add(&grid, &line);
     }
     if (!kt_grid_put(&grid, &sheet->page) || !put_rows(sheet, true))
@@ -311,7 +320,7 @@ static void put_rulings(const struct sheet *sheet)
 
 static bool put_body(struct sheet *sheet)
 {
-    return put_sides(sheet) && put_means(sheet) && put_parts(sheet) &&
+    return put_opening(sheet) && put_means(sheet) && put_parts(sheet) &&
            (sheet->diff->group_count ? put_groups(sheet) : put_rows(sheet, false)) &&
            put_notes(sheet);
 }
