@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static struct kernel kernels[64];
+static struct kernel kernels[256];
 static size_t kernel_count;
 
 CUcontext use_primary(CUdevice device)
