@@ -1,4 +1,4 @@
 subdir('disturbance')
-subdir('mix')
 subdir('referee')
 subdir('workers')
+subdir('mix')

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import cuda_accuracy, disturbance, hooks, overhead, programs, tools, vulkan_accuracy
+from . import cuda_accuracy, disturbance, gates, hooks, overhead, programs, tools, vulkan_accuracy
 from .disturbance_cases import CASES
 from .programs import Program
 from .session import PROCESSES, Session
@@ -63,11 +63,17 @@ def run_disturbance(session: Session) -> None:
         disturbance.run(session, chosen)
 
 
+def run_gates(session: Session) -> None:
+    if not skips_cuda(session):
+        gates.run(session)
+
+
 # Each part, and the workloads that it can run.
 PARTS: dict[str, tuple[Callable[[Session], None], Sequence[str]]] = {
     "accuracy": (run_accuracy, (*CUDA, *SCRIPTS, "spin")),
     "overhead": (run_overhead, (*CUDA, "llama")),
     "disturbance": (run_disturbance, [case.name for case in CASES]),
+    "diff": (run_gates, gates.WORKLOADS),
     "hooks": (hooks.run, hooks.WORKLOADS),
 }
 WORKLOADS = list(dict.fromkeys(name for _, names in PARTS.values() for name in names))

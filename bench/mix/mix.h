@@ -1,4 +1,4 @@
-/* The program of diff_trial.py, over either API. Any failure prints its cause and exits. */
+/* The program of `scripts/bench diff`, over any driver. Any failure prints its cause and exits. */
 #pragma once
 
 #include <stdbool.h>

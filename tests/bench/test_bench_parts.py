@@ -8,7 +8,7 @@ from pathlib import Path
 
 import harness
 import pytest
-from ktrace_bench import cuda_accuracy, disturbance, hooks, overhead, vulkan_accuracy
+from ktrace_bench import cuda_accuracy, disturbance, gates, hooks, overhead, vulkan_accuracy
 from ktrace_bench.disturbance_cases import CASES, Case, as_bare, equals, near_bare
 from ktrace_bench.programs import Program, python_worker
 from ktrace_bench.session import Session, Table
@@ -211,3 +211,18 @@ def test_the_command_takes_names_as_people_type_them(tmp_path):
 )
 def test_a_bad_argument_is_named(tmp_path, arguments, message):
     assert message in bench(tmp_path, *arguments, status=2).stderr
+
+
+def test_both_gates_are_tried_on_runs_of_unequal_length(session):
+    session.workloads = ["mix-fake"]
+    gates.run(session, trials=1)
+    [trial] = session.results
+    assert (trial["steps"], trial["wrong"], session.failures) == ([50, 80], [], [])
+    assert [trial["same_change"], trial["slower_change"]] == pytest.approx([0, 0.2], abs=0.01)
+
+
+def test_a_miss_fails_the_trial_of_the_gates(session, monkeypatch):
+    monkeypatch.setattr(gates.Mix, "tune", lambda _: [dict.fromkeys(gates.KERNELS, 1000)] * 2)
+    session.workloads = ["mix-fake"]
+    gates.run(session, trials=1)
+    assert session.results[0]["wrong"] == ["total: miss", "kernel: miss"] and session.failures
