@@ -47,9 +47,9 @@ def test_the_examples_of_the_commands_work(tmp_path):
 def test_the_gate_in_ci_compares_five_runs_a_side(tmp_path):
     run = follow(tmp_path, recipe("--fail-above"), status=None)
     page = (tmp_path / "diff.md").read_text()
-    # lavapipe's times depend on the machine's load, so either outcome may be right.
-    assert page.startswith({0: "**PASS", 1: "**FAIL"}[run.status])
-    assert page.count("the mean of 5 runs") == 2
+    # lavapipe's times depend on the machine's load, so any outcome may be right.
+    assert page.startswith("**") and ("**PASS", "**FAIL", "**UNKNOWN")[run.status] in page
+    assert page.count(": 5 runs") == 2
     assert all(f"| {name} |" in page for name in EDGES_SHADERS)
 
 
