@@ -6,6 +6,7 @@
 #include "core/model/options.h"
 #include "output/file_set.h"
 #include "output/identity.h"
+#include "report/failure/section.h"
 #include "report/names/safe.h"
 #include "report/report.h"
 
@@ -27,6 +28,7 @@ static pthread_mutex_t report_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct kt_file_set file_set;
 /* How much was in the finished report that the files hold, and in the last summary; 0 for none. */
 static uint64_t saved_extent, summarized_extent;
+static enum kt_failure_kind told_failure;
 
 void kt_publish_prepare(void)
 {
@@ -49,6 +51,7 @@ void kt_publish_forked(void)
     prepare_lock = snapshot_lock = report_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     prepared = false;
     saved_extent = summarized_extent = 0;
+    told_failure = KT_FAILURE_NONE;
 }
 
 static KT_THREAD_LOCAL bool holds_for_fork;
@@ -125,7 +128,7 @@ static bool take_snapshot(struct kt_profile *profile, bool finished)
 /* Grows with anything that is recorded, and is never 0. */
 static uint64_t extent_of(const struct kt_profile *profile)
 {
-    uint64_t extent = 1 + profile->note_count + profile->frames.calls;
+    uint64_t extent = 1 + profile->failure.kind + profile->note_count + profile->frames.calls;
     for (size_t i = 0; i < profile->kernel_count; i++) {
         const struct kt_stats *stats = &profile->kernels[i].stats;
         extent += stats->calls + stats->timed + stats->lost;
@@ -166,6 +169,24 @@ static void print(const struct kt_profile *profile, size_t rows, bool with_files
     free(text);
 }
 
+/* A hang may yet end, so it is told only as the program does. */
+static void tell_failure(const struct kt_profile *profile, bool is_ending)
+{
+    enum kt_failure_kind kind = profile->failure.kind;
+    char *text = NULL;
+    size_t bytes = 0;
+
+    if (kind <= told_failure || (kind == KT_FAILURE_HANG && !is_ending))
+        return;
+    FILE *out = open_memstream(&text, &bytes);
+    bool made = out && kt_put_failure_message(profile, out);
+    if (out && fclose(out) == 0 && made && text) {
+        kt_write_stderr(text, bytes);
+        told_failure = kind;
+    }
+    free(text);
+}
+
 void kt_publish_check_files(void)
 {
     begin();
@@ -183,8 +204,21 @@ int kt_publish_files(bool finished)
     struct kt_profile profile;
     begin();
     int error = take_snapshot(&profile, finished) ? save(&profile) : ENOMEM;
+    tell_failure(&profile, finished);
     end(&profile);
     return error;
+}
+
+void kt_publish_failure(void)
+{
+    struct kt_profile profile;
+
+    begin();
+    if (take_snapshot(&profile, false) && profile.failure.kind) {
+        tell_failure(&profile, true);
+        save(&profile);
+    }
+    end(&profile);
 }
 
 int kt_publish_files_as(const char *patterns)
@@ -209,6 +243,7 @@ void kt_publish_last(void)
     if (take_snapshot(&profile, true)) {
         uint64_t extent = extent_of(&profile);
         bool failed = extent != saved_extent && save(&profile) != 0;
+        tell_failure(&profile, true);
         if (extent != summarized_extent) {
             failed |= kt_file_set_save(&file_set, &profile, KT_TO_STREAMS) != 0;
             if (failed || !kt_settings()->quiet)

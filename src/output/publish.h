@@ -20,6 +20,9 @@ void kt_publish_snapshot(struct kt_profile *profile);
 int kt_publish_files(bool finished);
 int kt_publish_files_as(const char *patterns);
 
+/* Does nothing unless the GPU has failed or hangs. Then it prints that, and saves as unfinished. */
+void kt_publish_failure(void);
+
 /* Saves as finished, unless the files already hold the same, and prints the summary. */
 void kt_publish_last(void);
 

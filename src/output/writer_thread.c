@@ -30,6 +30,7 @@ enum {
     /* A slow disk looks like a lock, but exit is seldom called with a lock held. */
     IDLE_SLICES_AT_EXIT = 20 * SLICES_PER_SECOND,
     IDLE_SLICES = 5 * SLICES_PER_SECOND,
+    FAILURE_NAPS = 10 * SLICES_PER_SECOND * NAPS_PER_SLICE,
     MOST_SLICES = 60 * SLICES_PER_SECOND,
 };
 
@@ -41,6 +42,7 @@ static struct state {
     atomic_uint asked, served; /* Sets of enum kt_ending. */
     atomic_uint abrupt_endings;
     atomic_bool must_rewrite;
+    atomic_uint failure_checks_asked, failure_checks_served;
     atomic_uint slices, idle_slices;
 } state;
 
@@ -101,6 +103,26 @@ static void check_job(void *unused)
     kt_publish_check_files();
 }
 
+static void failure_job(void *unused)
+{
+    (void)unused;
+    kt_publish_failure();
+}
+
+static void check_for_failure(void)
+{
+    unsigned asked = state.failure_checks_asked;
+    if (asked == state.failure_checks_served)
+        return;
+    if (!(state.served & ~KT_ENDING_EXIT_BEGINS)) {
+        /* With the least of waits, a source asks its driver but waits for no kernel. */
+        if (!drivers_are_gone)
+            kt_worker_collect(1);
+        run_job(failure_job);
+    }
+    state.failure_checks_served = asked;
+}
+
 static void periodic_job(void *unused)
 {
     (void)unused;
@@ -153,6 +175,7 @@ static void run(void)
     if (!state.asked)
         run_job(check_job);
     for (; !is_last_thread(); sleep_until(due_ns)) {
+        check_for_failure();
         serve_new_endings();
         if (!atomic_exchange(&state.must_rewrite, false) && kt_now_ns() < due_ns)
             continue;
@@ -293,6 +316,22 @@ void kt_writer_finish(enum kt_ending ending)
     }
     while (kt_writer_await(ending) != KT_WRITER_OVER)
         ;
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+void kt_writer_tell_failure(void)
+{
+    KT_KEEP_ERRNO;
+    int cancel_state;
+
+    if (!kt_writer_is_active() || !state.has_thread || state.gave_up ||
+        !kt_session_may_have_failed())
+        return;
+    unsigned asked = ++state.failure_checks_asked;
+    sem_post(&state.wake);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    for (int nap = 0; nap < FAILURE_NAPS && (int)(state.failure_checks_served - asked) < 0; nap++)
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
     pthread_setcancelstate(cancel_state, NULL);
 }
 

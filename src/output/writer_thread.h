@@ -47,5 +47,9 @@ enum kt_progress kt_writer_await(enum kt_ending ending);
 /* Asks for the report, and waits until it is written or given up. */
 void kt_writer_finish(enum kt_ending ending);
 
+/* If the GPU has failed or hangs, has that printed and saved. It waits a bounded time for that, and
+ * never for the GPU. Keeps errno. */
+void kt_writer_tell_failure(void);
+
 /* Takes back one abrupt ending, for an exec that failed. */
 void kt_writer_resume(void);

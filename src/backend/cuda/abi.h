@@ -232,6 +232,8 @@ typedef struct {
     X(cuEventRecord_ptsz, (CUevent, CUstream))                                                     \
     X(cuEventRecordWithFlags, (CUevent, CUstream, unsigned))                                       \
     X(cuEventRecordWithFlags_ptsz, (CUevent, CUstream, unsigned))                                  \
+    X(cuStreamWaitEvent, (CUstream, CUevent, unsigned))                                            \
+    X(cuStreamWaitEvent_ptsz, (CUstream, CUevent, unsigned))                                       \
     X(cuEventQuery, (CUevent))                                                                     \
     X(cuEventElapsedTime, (float *, CUevent, CUevent))                                             \
     X(cuEventElapsedTime_v2, (float *, CUevent, CUevent))                                          \

@@ -1,4 +1,4 @@
-/* The driver's functions that put a command in a stream, other than launches, event records and
+/* The driver's functions that put a command in a stream, other than launches, events and
  * the copies in which programs wait. A test checks them against cuda.h. */
 #pragma once
 
@@ -109,8 +109,6 @@
     X(cuStreamAddCallback, _ptsz, stream, true,                                                    \
       (CUstream stream, void *function, void *data, unsigned flags),                               \
       (stream, function, data, flags))                                                             \
-    X(cuStreamWaitEvent, _ptsz, stream, false, (CUstream stream, CUevent event, unsigned flags),   \
-      (stream, event, flags))                                                                      \
     X(cuStreamWaitValue32, _ptsz, stream, false,                                                   \
       (CUstream stream, CUdeviceptr at, uint32_t value, unsigned flags),                           \
       (stream, at, value, flags))                                                                  \

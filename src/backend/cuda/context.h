@@ -24,6 +24,11 @@ struct kt_cuda_context {
     _Atomic uint32_t streams_seen;
     atomic_bool has_orphaned_work; /* A stream was destroyed before it had finished. */
 
+    _Atomic(struct kt_trail *) trails; /* The head of a list that only grows. */
+    _Atomic uint32_t marks_taken;
+    _Atomic uint64_t waiting_since_ns; /* Of the latest wait of the program's, until it returns. */
+    atomic_bool has_failed, is_stalled;
+
     atomic_bool timers_tried;
     _Atomic uint64_t unbooked_ns; /* What setting up cost, until a launch starts the budget. */
     /* Held across the context's destruction, so that no other thread asks the driver about it. */

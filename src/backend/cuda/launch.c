@@ -1,6 +1,8 @@
 #include "backend/cuda/launch.h"
 
 #include "backend/attribution/site.h"
+#include "backend/cuda/failure/fault.h"
+#include "backend/cuda/failure/marks.h"
 #include "backend/cuda/shape_cache.h"
 #include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
@@ -67,6 +69,15 @@ static inline void draw(struct kt_launch *launch, struct kt_shape *shape, struct
                          : 0;
 }
 
+static inline void join_trail(struct kt_launch *launch, struct kt_shape *shape, bool may_mark)
+{
+    struct kt_trail *trail = launch->stream->trail;
+
+    launch->is_marked = trail->is_marked && may_mark;
+    launch->entry = launch->is_marked ? kt_marks_begin(launch->stream, shape, NULL)
+                                      : kt_trail_at(trail, kt_trail_add(trail, shape, NULL));
+}
+
 KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request)
 {
     launch->began_ns = launches_to_cost_sample-- ? 0 : start_cost_sample();
@@ -84,9 +95,12 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
 
         launch->is_graph = false;
         launch->work_began_ns = 0;
+        join_trail(launch, shape, !request->count_only);
         draw(launch, shape, kt_site_take(&launch->work), !request->count_only);
         if (launch->weight > 0)
             begin_timing(launch, request->overlaps_previous, is_new);
+    } else if (launch->stream) {
+        join_trail(launch, NULL, !request->count_only);
     }
     if (launch->stream && !launch->timer)
         kt_ordering_before_untimed(launch->stream);
@@ -123,11 +137,12 @@ static void pay(const struct kt_launch *launch, uint64_t returned_ns)
     }
 }
 
-static inline struct kt_ticket count(const struct kt_launch *launch)
+static inline struct kt_ticket count(const struct kt_launch *launch, uint64_t queued_ns)
 {
     struct kt_ticket ticket = kt_record_calls(launch->cell, 1);
     uint32_t serial = kt_record_submission(
-        &(struct kt_submission){kt_stream_queue(launch->stream), 1, .at_ns = launch->work_began_ns,
+        &(struct kt_submission){kt_stream_queue(launch->stream), 1,
+                                .at_ns = launch->work_began_ns ? launch->work_began_ns : queued_ns,
                                 .timed = launch->timer, .watched = kt_stopwatch_is_running()});
     if (launch->timer)
         launch->timer->submission = serial;
@@ -152,24 +167,26 @@ static bool must_defer_end(const struct kt_launch *launch)
 static bool expects_another(const struct kt_stream *stream, uint64_t now_ns)
 {
     return kt_budget_times_all() && now_ns - stream->last_timed_ns < KT_GATE_VACANT_NS &&
-           !stream->context->timers.calibration.launches_block && !kt_stopwatch_is_running();
+           !stream->context->timers.calibration.launches_block && !kt_stopwatch_is_running() &&
+           !stream->trail->is_marked;
 }
 
-static KT_APART void end_timing(struct kt_launch *launch, bool launched)
+static KT_APART void end_timing(struct kt_launch *launch, bool launched, uint64_t returned_ns)
 {
     struct kt_stream *stream = launch->stream;
     struct kt_timers *timers = &stream->context->timers;
     struct kt_timer *timer = launch->timer;
-    uint64_t returned_ns = timer->launched_ns = kt_now_ns();
     bool deferred = launched && must_defer_end(launch);
 
+    timer->launched_ns = returned_ns;
+    timer->trail = stream->trail;
     if (deferred)
         timer->stamps->gate_state = KT_GATE_AJAR;
     else if (launched)
         kt_ordering_stop_timer(stream, timer, expects_another(stream, returned_ns));
     stream->last_timed_ns = returned_ns;
     if (launched)
-        timer->ticket = count(launch);
+        timer->ticket = count(launch, 0);
     timer->reading.launch_ns = (double)(returned_ns - launch->called_ns);
     timer->spoilt = stream->exclusion.disturbed;
     if (timer->spoilt && launched)
@@ -191,13 +208,17 @@ KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
     }
 
     int saved_errno = *launch->error_number;
+    uint64_t returned_ns = launch->began_ns && !launch->timer ? start_cost_sample() : 0;
+    uint64_t queued_ns = kt_now_ns();
+    if (launch->entry)
+        kt_trail_set_queued(launch->entry,
+                            result == CUDA_SUCCESS || kt_is_fault(result) ? queued_ns : 0);
     if (launch->timer) {
-        end_timing(launch, result == CUDA_SUCCESS);
+        end_timing(launch, result == CUDA_SUCCESS, queued_ns);
     } else {
-        uint64_t returned_ns = launch->began_ns ? start_cost_sample() : 0;
         kt_exclusion_unshare();
         if (launch->cell && result == CUDA_SUCCESS) {
-            struct kt_ticket ticket = count(launch);
+            struct kt_ticket ticket = count(launch, queued_ns);
             if (launch->weight > 0)
                 kt_record_lost(ticket);
             if (returned_ns)
@@ -205,5 +226,7 @@ KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
                                                           kt_now_ns() - returned_ns));
         }
     }
+    if (launch->is_marked)
+        kt_marks_end(launch->stream, launch->entry, result);
     *launch->error_number = saved_errno;
 }

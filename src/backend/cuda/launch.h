@@ -5,11 +5,12 @@
 
 /* On the hook's stack. Only launch.c looks inside. */
 struct kt_launch {
-    struct kt_stream *stream; /* NULL when nothing will run, or ktrace cannot follow it. */
-    struct kt_cell *cell;     /* NULL when the launch is not being recorded. */
-    struct kt_timer *timer;   /* NULL when it is not being timed. */
+    struct kt_stream *stream;     /* NULL when nothing will run, or ktrace cannot follow it. */
+    struct kt_cell *cell;         /* NULL when the launch is not being recorded. */
+    struct kt_timer *timer;       /* NULL when it is not being timed. */
+    struct kt_trail_entry *entry; /* NULL for a graph, whose replay has its own. */
     struct kt_work work;
-    bool has_work, unreadable, is_graph;
+    bool is_marked, has_work, unreadable, is_graph;
     double weight;
     uint64_t work_began_ns; /* When the GPU could begin, if long before the call returns; else 0. */
     int *error_number;      /* The thread's errno, which takes a call to find. */

@@ -102,6 +102,8 @@ static void bury(struct kt_cuda_context *context)
     kt_note_count("cuda-context-ended",
                   kt_timers_abandon(&context->timers) + kt_twins_abandon(context),
                   "Launches that had not finished when their context was destroyed");
+    for (struct kt_trail *trail = context->trails; trail; trail = trail->next)
+        kt_trail_finish(trail, kt_now_ns(), 0);
     retire_streams(context, NULL);
     kt_functions_expire();
     kt_provenance_end_with(context);

@@ -1,5 +1,9 @@
 #include "backend/cuda/source.h"
 
+#include "backend/cuda/failure/events.h"
+#include "backend/cuda/failure/fault.h"
+#include "backend/cuda/failure/hang.h"
+#include "backend/cuda/failure/suspects.h"
 #include "backend/cuda/function.h"
 #include "backend/cuda/graph/graph.h"
 #include "backend/cuda/graph/twin_cache.h"
@@ -24,25 +28,41 @@ static bool read_stamps(struct kt_cuda_context *context)
 /* After a kernel has failed, the GPU writes no more stamps. */
 static void abandon_if_faulted(struct kt_cuda_context *context)
 {
-    struct kt_context_guard guard;
-
     if (pthread_mutex_trylock(&context->lifetime_lock) != 0)
         return;
-    if (context->fault_probe && kt_context_guard_begin(&guard, context->handle)) {
-        if (!KT_CALL(cuEventQuery, context->fault_probe))
-            kt_note_driver_error(kt_timers_abandon(&context->timers) + kt_twins_abandon(context));
-        kt_context_guard_end(&guard);
-    }
+    if (kt_fault_probe(context))
+        kt_note_driver_error(kt_timers_abandon(&context->timers) + kt_twins_abandon(context));
     pthread_mutex_unlock(&context->lifetime_lock);
+}
+
+static bool may_be_busy(const struct kt_cuda_context *context)
+{
+    for (struct kt_trail *trail = context->trails; trail; trail = trail->next)
+        if (kt_trail_may_be_busy(trail))
+            return true;
+    return false;
+}
+
+static bool may_have_failed(void)
+{
+    for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next)
+        if (may_be_busy(context))
+            return true;
+    return kt_fault_is_known();
 }
 
 static void collect(uint64_t deadline_ns)
 {
     bool running = false;
 
+    /* First as well as last, since a hang may block the driver calls between. */
+    if (deadline_ns)
+        kt_hang_watch();
     for (struct kt_cuda_context *context = kt_cuda_contexts; context; context = context->next) {
         if (deadline_ns)
             kt_ordering_drop_deferred(context);
+        if (deadline_ns && may_be_busy(context))
+            abandon_if_faulted(context);
         while (read_stamps(context) && kt_now_ns() < deadline_ns) {
             abandon_if_faulted(context);
             nanosleep(&(struct timespec){.tv_nsec = 100 * KT_MICROSECOND}, NULL);
@@ -50,6 +70,7 @@ static void collect(uint64_t deadline_ns)
         running |= read_stamps(context);
     }
     any_running = running;
+    kt_hang_watch();
 }
 
 static void describe(struct kt_profile *profile)
@@ -68,6 +89,8 @@ static void describe(struct kt_profile *profile)
         }
     }
 
+    if (!kt_fault_describe(&profile->failure))
+        kt_hang_describe(&profile->failure);
     if (any_unnamed)
         kt_profile_note(profile, "cuda-unnamed",
                         "The driver gave no name for the kernels in the row " KT_UNNAMED_KERNEL
@@ -89,12 +112,16 @@ static void forget_parent(void)
     kt_streams_forget();
     kt_stopwatch_forget();
     kt_exclusion_forget();
+    kt_events_forget();
+    kt_suspects_forget();
+    kt_fault_forget();
+    kt_hang_forget();
     any_running = false;
 }
 
 static void start(void)
 {
-    static struct kt_source source = {collect, describe};
+    static struct kt_source source = {collect, describe, may_have_failed};
     kt_session_add_source(&source);
     pthread_atfork(NULL, NULL, forget_parent);
 }

@@ -72,6 +72,14 @@ void kt_session_collect(uint64_t deadline_ns)
             source->collect(deadline_ns);
 }
 
+bool kt_session_may_have_failed(void)
+{
+    for (struct kt_source *source = sources; source; source = source->next)
+        if (source->may_have_failed && source->may_have_failed())
+            return true;
+    return false;
+}
+
 static bool note_what_was_not_timed(struct kt_profile *profile)
 {
     struct kt_stats sum = {0};

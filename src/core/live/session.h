@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-/* A backend, as the report writer sees it. Either function may be NULL. */
+/* A backend, as the report writer sees it. Each function may be NULL. */
 struct kt_source {
     /* Reads what has finished. Waits for work in flight until deadline_ns, on kt_now_ns()'s clock;
      * with 0 it does not wait. Any thread, so it must not count on a current context. */
@@ -13,6 +13,9 @@ struct kt_source {
     /* Names this backend's rows in a snapshot, and may add notes. Calls no driver. Runs on a large
      * stack. When memory runs out it leaves a name as it was. */
     void (*describe)(struct kt_profile *profile);
+    /* Whether work may be in flight, so that collecting could find a fault or a hang.
+     * Async-signal-safe. */
+    bool (*may_have_failed)(void);
     struct kt_source *next;
 };
 
@@ -25,6 +28,9 @@ void kt_session_on_first_call(void (*started)(void));
 
 /* Whether this process has recorded a call. Async-signal-safe. */
 bool kt_session_has_calls(void);
+
+/* Whether any source says so. Async-signal-safe. */
+bool kt_session_may_have_failed(void);
 
 void kt_session_collect(uint64_t deadline_ns);
 

@@ -46,8 +46,13 @@ bool kt_failure_add_suspect(struct kt_failure *failure, const struct kt_suspect 
     if (!added)
         return false;
     *added = (struct kt_suspect){.launches = suspect->launches, .processes = suspect->processes};
-    return copy_text(&added->name, suspect->name) && copy_text(&added->where, suspect->where) &&
-           copy_text(&added->process, suspect->process);
+    if (copy_text(&added->name, suspect->name) && copy_text(&added->where, suspect->where) &&
+        copy_text(&added->process, suspect->process))
+        return true;
+    free(added->name);
+    free(added->where);
+    failure->suspect_count--;
+    return false;
 }
 
 bool kt_failure_merge(struct kt_failure *sum, const struct kt_failure *input, const char *process)

@@ -171,6 +171,8 @@ const struct kt_option kt_options[] = {
      .help = "leave out kernels whose name or symbol matches"},
     {"KTRACE_STEP", "step", &pattern_type, FIELD(step),
      .help = "the kernel or scope that runs once in each step"},
+    {"KTRACE_MARK", "mark", &switch_type, FIELD(mark), "0",
+     .help = "mark every launch, so that a fault or hang has one suspect"},
     {"KTRACE_CUDA_PROFILER", "cuda-profiler", &switch_type, FIELD(follow_cuda_profiler), "0",
      .help = "record only between cuProfilerStart and cuProfilerStop"},
     {"KTRACE_INHERIT_SCOPES", "inherit-scopes", &switch_type, FIELD(inherit_scopes), "1",

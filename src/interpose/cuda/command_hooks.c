@@ -20,10 +20,27 @@ KT_STREAM_COMMANDS(COMMAND_HOOKS)
                 kt_ordering_after_capture_call(handle, was_capturing);        \
                 result;                                                       \
             }))
-#define RECORD_HOOK(name, meaning_of_0, parameters, arguments) \
-    KT_HOOK(                                                   \
-        name, parameters, arguments,                           \
-        (kt_ordering_before_record(event, kt_stream_or(stream, meaning_of_0)), real arguments))
+#define RECORD_HOOK(name, meaning_of_0, parameters, arguments)                        \
+    KT_HOOK(name, parameters, arguments, __extension__({                              \
+                CUstream handle = kt_stream_or(stream, meaning_of_0);                 \
+                kt_ordering_before_record(event, handle);                             \
+                uint64_t called_ns = kt_now_ns();                                     \
+                KT_THEN(real arguments, kt_event_recorded(event, handle, called_ns)); \
+            }))
+#define AWAIT_HOOK(name, meaning_of_0, parameters, arguments)             \
+    KT_HOOK(name, parameters, arguments, __extension__({                  \
+                CUstream handle = kt_stream_or(stream, meaning_of_0);     \
+                kt_ordering_before_command_in(handle, false);             \
+                struct kt_stream_point point = kt_event_point(event);     \
+                KT_THEN(real arguments, kt_point_awaited(point, handle)); \
+            }))
+#define QUERY_HOOK(name, meaning_of_0, parameters, arguments)                                \
+    KT_HOOK(name, parameters, arguments, __extension__({                                     \
+                kt_ordering_before_query();                                                  \
+                uint64_t asked_ns = kt_now_ns();                                             \
+                KT_THEN(real arguments,                                                      \
+                        kt_stream_found_idle(kt_stream_or(stream, meaning_of_0), asked_ns)); \
+            }))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define BOTH_FORMS(HOOK, name, ...)           \
@@ -41,14 +58,21 @@ BOTH_FORMS(RECORD_HOOK, cuEventRecord, (CUevent event, CUstream stream), (event,
 BOTH_FORMS(RECORD_HOOK, cuEventRecordWithFlags, (CUevent event, CUstream stream, unsigned flags),
            (event, stream, flags))
 
-KT_HOOK(cuStreamQuery, (CUstream stream), (stream), (kt_ordering_before_query(), real(stream)))
-KT_HOOK(cuStreamQuery_ptsz, (CUstream stream), (stream), (kt_ordering_before_query(), real(stream)))
+BOTH_FORMS(AWAIT_HOOK, cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
+           (stream, event, flags))
+BOTH_FORMS(QUERY_HOOK, cuStreamQuery, (CUstream stream), (stream))
+
+KT_HOOK(cuEventQuery, (CUevent event), (event), __extension__({
+            struct kt_stream_point point = kt_event_point(event);
+            KT_THEN(real(event), kt_point_reached(point));
+        }))
 
 KT_HOOK(cuEventCreate, (CUevent * event, unsigned flags), (event, flags),
         KT_THEN(real(event, flags), kt_stopwatch_event_created(*event, flags)))
 
-#define EVENT_DESTROY_HOOK(name) \
-    KT_HOOK(name, (CUevent event), (event), (kt_stopwatch_event_destroying(event), real(event)))
+#define EVENT_DESTROY_HOOK(name)            \
+    KT_HOOK(name, (CUevent event), (event), \
+            (kt_stopwatch_event_destroying(event), kt_event_destroying(event), real(event)))
 EVENT_DESTROY_HOOK(cuEventDestroy)
 EVENT_DESTROY_HOOK(cuEventDestroy_v2)
 

@@ -1,14 +1,27 @@
 /* Finds what a hook forwards to, and hands out hooks to programs that look functions up. */
 #include "interpose/cuda/hook.h"
 
+#include "backend/cuda/failure/fault.h"
 #include "backend/cuda/source.h"
 #include "interpose/cuda/redirect.h"
 #include "interpose/lookup.h"
 #include "interpose/rebind.h"
+#include "output/writer_thread.h"
 
 #include <dlfcn.h>
 
 KT_THREAD_LOCAL bool kt_inside_cuda_hook;
+
+void kt_hook_failed(CUresult result)
+{
+    /* Once for each thread, since any of them may be the one that ends the process. */
+    static KT_THREAD_LOCAL bool has_waited;
+
+    if (kt_fault_noticed(result) && !has_waited) {
+        has_waited = true;
+        kt_writer_tell_failure();
+    }
+}
 
 struct stub {
     const struct kt_hook *hook;

@@ -15,6 +15,9 @@ void *kt_hook_find_next(struct kt_hook *hook, const void *caller);
 kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const void *caller,
                                      bool deepbind);
 
+/* If the error is for a fault, this returns once a report holds it: the program may abort next. */
+KT_RARE void kt_hook_failed(CUresult result);
+
 #define KT_UNPACK(...) __VA_ARGS__
 
 /* Gives the result of the driver's call, and its errno, after telling the backend of a success. */
@@ -54,6 +57,8 @@ kt_dlsym_function *kt_dlsym_for_cuda(void *library, const char *symbol, const vo
         return plain_call;              \
     kt_inside_cuda_hook = true;         \
     CUresult hook_result = shell;       \
+    if (hook_result != CUDA_SUCCESS)    \
+        kt_hook_failed(hook_result);    \
     kt_inside_cuda_hook = false;        \
     return hook_result;
 

@@ -15,7 +15,7 @@
 
 KT_HOOK_WITHOUT_PARAMETERS(cuCtxSynchronize, WAIT(kt_wait_for_context(NULL), real()))
 WAIT_HOOK(cuCtxSynchronize_v2, (CUcontext context), (context), kt_wait_for_context(context))
-WAIT_HOOK(cuEventSynchronize, (CUevent event), (event), kt_wait_for_event())
+WAIT_HOOK(cuEventSynchronize, (CUevent event), (event), kt_wait_for_event(event))
 
 #define STREAM_HOOKS(async_suffix, suffix, meaning_of_0)                           \
     WAIT_HOOK(cuStreamSynchronize##async_suffix, (CUstream stream), (stream),      \

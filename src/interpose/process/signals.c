@@ -11,9 +11,10 @@
 /* How long an interrupted thread runs on, to leave the lock that it may hold. */
 #define STEP_NS 30000
 
-/* The signals that end a healthy program. After a fault, memory cannot be trusted for a report. */
+/* The signals that end a healthy program, and a watchdog's. After a fault, memory cannot be trusted
+ * for a report. */
 static const int watched[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
-                              SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
+                              SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGABRT};
 
 static atomic_bool installed;
 typedef void handler_function(int number, siginfo_t *info, void *context);
@@ -83,7 +84,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     KT_KEEP_ERRNO;
     int none = 0, cancel_state;
-    if (!kt_writer_is_active()) {
+    /* The heap may be what made the program abort, so only the GPU's failure is worth a report. */
+    if (number == SIGABRT)
+        kt_writer_tell_failure();
+    if (number == SIGABRT || !kt_writer_is_active()) {
         die_of(number);
         return;
     }

@@ -28,7 +28,8 @@ static void put_headline(const struct kt_failure *failure, const struct style *s
         fputs(": ", out);
         style->put(failure->error, out);
     } else if (failure->stalled_ns > 0) {
-        fprintf(out, ": no progress for %s", kt_duration(failure->stalled_ns).text);
+        fprintf(out, ", or a very long kernel: nothing was seen to finish for %s",
+                kt_duration(failure->stalled_ns).text);
     }
     fprintf(out, ". %s\n",
             !failure->suspect_count ? "No launch that ktrace saw was in flight."

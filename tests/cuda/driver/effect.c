@@ -106,6 +106,8 @@ static uint64_t run_transfer(const struct operation *operation)
     const struct work *work = &operation->work;
     uint32_t *to = effect_reach(operation, work->memory.to, work->memory.bytes);
     const void *from = effect_reach(operation, work->memory.from, work->memory.bytes);
+    if (to)
+        stamps_overwrite(to, work->memory.bytes);
     if (to && from)
         memmove(to, from, work->memory.bytes);
     for (size_t i = 0; to && work->step == STEP_SET && i < work->memory.bytes / sizeof *to; i++)

@@ -49,6 +49,8 @@ void gate_pass(const struct operation *gate);
 /* The store of a stamp or a gate, which stays unseen until it is published. */
 void stamp_store(const struct operation *operation);
 void stamps_publish(uint64_t until_ns);
+/* Before a write that takes effect at once, which an earlier stamp must not land on. */
+void stamps_overwrite(const void *memory, size_t bytes);
 bool stamps_are_pending(void);
 
 /* Tells the clock of new work, and keeps the device going while the host makes no call. */

@@ -71,6 +71,21 @@ void stamps_publish(uint64_t until_ns)
     }
 }
 
+void stamps_overwrite(const void *memory, size_t bytes)
+{
+    size_t kept = published;
+
+    for (size_t i = published; i < stores.count; i++) {
+        struct store store = stores.items[i];
+        if ((uintptr_t)(store.word + 1) > (uintptr_t)memory &&
+            (uintptr_t)store.word < (uintptr_t)memory + bytes)
+            __atomic_store_n(store.word, store.value, __ATOMIC_RELEASE);
+        else
+            stores.items[kept++] = store;
+    }
+    stores.count = kept;
+}
+
 bool stamps_are_pending(void)
 {
     return published < stores.count;

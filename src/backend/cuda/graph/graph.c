@@ -3,6 +3,7 @@
 #include "backend/cuda/graph/pairing.h"
 #include "backend/cuda/graph/twin_cache.h"
 #include "base/map.h"
+#include "base/thread.h"
 #include "core/live/session.h"
 #include "core/model/notes.h"
 
@@ -13,10 +14,13 @@
 enum { LAUNCHES_THAT_EARN_A_CLONE = 16 };
 
 static struct kt_map executables;
+/* Keeps a record that kt_executable_lock_within() has found from being freed. */
+static pthread_mutex_t removal_lock = PTHREAD_MUTEX_INITIALIZER;
 atomic_bool kt_graphs_distrusted;
 
 void kt_graphs_forget(void)
 {
+    pthread_mutex_init(&removal_lock, NULL);
     memset(&executables, 0, sizeof executables);
 }
 
@@ -26,6 +30,16 @@ struct kt_executable *kt_executable_lock(CUgraphExec handle)
     if (executable)
         pthread_mutex_lock(&executable->lock);
     return executable;
+}
+
+struct kt_executable *kt_executable_lock_within(CUgraphExec handle, uint64_t wait_ns)
+{
+    if (!kt_lock_within(&removal_lock, wait_ns))
+        return NULL;
+    struct kt_executable *executable = kt_map_get(&executables, (uintptr_t)handle);
+    bool locked = executable && kt_lock_within(&executable->lock, wait_ns);
+    pthread_mutex_unlock(&removal_lock);
+    return locked ? executable : NULL;
 }
 
 static void lose_track(struct kt_executable *executable)
@@ -133,7 +147,9 @@ void kt_graph_destroying(CUgraphExec handle)
     if (!begin_edit(&edit, handle))
         return;
 
+    pthread_mutex_lock(&removal_lock);
     struct kt_executable *executable = kt_map_remove(&executables, (uintptr_t)handle);
+    pthread_mutex_unlock(&removal_lock);
     kt_twin_cache_drop_twin(executable);
     kt_twin_cache_drop_clone(executable);
     if (executable->last_launch && executable->context->life == executable->context_life)

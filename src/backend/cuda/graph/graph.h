@@ -29,5 +29,8 @@ extern atomic_bool kt_graphs_distrusted;
 /* Returns the handle's record with its lock held, or NULL when there is none. */
 struct kt_executable *kt_executable_lock(CUgraphExec handle);
 
+/* For a thread that another may destroy the executable under. NULL also after that long. */
+struct kt_executable *kt_executable_lock_within(CUgraphExec handle, uint64_t wait_ns);
+
 /* For a forked child. */
 void kt_graphs_forget(void);

@@ -1,6 +1,8 @@
 #include "backend/cuda/graph/replay.h"
 
 #include "backend/attribution/site.h"
+#include "backend/cuda/failure/fault.h"
+#include "backend/cuda/failure/marks.h"
 #include "backend/cuda/graph/graph.h"
 #include "backend/cuda/graph/summary.h"
 #include "backend/cuda/graph/twin_cache.h"
@@ -22,13 +24,37 @@ struct replay {
     struct kt_site site;
     struct kt_work work;
     int driver_errno;
+    uint64_t queued_ns; /* When the driver's call returned. */
 };
+
+static struct kt_trail_entry *join_trail(const struct replay *replay)
+{
+    const struct kt_executable *executable = replay->executable;
+    struct kt_shape *shape = executable && executable->summarized ? executable->whole : NULL;
+    struct kt_trail *trail = replay->stream->trail;
+    CUgraphExec handle = replay->request->executable;
+
+    return trail->is_marked ? kt_marks_begin(replay->stream, shape, handle)
+                            : kt_trail_at(trail, kt_trail_add(trail, shape, handle));
+}
 
 static CUresult call_driver(struct replay *replay, CUgraphExec handle)
 {
+    struct kt_trail_entry *entry = replay->stream && handle ? join_trail(replay) : NULL;
+
+    if (entry && handle != replay->request->executable)
+        entry->flags |= KT_TRAIL_TWIN;
     errno = replay->driver_errno;
     CUresult result = replay->request->launch(handle, replay->request->stream);
     replay->driver_errno = errno;
+    if (!entry)
+        return result;
+
+    replay->queued_ns = kt_now_ns();
+    kt_trail_set_queued(entry,
+                        result == CUDA_SUCCESS || kt_is_fault(result) ? replay->queued_ns : 0);
+    if (replay->stream->trail->is_marked)
+        kt_marks_end(replay->stream, entry, result);
     return result;
 }
 
@@ -184,8 +210,12 @@ static bool launch_twin(struct replay *replay, double weight)
     executable->twin_launch_ns = launch.launch_ns;
     remember_launch(replay, true, true);
     kt_twin_count(executable->twin, (struct kt_site){replay->site.scope, replay->site.stack});
+    /* Another thread's launch may have got in behind the twin before its call returned. */
+    struct kt_twin_place place = {stream->trail, replay->queued_ns,
+                                  kt_only_this_thread_has_launched() ? replay->queued_ns
+                                                                     : launch.start_ns};
     kt_twin_launched(executable->twin, &launch, submit(replay, true),
-                     kt_shape_sampler(executable->whole));
+                     kt_shape_sampler(executable->whole), &place);
     kt_budget_charge(0, kt_twin_gpu_cost_ns(executable->twin));
     return true;
 }
@@ -255,6 +285,9 @@ static double draw(const struct replay *replay)
         note_no_twin();
     if (!could_have_twin(replay))
         return 0;
+    /* A twin's stamps are the marks of its kernels. */
+    if (replay->stream->trail->is_marked)
+        return 1;
     bool is_ready = executable->twin && !executable->twin_is_outdated;
     double cost_ns = executable->twin_host_cost_ns + (is_ready ? 0 : executable->build_cost_ns) +
                      (executable->twin ? kt_twin_gpu_cost_ns(executable->twin)

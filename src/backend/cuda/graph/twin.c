@@ -27,6 +27,7 @@ struct kt_twin {
     struct kt_reading launch; /* Its start is when the host made the call. */
     uint32_t submission;
     struct kt_sampler *sampler;
+    struct kt_twin_place place;
     uint64_t saved[];
 };
 
@@ -85,7 +86,9 @@ static void record_if_saved(struct kt_twin *twin)
         kt_record_reading(probe->ticket, &reading);
         sum_ns += reading.duration_ns;
     }
-    kt_record_finished(twin->submission, saved[stamping->stamp_count - 1] + host_minus_gpu_ns);
+    uint64_t ended_ns = saved[stamping->stamp_count - 1] + host_minus_gpu_ns;
+    kt_record_finished(twin->submission, ended_ns);
+    kt_trail_finish(twin->place.trail, twin->place.covered_ns, ended_ns);
     kt_sampler_observe(twin->sampler, fmax(sum_ns, 0));
     twin->phase = IDLE;
 }
@@ -260,12 +263,28 @@ void kt_twin_count(struct kt_twin *twin, struct kt_site site)
 }
 
 void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, uint32_t submission,
-                      struct kt_sampler *sampler)
+                      struct kt_sampler *sampler, const struct kt_twin_place *place)
 {
+    twin->place = *place;
     twin->launch = *launch;
     twin->submission = submission;
     twin->sampler = sampler;
     twin->phase = RUNNING;
+}
+
+void kt_twin_each_unfinished(const struct kt_twin *twin, uint64_t queued_ns, bool only_begun,
+                             void (*visit)(const struct kt_shape *shape, uint32_t origin, void *),
+                             void *argument)
+{
+    const struct kt_stamping *stamping = &twin->stamping;
+
+    if (twin->phase != RUNNING || twin->place.queued_ns != queued_ns)
+        return;
+    for (uint32_t i = 0; i < stamping->probe_count; i++) {
+        const struct kt_probe *probe = &stamping->probes[i];
+        if (!stamping->stamps[probe->after] && (!only_begun || stamping->stamps[probe->before]))
+            visit(probe->shape, probe->ticket.origin, argument);
+    }
 }
 
 void kt_twin_read(struct kt_twin *twin)

@@ -6,6 +6,13 @@
 
 struct kt_twin;
 
+/* Where a twin's launch is in its stream's trail. */
+struct kt_twin_place {
+    struct kt_trail *trail;
+    uint64_t queued_ns;
+    uint64_t covered_ns; /* Its end tells that whatever had been queued by then has finished. */
+};
+
 struct kt_twin_recipe {
     struct kt_cuda_context *context;
     CUgraph clone;                      /* Left as it is. */
@@ -22,7 +29,7 @@ struct kt_twin *kt_twin_build(const struct kt_twin_recipe *recipe);
 /* Destroys the executable now, since it holds the program's user objects. Accepts NULL. */
 void kt_twin_discard(struct kt_twin *twin);
 
-/* The next five need the lock of the twin's executable. */
+/* The next six need the lock of the twin's executable. */
 
 bool kt_twin_upload(const struct kt_twin *twin, CUstream stream);
 
@@ -33,7 +40,13 @@ CUgraphExec kt_twin_prepare(struct kt_twin *twin);
  * `submission` is from kt_record_submission(). */
 void kt_twin_count(struct kt_twin *twin, struct kt_site site);
 void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, uint32_t submission,
-                      struct kt_sampler *sampler);
+                      struct kt_sampler *sampler, const struct kt_twin_place *place);
+
+/* If that launch was queued then and is still running, visits its kernels that have not ended.
+ * With `only_begun`, it leaves out those whose stamps say that they have not begun. */
+void kt_twin_each_unfinished(const struct kt_twin *twin, uint64_t queued_ns, bool only_begun,
+                             void (*visit)(const struct kt_shape *shape, uint32_t origin, void *),
+                             void *argument);
 
 /* Records the readings of its last launch, if they are in. */
 void kt_twin_read(struct kt_twin *twin);

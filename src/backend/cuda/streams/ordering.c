@@ -28,8 +28,7 @@ struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, bool overlaps
     kt_ordering_before_command(stream, true);
     if (timer && kt_timer_start_vacant(timers, timer, overlaps))
         return timer;
-    /* This fails for the legacy stream while a blocking one is captured, as the launch will. */
-    if (kt_open_captures && !KT_CALL(cuStreamIsCapturing, stream->handle, &(int){0}))
+    if (!kt_stream_takes_commands(stream))
         return NULL;
     /* The program's own call must meet its own context and capture mode. */
     if (!kt_context_guard_begin(&guard, stream->owner)) {

@@ -46,13 +46,17 @@ static struct kt_stream *add_stream(struct kt_cuda_context *context, CUcontext o
                                     CUstream handle, uint64_t key)
 {
     struct kt_stream *stream = unused_record(context);
-    if (!stream)
+    struct kt_trail *trail = stream ? kt_trail_take(&context->trails, owner) : NULL;
+    if (!trail)
         return NULL;
+    stream->trail = trail;
     stream->owner = owner;
     stream->handle = handle;
     stream->serial = ++last_serial;
-    if (!kt_map_put(&by_key, key, stream))
+    if (!kt_map_put(&by_key, key, stream)) {
+        kt_trail_leave(trail);
         return NULL;
+    }
     stream->key = key;
     context->streams_seen++;
     kt_lane_owner_began(context->device, key);
@@ -134,6 +138,7 @@ void kt_stream_retire(struct kt_stream *stream)
     if (stream->key) {
         kt_map_remove(&by_key, stream->key);
         kt_lane_owner_ended(stream->context->device, stream->key);
+        kt_trail_leave(stream->trail);
     }
     stream->unsynchronized = false;
     stream->key = 0;

@@ -10,6 +10,7 @@ struct kt_stream {
     _Atomic uint64_t key;     /* Tells it from the other live streams; 0 while it is unused. */
     _Atomic(CUcontext) owner; /* The handle of its context, which may be a green one. */
     struct kt_cuda_context *context;
+    _Atomic(struct kt_trail *) trail;
     _Atomic(CUstream) handle;   /* Never 0, whose meaning depends on the entry point. */
     atomic_bool unsynchronized; /* It has had a command since the program last waited for it. */
     _Atomic(struct kt_timer *) deferred; /* The last launch's timer, if it has yet to be stopped. */

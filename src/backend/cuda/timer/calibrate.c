@@ -55,8 +55,8 @@ static bool queue_sample(const struct kt_stamps *stamps, struct kt_stamp_pair *p
     /* Never overlapping: on a shared GPU the samples queue up, and would time each other. */
     kt_stamps_set_gate(pair, gated ? KT_GATE_SHUT : KT_GATE_OPEN, false);
     bool queued = kt_stamps_queue_gate(stamps, CU_STREAM_LEGACY, pair, NULL) &&
-                  kt_stamps_queue_end(stamps, CU_STREAM_LEGACY, &pair[1], programmatic) &&
-                  kt_stamps_queue_end(stamps, CU_STREAM_LEGACY, pair, stamps->programmatic);
+                  kt_stamps_queue_stamp(stamps, CU_STREAM_LEGACY, &pair[1].end, programmatic) &&
+                  kt_stamps_queue_stamp(stamps, CU_STREAM_LEGACY, &pair->end, stamps->programmatic);
     pair->gate_state = KT_GATE_OPEN;
     return queued;
 }

@@ -165,10 +165,10 @@ bool kt_stamps_queue_gate(const struct kt_stamps *stamps, CUstream stream,
     return queue(stamps, stamps->gate, stream, pair, ended, stamps->programmatic);
 }
 
-bool kt_stamps_queue_end(const struct kt_stamps *stamps, CUstream stream,
-                         struct kt_stamp_pair *pair, bool programmatic)
+bool kt_stamps_queue_stamp(const struct kt_stamps *stamps, CUstream stream, _Atomic uint64_t *place,
+                           bool programmatic)
 {
-    return queue(stamps, stamps->stamp, stream, &pair->end, NULL, programmatic);
+    return queue(stamps, stamps->stamp, stream, place, NULL, programmatic);
 }
 
 /* The two clocks drift, so their difference follows the bounds that the host knows. */

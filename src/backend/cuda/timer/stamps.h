@@ -33,11 +33,12 @@ struct kt_stamp_pair {
 };
 
 /* A hardware queue takes 1,021 commands before the host blocks, and a pair is two of them. */
-enum { KT_STAMP_PAIRS = 150, KT_GRAPH_STAMPS = 16384 };
+enum { KT_STAMP_PAIRS = 150, KT_GRAPH_STAMPS = 16384, KT_MARK_WORDS = 2048 };
 
 struct kt_stamp_memory {
     struct kt_stamp_pair pairs[KT_STAMP_PAIRS];
     _Atomic uint64_t for_graphs[KT_GRAPH_STAMPS];
+    _Atomic uint64_t marks[KT_MARK_WORDS];
 };
 
 struct kt_stamps {
@@ -64,8 +65,8 @@ void kt_stamps_set_gate(struct kt_stamp_pair *pair, enum kt_gate_state state, bo
  * clears the pair's stamps. It is also the end stamp of `ended`, unless that is NULL. */
 bool kt_stamps_queue_gate(const struct kt_stamps *stamps, CUstream stream,
                           struct kt_stamp_pair *pair, const struct kt_stamp_pair *ended);
-bool kt_stamps_queue_end(const struct kt_stamps *stamps, CUstream stream,
-                         struct kt_stamp_pair *pair, bool programmatic);
+bool kt_stamps_queue_stamp(const struct kt_stamps *stamps, CUstream stream, _Atomic uint64_t *place,
+                           bool programmatic);
 
 /* A start stamp on the host's clock. The work began after not_before_ns, and has ended by now. */
 uint64_t kt_stamps_host_ns(struct kt_stamps *stamps, uint64_t start, uint64_t end,

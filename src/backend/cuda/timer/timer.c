@@ -111,6 +111,9 @@ static bool read_timer(struct kt_timers *timers, struct kt_timer *timer)
     } else if (timer->ticket.cell) {
         kt_record_lost(timer->ticket);
     }
+    if (timer->has_end && !timer->spoilt)
+        kt_trail_finish(timer->trail, timer->launched_ns,
+                        timer->reading.start_ns ? timer->reading.start_ns + (end - start) : 0);
     charge_wait(timer, seen);
     if (timer->ticket.cell)
         follow_stalls(timers, seen);
@@ -252,8 +255,8 @@ bool kt_timer_start_vacant(struct kt_timers *timers, struct kt_timer *timer, boo
 
 void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream stream)
 {
-    timer->has_end =
-        kt_stamps_queue_end(&timers->stamps, stream, timer->stamps, timers->stamps.programmatic);
+    timer->has_end = kt_stamps_queue_stamp(&timers->stamps, stream, &timer->stamps->end,
+                                           timers->stamps.programmatic);
     timer->stamps->gate_state = KT_GATE_OPEN;
     if (!timer->has_end)
         kt_note_driver_error(1);

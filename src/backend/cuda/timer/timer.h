@@ -5,6 +5,7 @@
  * Any thread. No function here waits for the GPU, but for kt_timers_set_up(). */
 #pragma once
 
+#include "backend/cuda/failure/trail.h"
 #include "backend/cuda/timer/calibrate.h"
 #include "core/live/record.h"
 
@@ -15,6 +16,7 @@ struct kt_timer {
     struct kt_stamp_pair *stamps;
     struct kt_ticket ticket; /* Has no cell when the gate serves something else than a reading. */
     struct kt_reading reading;
+    struct kt_trail *trail; /* Of its launch's stream. */
     double offset_ns;
     pthread_t thread;
     uint64_t launched_ns; /* When the program's launch call returned. */
