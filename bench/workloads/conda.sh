@@ -3,12 +3,13 @@
 CACHE=${CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ktrace-bench}
 mkdir -p "$CACHE"
 
-# provide PROGRAM PACKAGE...: makes the environment that holds PROGRAM, unless it is there.
+# provide NAME/FILE PACKAGE...: makes the environment $CACHE/NAME, unless that file is in it.
 provide() {
-    [[ -x $1 ]] && return
+    flock 9
+    [[ -e $CACHE/$1 ]] && return
     if ! command -v micromamba >/dev/null; then
-        echo "$1 is missing. Install micromamba to fetch it, or set CACHE to where it is." >&2
+        echo "$CACHE/$1 is missing. Install micromamba to fetch it, or set CACHE to where it is." >&2
         exit 1
     fi
-    micromamba create --yes --quiet --prefix "${1%/bin/*}" --channel conda-forge "${@:2}" >&2
-}
+    micromamba create --yes --quiet --prefix "$CACHE/${1%%/*}" --channel conda-forge "${@:2}" >&2
+} 9<"$CACHE"

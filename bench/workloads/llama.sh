@@ -6,11 +6,11 @@ here=$(dirname "$0")
 # shellcheck source=bench/workloads/conda.sh
 source "$here/conda.sh"
 
+# The "cpu_mkl" build is the one that carries the Vulkan backend.
+provide llama/bin/llama-simple 'llama.cpp=9222=cpu_mkl*'
 program=$CACHE/llama/bin/llama-simple model=$CACHE/tiny.gguf
 {
     flock 9
-    # The "cpu_mkl" build is the one that carries the Vulkan backend.
-    provide "$program" 'llama.cpp=9222=cpu_mkl*'
     [[ -f $model ]] || python3 "$here/tiny_gguf.py" "$model"
 } 9<"$CACHE"
 

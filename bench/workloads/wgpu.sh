@@ -6,9 +6,6 @@ here=$(dirname "$0")
 # shellcheck source=bench/workloads/conda.sh
 source "$here/conda.sh"
 
+provide wgpu/bin/python wgpu-py=0.31.0 python=3.12
 export CONDA_PREFIX=$CACHE/wgpu
-{
-    flock 9
-    provide "$CONDA_PREFIX/bin/python" wgpu-py=0.31.0 python=3.12
-} 9<"$CACHE"
 "$@" "$CONDA_PREFIX/bin/python" "$here/wgpu_job.py" | sha256sum
