@@ -10,10 +10,11 @@ from .session import Crew, Session, Table, shown, turn
 from .tools import Tool
 from .worker import Block, Failure
 
-WORKLOADS = ("launch", "dispatch", "start-up", "memory")
+WORKLOADS = ("launch", "dispatch", "draw", "start-up", "memory")
 ROUNDS = 40
 LAUNCHES = 20_000
 DISPATCHES = 100
+DRAWS = 3000
 MEMORY_KERNELS = 5000
 MEMORY_CALLS = 20
 
@@ -69,6 +70,15 @@ def dispatch_ns(session: Session, kit: list[Tool], mode: str) -> dict[str, float
     }
 
 
+def draw_ns(session: Session) -> dict[str, float]:
+    program = replace(programs.draws(session.build, "record", 1, DRAWS), name="draw")
+    steps = 5
+    return {
+        name: lower_quartile([block.wall_s for block in blocks]) * 1e9 / steps / DRAWS
+        for name, blocks in take_turns(session.hire(program, states(session)), steps).items()
+    }
+
+
 def show_call(session: Session, table: Table, call: str, times_ns: dict[str, float]) -> None:
     added = {name: ns - times_ns["bare"] for name, ns in times_ns.items() if name != "bare"}
     cells = (shown(added.get(name), "+.1f") for name in ("paused", "counted", "all"))
@@ -92,6 +102,10 @@ def run_calls(session: Session) -> None:
         with session.attempt():
             call = f"{mode}, per dispatch of {DISPATCHES}"
             show_call(session, table, call, dispatch_ns(session, states(session), mode))
+        session.wind_up()
+    if session.wants("draw"):
+        with session.attempt():
+            show_call(session, table, f"record, per draw of {DRAWS}", draw_ns(session))
         session.wind_up()
 
 
@@ -133,7 +147,7 @@ def run_memory(session: Session) -> None:
 
 
 def run(session: Session) -> None:
-    if session.wants("launch") or session.wants("dispatch"):
+    if any(map(session.wants, ("launch", "dispatch", "draw"))):
         run_calls(session)
     for name, part in (("start-up", run_start_up), ("memory", run_memory)):
         if session.wants(name):

@@ -72,3 +72,8 @@ def vulkan_script(name: str, *preload: Path) -> Program:
 
 def dispatches(build: Path, name: str, mode: str, count: int) -> Program:
     return Program(name, "vulkan", (str(build / "bench/workers/dispatches"), mode, str(count)))
+
+
+def draws(build: Path, mode: str, passes: int, draws_per_pass: int) -> Program:
+    worker = str(build / "bench/workers/draws")
+    return Program(mode, "vulkan", (worker, mode, str(passes), str(draws_per_pass)))

@@ -9,6 +9,9 @@ executable('dispatches', 'dispatches.c', embed_glsl.process('spin.comp'),
   dependencies: [serve, vulkan_gpu],
   export_dynamic: true,
 )
+executable('draws', 'draws.c', embed_glsl.process('place.vert', 'shade.frag'),
+  dependencies: [serve, vulkan_gpu],
+)
 
 fake_gpu = declare_dependency(
   include_directories: [cuda_test_includes, includes],

@@ -153,7 +153,7 @@ void gpu_close(struct gpu *gpu)
     vkDestroyInstance(gpu->instance, NULL);
 }
 
-static uint32_t memory_type(struct gpu *gpu, uint32_t allowed, VkMemoryPropertyFlags wanted)
+uint32_t gpu_memory_type(struct gpu *gpu, uint32_t allowed, VkMemoryPropertyFlags wanted)
 {
     VkPhysicalDeviceMemoryProperties memory;
     vkGetPhysicalDeviceMemoryProperties(gpu->physical, &memory);
@@ -178,7 +178,7 @@ static struct gpu_buffer create_buffer(struct gpu *gpu, size_t bytes, VkMemoryPr
     VkMemoryAllocateInfo memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                    .allocationSize = needs.size,
                                    .memoryTypeIndex =
-                                       memory_type(gpu, needs.memoryTypeBits, place)};
+                                       gpu_memory_type(gpu, needs.memoryTypeBits, place)};
     GPU_CHECK(vkAllocateMemory(gpu->device, &memory, NULL, &buffer.memory));
     GPU_CHECK(vkBindBufferMemory(gpu->device, buffer.handle, buffer.memory, 0));
     return buffer;

@@ -50,6 +50,9 @@ void gpu_open(struct gpu *gpu);
 /* The caller destroys its buffers and kernels first. */
 void gpu_close(struct gpu *gpu);
 
+/* The first of the allowed types, a bit for each, that has these properties. */
+uint32_t gpu_memory_type(struct gpu *gpu, uint32_t allowed, VkMemoryPropertyFlags wanted);
+
 /* In the device's own memory. */
 struct gpu_buffer gpu_buffer_create(struct gpu *gpu, size_t bytes);
 void gpu_buffer_destroy(struct gpu *gpu, struct gpu_buffer buffer);
