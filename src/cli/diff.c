@@ -4,10 +4,12 @@
 #include "report/diff/compare.h"
 #include "report/diff/write/write.h"
 #include "report/formats/html/html.h"
+#include "report/formats/text/layout.h"
 #include "report/report.h"
 #include "report/save.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* In the order of --format's choices. */
 enum form { TEXT, MARKDOWN, JSON, HTML, FORM_COUNT };
@@ -177,6 +179,7 @@ static int publish(const struct request *request, const struct kt_diff *diff)
     }
     document.form = request->stdout_form;
     document.style.colour = kt_stdout_has_colour();
+    document.style.columns = kt_columns_of(STDOUT_FILENO);
     kt_require_memory(write_document(&document, stdout));
 
     if (diff->rulings[KT_ROW_GATE].outcome == KT_UNKNOWN)

@@ -4,9 +4,9 @@
 #include "base/map.h"
 #include "base/message.h"
 #include "core/model/fold.h"
+#include "report/formats/text/layout.h"
 #include "report/json/read_ahead.h"
 #include "report/merge/merge.h"
-#include "report/report.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -256,6 +256,22 @@ bool kt_check_saved(const char *path, int cause)
     if (cause)
         kt_warn("%s: %s", path, strerror(cause));
     return !cause;
+}
+
+bool kt_top_of(const struct kt_arguments *arguments, size_t *top)
+{
+    if (!kt_count_of(arguments, "top", top))
+        return false;
+    if (!*top && kt_has_flag(arguments, "top"))
+        *top = SIZE_MAX;
+    return true;
+}
+
+void kt_print_report(const struct kt_format *format, const struct kt_profile *profile,
+                     struct kt_view_options options)
+{
+    options.columns = kt_columns_of(STDOUT_FILENO);
+    kt_require_memory(kt_report_write(format, profile, &options, stdout));
 }
 
 bool kt_stdout_has_colour(void)

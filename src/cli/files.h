@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "core/model/profile.h"
+#include "report/report.h"
 
 /* All zero is empty. */
 struct kt_paths {
@@ -40,6 +40,13 @@ bool kt_check_formats(const struct kt_command *command, const struct kt_paths *o
 
 /* Takes 0, or the errno of saving the file. False after a message. */
 bool kt_check_saved(const char *path, int cause);
+
+/* The value of --top for a view, where 0 stands for the usual rows and not for all. */
+bool kt_top_of(const struct kt_arguments *arguments, size_t *top);
+
+/* To standard output, and as wide as the terminal there. */
+void kt_print_report(const struct kt_format *format, const struct kt_profile *profile,
+                     struct kt_view_options options);
 
 /* Only on a terminal, and not under NO_COLOR. */
 bool kt_stdout_has_colour(void);

@@ -14,7 +14,11 @@ static const struct kt_flag *flags(void)
          "txt", .letter = 'f'},
         {"sort", "total|calls|mean|min|max|p50|p99|name", "the order of the rows", "total",
          .letter = 's'},
-        {"top", "N", "show only the first N rows; 0 is all", "0", .letter = 'n'},
+        {"top", "N", "show N rows of each table, where text has the largest few; 0 is all",
+         .letter = 'n'},
+        {"full", NULL, "print every row, and the largest kernels in detail"},
+        {"kernel", "REGEX", "print the details of kernels whose name or symbol matches",
+         .letter = 'k'},
         {"group", KT_GROUPING_WORDS,
          "what a row stands for: a family is all instances of one template; a line, module or op "
          "is Python's",
@@ -44,6 +48,21 @@ static bool pattern_of(const struct kt_arguments *arguments, const char *flag, c
            kt_refuse_value(arguments, flag, option->type->expected);
 }
 
+static bool extent_of(const struct kt_arguments *arguments, struct kt_view_options *options)
+{
+    if (!kt_has_flag(arguments, "kernel")) {
+        options->extent = kt_has_flag(arguments, "full") ? KT_EVERYTHING : KT_LARGEST_ROWS;
+        return true;
+    }
+    if (options->include || options->grouping != KT_BY_KERNEL) {
+        kt_usage_error(arguments->command, "--kernel picks the rows itself: leave out %s",
+                       options->include ? "--filter" : "--group");
+        return false;
+    }
+    options->extent = KT_DETAILS_ONLY;
+    return pattern_of(arguments, "kernel", &options->include);
+}
+
 static bool view_options_of(const struct kt_arguments *arguments, struct kt_view_options *options)
 {
     int sort = 0, grouping = 0, rows = -1;
@@ -52,10 +71,10 @@ static bool view_options_of(const struct kt_arguments *arguments, struct kt_view
         return false;
     *options = (struct kt_view_options){
         .sort = sort, .grouping = grouping, .shown = KT_SHOW_KERNELS + rows};
-    return kt_count_of(arguments, "top", &options->top) &&
+    return kt_top_of(arguments, &options->top) &&
            kt_count_of(arguments, "fold-above", &options->fold_above) &&
            pattern_of(arguments, "filter", &options->include) &&
-           pattern_of(arguments, "exclude", &options->exclude);
+           pattern_of(arguments, "exclude", &options->exclude) && extent_of(arguments, options);
 }
 
 static bool stdout_format_of(const struct kt_arguments *arguments, const struct kt_format **format)
@@ -75,7 +94,7 @@ static bool write_all(const struct kt_profile *profile, const struct kt_view_opt
     bool saved = true;
 
     if (stdout_format)
-        kt_require_memory(kt_report_write(stdout_format, profile, options, stdout));
+        kt_print_report(stdout_format, profile, *options);
     for (size_t i = 0; i < outputs->count; i++)
         saved &=
             kt_check_saved(outputs->items[i], kt_report_save(profile, options, outputs->items[i]));
@@ -106,12 +125,16 @@ const struct kt_command kt_report_command = {
     .name = "report",
     .summary = "sort, filter and group a report, or convert it to another format",
     .usage = "[OPTIONS] REPORT.json...",
-    .about = "Prints a JSON report as a table, or writes it in other formats. Several reports, or "
-             "a folder of them, are added up first. - is standard input.\n"
+    .about = "Prints where a step's time goes, what to try, and the largest rows of each table; or "
+             "writes the JSON report in other formats. Several reports, or a folder of them, are "
+             "added up first. - is standard input.\n"
              "--sort, --top and --group shape the tables: .txt, .md and .csv. The filters apply "
-             "to every format, and take POSIX extended regular expressions.",
+             "to every format, and take POSIX extended regular expressions. Shares stay those of "
+             "the whole run.",
     .statuses = "The exit status is 0, or 2 for a usage or input error.",
-    .examples = "ktrace report profile.json --sort p99 --top 20\n"
+    .examples = "ktrace report profile.json --group line\n"
+                "ktrace report profile.json --kernel softmax\n"
+                "ktrace report profile.json --sort p99 --top 20\n"
                 "ktrace report profile.json --group family --filter 'gemm|conv'\n"
                 "ktrace report profile.json -o profile.html",
     .operands = KT_WORD_FILE,

@@ -7,14 +7,16 @@
 #include "output/file_set.h"
 #include "output/identity.h"
 #include "report/failure/section.h"
+#include "report/formats/text/layout.h"
 #include "report/names/safe.h"
 #include "report/report.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { SUMMARY_ROWS = 10, ALL_ROWS = 0, FORK_PATIENCE_S = 2 };
+enum { SUMMARY_LINES = 30, ALL_ROWS = 0, FORK_PATIENCE_S = 2 };
 
 static pthread_mutex_t prepare_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool prepared;
@@ -153,12 +155,12 @@ static void list_files(FILE *out)
 }
 
 /* In one write, so that the ranks of a job do not mix their lines. */
-static void print(const struct kt_profile *profile, size_t rows, bool with_files)
+static void print(const struct kt_profile *profile, size_t most_lines, bool with_files)
 {
     char *text = NULL;
     size_t bytes = 0;
     FILE *out = open_memstream(&text, &bytes);
-    bool made = out && kt_report_summary(profile, rows, out);
+    bool made = out && kt_report_summary(profile, most_lines, kt_columns_of(STDERR_FILENO), out);
 
     if (made && with_files)
         list_files(out);
@@ -247,7 +249,7 @@ void kt_publish_last(void)
         if (extent != summarized_extent) {
             failed |= kt_file_set_save(&file_set, &profile, KT_TO_STREAMS) != 0;
             if (failed || !kt_settings()->quiet)
-                print(&profile, failed ? ALL_ROWS : SUMMARY_ROWS, true);
+                print(&profile, failed ? ALL_ROWS : SUMMARY_LINES - file_set.count, true);
         }
         summarized_extent = extent;
     } else {

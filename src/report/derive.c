@@ -257,6 +257,20 @@ struct kt_shape_label kt_shape_brief(const struct kt_dims *dims)
     return label;
 }
 
+struct kt_figure kt_total_figure(double ns, bool estimated)
+{
+    return kt_figure("%s%s", estimated && !isnan(ns) ? "~" : "", kt_duration(ns).text);
+}
+
+struct kt_figure kt_margin_figure(const struct kt_stats *stats)
+{
+    if (!kt_stats_estimated(stats) || stats->total_ns <= 0)
+        return (struct kt_figure){0};
+    double share = fmax(kt_stats_margin_ns(stats) / stats->total_ns, 0.001);
+    return share < 0.0995 ? kt_figure("+-%.1f%%", 100 * share)
+                          : kt_figure("+-%.0f%%", fmin(100 * share, 999));
+}
+
 struct kt_figure kt_rank_label(const struct kt_rank *rank)
 {
     return rank->rank >= 0 ? kt_figure("rank %" PRId64, rank->rank)

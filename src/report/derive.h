@@ -99,5 +99,17 @@ struct kt_shape_label kt_shape_label(const struct kt_dims *dims);
 /* For a narrow column: "64x8 / 256 / 48.0 KiB". */
 struct kt_shape_label kt_shape_brief(const struct kt_dims *dims);
 
+/* A duration, with ~ before it when it is an estimate. */
+struct kt_figure kt_total_figure(double ns, bool estimated);
+
+/* Half the 95% interval as a share of the total, "+-1.2%"; empty when there is none. */
+struct kt_figure kt_margin_figure(const struct kt_stats *stats);
+
+/* The command, else the program; NULL when neither is known. Not yet safe text. */
+static inline const char *kt_title_of(const struct kt_process *process)
+{
+    return process->command ? process->command : process->program;
+}
+
 /* "rank 3", or "pid 4242" outside a launcher. */
 struct kt_figure kt_rank_label(const struct kt_rank *rank);

@@ -67,6 +67,7 @@ static bool write_table(const struct kt_format *format, const struct kt_profile 
     /* Scripts that read the CSV take each of its rows for a kernel. */
     if (is_csv && options.shown == KT_SHOW_USUAL && !kt_groupings[options.grouping].has_operations)
         options.shown = KT_SHOW_KERNELS;
+    options.per_step = !is_csv;
     bool written = kt_view_make(&view, profile, &options) && format->write(&view, out);
     kt_view_free(&view);
     return written;
@@ -142,8 +143,16 @@ int kt_report_save_to(const struct kt_format *format, const struct kt_profile *p
                                &(struct request){format, profile});
 }
 
-bool kt_report_summary(const struct kt_profile *profile, size_t rows, FILE *out)
+bool kt_report_summary(const struct kt_profile *profile, size_t most_lines, size_t columns,
+                       FILE *out)
 {
-    static const struct kt_format summary = {.write = kt_write_summary, .is_table = true};
-    return kt_report_write(&summary, profile, &(struct kt_view_options){.top = rows}, out);
+    struct kt_view_options options = {.per_step = true, .columns = columns};
+    struct kt_view view;
+
+    locale_t previous = uselocale(kt_c_locale());
+    bool written =
+        kt_view_make(&view, profile, &options) && kt_write_summary(&view, most_lines, out);
+    kt_view_free(&view);
+    uselocale(previous);
+    return written;
 }

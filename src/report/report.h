@@ -37,5 +37,6 @@ int kt_report_save(const struct kt_profile *profile, const struct kt_view_option
 int kt_report_save_to(const struct kt_format *format, const struct kt_profile *profile,
                       const struct kt_destination *destination, int patience_ms);
 
-/* The short form for stderr: the device, the `rows` largest kernels (0 for all) and the notes. */
-bool kt_report_summary(const struct kt_profile *profile, size_t rows, FILE *out);
+/* The first screen and the notes, for stderr. With 0 for `most_lines` it lists every kernel. */
+bool kt_report_summary(const struct kt_profile *profile, size_t most_lines, size_t columns,
+                       FILE *out);

@@ -51,6 +51,7 @@ static void add_own_row(struct kt_view *view, const struct kt_kernel_row *kernel
     const struct kt_stats *stats = shape ? &shape->stats : &kernel->stats;
     bool has_total = kernel->stats.timed && stats->calls > stats->grouped;
 
+    view->has_operations |= kt_kinds[kernel->kind].is_operation;
     view->rows[view->row_count++] = (struct kt_row){
         .name = kernel->name,
         .kernel = kernel,
@@ -184,6 +185,26 @@ double kt_row_ns(const struct kt_view *view, const struct kt_row *row)
         return NAN;
     return view->options.per_step && row->on_gpu ? row->in_steps.total_ns / view->steps
                                                  : row->stats.total_ns;
+}
+
+struct kt_rest kt_rest_of(const struct kt_view *view, size_t listed)
+{
+    struct kt_rest rest = {view->hidden_count, view->hidden_ns};
+    double in_steps_ns = view->hidden_in_steps_ns;
+
+    for (size_t i = listed; i < view->gpu_row_count; i++) {
+        rest.count++;
+        rest.total_ns += view->rows[i].stats.total_ns;
+        in_steps_ns += view->rows[i].in_steps.total_ns;
+    }
+    rest.ns_per_step = in_steps_ns / kt_if_positive(view->steps);
+    rest.share = (view->options.per_step ? in_steps_ns : rest.total_ns) / view->whole_ns;
+    return rest;
+}
+
+const char *kt_name_title(const struct kt_view *view)
+{
+    return view->has_operations ? "Name" : kt_groupings[view->options.grouping].title;
 }
 
 static void keep_top(struct kt_view *view)

@@ -18,6 +18,9 @@ enum kt_sort {
 /* Usually all, but kt_report_write() keeps operations out of a CSV of kernels. */
 enum kt_shown { KT_SHOW_USUAL, KT_SHOW_KERNELS, KT_SHOW_OPERATIONS, KT_SHOW_ALL };
 
+/* How much the text says. */
+enum kt_extent { KT_LARGEST_ROWS, KT_EVERYTHING, KT_DETAILS_ONLY };
+
 /* All zero is every row, by total. */
 struct kt_view_options {
     enum kt_sort sort; /* Largest first; names from A to Z. */
@@ -30,6 +33,8 @@ struct kt_view_options {
     /* The GPU rows' shares and their order by total go by the measured steps. A view that has none
      * clears it. */
     bool per_step;
+    enum kt_extent extent;
+    size_t columns; /* The text's width; 0 is the usual. */
 };
 
 struct kt_row {
@@ -59,7 +64,8 @@ struct kt_view {
     size_t hidden_count;
     double hidden_ns, hidden_in_steps_ns;
     size_t hidden_cpu_count;
-    bool spans_devices; /* Each GPU row has one device, and they are not all the same. */
+    bool has_operations; /* Some of its rows are operations, by themselves and not in a group. */
+    bool spans_devices;  /* Each GPU row has one device, and they are not all the same. */
 };
 
 /* NULL options are the defaults. False with errno ENOMEM, or EINVAL for a bad expression. */
@@ -71,6 +77,17 @@ void kt_view_free(struct kt_view *view);
 
 /* The time that a row's share is of: per step, or else its total. NAN when unknown. */
 double kt_row_ns(const struct kt_view *view, const struct kt_row *row);
+
+/* The GPU rows after the first `listed`, with those that `top` left out. */
+struct kt_rest {
+    size_t count;
+    double total_ns, ns_per_step, share;
+};
+
+struct kt_rest kt_rest_of(const struct kt_view *view, size_t listed);
+
+/* "Kernel", "Line" and so on: what the view's names are. */
+const char *kt_name_title(const struct kt_view *view);
 
 /* What a row shows. NAN stands for whatever no reading gives. */
 struct kt_times {

@@ -173,8 +173,8 @@ def test_64_threads_that_serve_130000_requests_count_them_all_in_little_memory(t
 
 def test_a_stored_report_folds_in_every_format_but_json(tmp_path):
     path = stored(tmp_path, "whole.json", *operators(2), *steps(100))
-    for words in (["-f", "csv", "-g", "scope"], ["-f", "txt", "-g", "scope"], ["-f", "folded"],
-                  ["-f", "md", "-g", "scope", "-n", "300"], ["-f", "html"]):
+    for words in (["-f", "csv", "-g", "scope"], ["-f", "txt", "-g", "scope", "--full"],
+                  ["-f", "folded"], ["-f", "md", "-g", "scope", "-n", "300"], ["-f", "html"]):
         text = ktrace(tmp_path, "report", path, *words)
         assert "step N" in text and "aten::mm" in text
         assert not re.search("step.17", text) and "op_id" not in text

@@ -66,7 +66,7 @@ def test_four_mpi_ranks_merge_into_one_report(tmp_path):
         assert row["calls"] == sum(part["calls"] for part in parts)
         assert row["total_ns"] == sum(part["total_ns"] for part in parts)
     slowest = max(range(4), key=lambda i: sum(row["total_ns"] for row in ranks[i]["kernels"]))
-    assert re.search(rf"the slowest first\n.*\nrank {slowest} ", run.stdout)
+    assert re.search(rf"the most GPU time first\n.*\nrank {slowest} ", run.stdout)
 
 
 @contextlib.contextmanager

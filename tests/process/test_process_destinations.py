@@ -79,7 +79,7 @@ def test_a_fifo_gets_the_last_report_and_no_other(tmp_path, fifo, ending, status
 def test_a_fifo_with_no_reader_gets_a_message_and_the_table(tmp_path, fifo):
     result = run("launch:gemm:1 exit:3", tmp_path, status=3, KTRACE_OUTPUT=fifo, KTRACE_QUIET=1)
     assert result.stderr.count(f"cannot write {fifo}: no process is reading it") == 1
-    assert "gemm" in result.stderr
+    assert "  gemm\n" in result.stderr
 
 
 def test_a_reader_that_takes_nothing_does_not_block_the_exit(tmp_path, fifo):
@@ -87,7 +87,7 @@ def test_a_reader_that_takes_nothing_does_not_block_the_exit(tmp_path, fifo):
         fcntl.fcntl(reader, fcntl.F_SETPIPE_SZ, 4096)
         result = run(MANY_KERNELS, tmp_path, KTRACE_OUTPUT=fifo)
     assert "its reader has stopped reading" in result.stderr
-    assert "kernel299" in result.stderr
+    assert "  kernel299\n" in result.stderr
 
 
 def run_into(stdout, steps, folder, **environment):

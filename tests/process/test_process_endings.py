@@ -18,7 +18,7 @@ def test_an_exit_gives_a_full_report_and_one_summary(tmp_path, ending):
     result = run(f"launch:gemm:3 {ending}:7", tmp_path, status=7)
     assert_full_report(result, {"gemm": 3})
     assert result.stdout == ""
-    assert result.stderr.count("gemm") == 1
+    assert result.stderr.count("  gemm\n") == 1
     assert sorted(path.suffix for path in tmp_path.iterdir()) == [".json", ".txt"]
     assert all(f"wrote {path}\n" in result.stderr for path in tmp_path.iterdir())
 
@@ -129,7 +129,7 @@ def test_readings_are_collected_before_the_driver_ends_and_later_launches_count(
     result = run(steps, tmp_path, KTRACE_INTERVAL="1ms")
     assert result.calls == {"a": 3, "late": 2, "last": 1}
     assert result.kernels["a"]["timed"] == 3
-    assert result.stderr.count("last") == 1
+    assert result.stderr.count("  last\n") == 1
 
 
 def test_readings_are_collected_before_a_driver_that_started_later_ends(tmp_path):

@@ -83,7 +83,8 @@ def test_a_bad_setting_gets_one_warning_and_the_default(tmp_path, name, value):
 def test_the_summary_has_the_top_ten_and_quiet_drops_it(tmp_path):
     steps = " ".join(f"launch:kernel{i:02}:{i}" for i in range(1, 13))
     summary = run(steps, tmp_path).stderr
-    assert [i for i in range(1, 13) if f"kernel{i:02}" in summary] == list(range(3, 13))
+    assert [i for i in range(1, 13) if f"  kernel{i:02}\n" in summary] == list(range(3, 13))
+    assert len(summary.splitlines()) <= 30
     assert run(steps, tmp_path, KTRACE_QUIET=1).stderr == ""
 
 
@@ -97,7 +98,7 @@ def test_an_unwritable_path_gets_one_message_and_the_whole_table(tmp_path, path,
     result = run(steps, tmp_path, KTRACE_OUTPUT=path, KTRACE_INTERVAL="5ms", KTRACE_QUIET=1)
     assert result.stderr.count(path) == 1
     assert f"cannot write {tmp_path / path}: {cause}" in result.stderr
-    assert all(f"kernel{i:02}" in result.stderr for i in range(12))
+    assert all(f"  kernel{i:02}\n" in result.stderr for i in range(12))
     assert names(tmp_path) == ["file", "folder.json"]
 
 
@@ -114,7 +115,7 @@ def test_a_full_disk_keeps_the_status_and_gives_the_table(tmp_path):
     result = harness.run(command, tmp_path, status=3, LD_PRELOAD=subject.PRELOAD,
                          KTRACE_OUTPUT="r.json")
     assert result.stderr.count("r.json: File too large") == 1
-    assert "gemm" in result.stderr
+    assert "  gemm\n" in result.stderr
     assert names(tmp_path) == []
 
 

@@ -54,7 +54,7 @@ def test_children_forked_amid_launches_and_reports_do_not_hang(tmp_path):
 def test_a_child_of_vfork_does_not_end_the_parents_profile(tmp_path):
     result = run("launch:gemm:1 vfork wait launch:gemm:1", tmp_path)
     subject.assert_full_report(result, {"gemm": 2})
-    assert result.stderr.count("gemm") == 1
+    assert result.stderr.count("  gemm\n") == 1
 
 
 @without_tsan

@@ -32,7 +32,8 @@ static void write_all(const struct kt_profile *profile, size_t choice)
                                              ".prom", ".folded", ".trace.json"};
     struct kt_view_options options = {choice % KT_SORT_COUNT, choice % KT_BY_COUNT, choice % 3};
 
-    free(write_as(".txt", profile, NULL));
+    free(write_as(".txt", profile,
+                  &(struct kt_view_options){.extent = KT_EVERYTHING, .columns = 80}));
     free(write_as(extensions[choice / 40 % KT_LENGTH(extensions)], profile, &options));
 }
 

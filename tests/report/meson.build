@@ -8,7 +8,7 @@ comma_locale = custom_target(input: 'comma.locale', output: 'comma',
   build_by_default: true,
 )
 
-foreach name : ['category', 'failures', 'findings', 'formats', 'merge', 'names', 'read', 'steps', 'view']
+foreach name : ['category', 'failures', 'findings', 'first_screen', 'formats', 'merge', 'names', 'read', 'steps', 'view']
   test('report ' + name,
     executable('test_' + name, 'test_@0@.c'.format(name),
       link_whole: report_samples,

@@ -2,6 +2,7 @@
 
 #include "base/grow.h"
 #include "report/merge/merge.h"
+#include "report/names/safe.h"
 
 #include <math.h>
 
@@ -81,8 +82,8 @@ struct kt_kernel_row *sample_add(struct kt_profile *profile, struct sample_calls
 struct kt_profile sample_empty(void)
 {
     struct kt_profile profile = {
-        .process = {strdup("train"), strdup("node1"), strdup("1s+1%"), .pid = 4242, .rank = -1,
-                    .started_unix = 1700000000, .elapsed_ns = 5e9, .finished = true},
+        .process = {strdup("train"), strdup("node1"), .budget = strdup("1s+1%"), .pid = 4242,
+                    .rank = -1, .started_unix = 1700000000, .elapsed_ns = 5e9, .finished = true},
     };
     sample_device(&profile, KT_API_CUDA, "Model A");
     return profile;
@@ -286,6 +287,18 @@ struct kt_profile stored(struct kt_profile profile)
     kt_profile_free(&profile);
     ck_assert_msg(parse_report(json, strlen(json), &profile, &error), "%s", error.message);
     return profile;
+}
+
+void assert_fits(const char *text, size_t columns, size_t lines)
+{
+    char *copy = present(strdup(text));
+    size_t count = 0;
+
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && rest; count++)
+        if (kt_text_width(line) > columns)
+            ck_abort_msg("over %zu columns: %s", columns, line);
+    free(copy);
+    ck_assert_msg(count <= lines, "%zu lines:\n%.3500s", count, text);
 }
 
 struct kt_profile merged(struct kt_profile *inputs, size_t count)

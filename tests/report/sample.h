@@ -55,6 +55,9 @@ struct kt_kernel_row *sample_find(const struct kt_profile *profile, const char *
 const char *written(const struct kt_profile *profile, const char *extension,
                     const struct kt_view_options *options);
 
+/* Fails when the text is wider or longer. */
+void assert_fits(const char *text, size_t columns, size_t lines);
+
 /* Frees the inputs. */
 struct kt_profile merged(struct kt_profile *inputs, size_t count);
 

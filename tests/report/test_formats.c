@@ -39,6 +39,8 @@ static size_t occurrences(const char *text, const char *part)
     return count;
 }
 
+static const struct kt_view_options full = {.extent = KT_EVERYTHING};
+
 START_TEST(the_extension_picks_the_format_in_any_case)
 {
     ck_assert_str_eq(kt_format_of("a.b/Report.JSON")->extension, ".json");
@@ -54,15 +56,15 @@ static const char *const text_parts[] = {
      "Method    gated event pairs; an offset of 2.25 us"),
     "GPU time  ~389 ms +-0.2% in 30,875 calls of 6 kernels",
     "ktrace added about 10.0 ms",
-    "This run is bound by launches",
+    "because the host cannot keep up with 30,875 launches",
     "Frames    10; GPU time per frame: mean 34.5 ms",
     ("1  77.0%    300 ms             300  1.00 ms   501 us  2.00 ms    0  s   gemm\n"
      "2  20.1%  ~78.4 ms  +-0.9%  30,500"),
     "ie  blur\n",
     "6      -         -               3        -        -        -    0      stalled\n",
     "avx2     load\n",
-    ("96.0%   ~374 ms                 30,300       10  37.4 ms  step\n"
-     "70.3%   ~274 ms   274 ms        30,100       10  27.4 ms    forward\n"),
+    ("96.0%   ~374 ms              30,300       10  37.4 ms  step\n"
+     "70.3%   ~274 ms   274 ms     30,100       10  27.4 ms    forward\n"),
     "575                    <untagged>\n",
     "1   30.0 ms      30  gemm\n",
     "100   200 ms      5.00 G    20000     500    40.0    40.0%          cuda  macro  gemm\n",
@@ -71,12 +73,13 @@ static const char *const text_parts[] = {
     "1,048,576        25%  grid 64x64, block 256, 48.0 KiB shared\n",
     "grid 8x8, block 256 [small grid]\n",
     "grid 0, block 8x8 [empty]\n",
-    "0 of 3 timed, 3 lost their reading\n\nNotes\n- Some totals are estimates. [estimated]\n",
+    "0 of 3 timed, 3 lost their reading\n\nThe run\n",
+    "\n\nNotes\n- Some totals are estimates. [estimated]\n",
 };
 
 START_TEST(text_has_every_section)
 {
-    const char *text = written(&profile, ".txt", NULL);
+    const char *text = written(&profile, ".txt", &full);
     for (size_t i = 0; i < KT_LENGTH(text_parts); i++)
         ck_assert_has(text, text_parts[i]);
 }
@@ -88,12 +91,13 @@ START_TEST(text_leaves_out_what_a_run_does_not_have)
     ck_assert_has(written(&profile, ".txt", NULL), "No kernels.");
 
     sample_add(&profile, (struct sample_calls){"only", 4, 4, 1500});
-    const char *text = written(&profile, ".txt", NULL);
+    const char *text = written(&profile, ".txt", &full);
     ck_assert_has(text, "#   Share    Total  Calls     Mean      p50      p99  Kernel\n"
                         "1  100.0%  6.00 us      4  1.50 us  1.50 us  1.50 us  only\n\n"
                         "Kernels in detail");
     ck_assert_has(text, "Timed     every call");
-    ck_assert(!strstr(text, "~") && !strstr(text, "bound") && !strstr(text, "UNFINISHED"));
+    ck_assert(!strstr(text, "~") && !strstr(text, "Finding") && !strstr(text, "Step") &&
+              !strstr(text, "Category") && !strstr(text, "UNFINISHED"));
 }
 END_TEST
 
@@ -105,7 +109,7 @@ START_TEST(an_unfinished_report_says_so)
 }
 END_TEST
 
-START_TEST(text_fits_120_columns_in_every_grouping)
+START_TEST(text_fits_its_page_in_every_grouping)
 {
     char wide[3001] = "";
     for (char *end = wide; end < wide + 3000;)
@@ -119,12 +123,20 @@ START_TEST(text_fits_120_columns_in_every_grouping)
                                      .dims = {{2147483647, 65535, 65535}, {16, 16, 4}, 49152},
                                      .site = {scope, 0, KT_LEVEL_MIDI}, .work = {1, 2, 3, 4}});
     kt_profile_note(ranks, "long", "%s", wide);
+    sample_copy(ranks, wide + 3, (struct kt_route){KT_HOST_TO_DEVICE, true}, 1234567, 1 << 20, 900);
+    sample_own(ranks, wide, (struct kt_origin){.line = wide, .module = wide, .op = wide}, 5, 3500);
+    for (size_t i = 0; _i % 2 == 0 && i < 2; i++) {
+        sample_steps(&ranks[i], 7, 1e14);
+        sample_idle(&ranks[i], (struct kt_idle){KT_IDLE_DRIVER, wide, wide, 1e14});
+    }
     replace_profile(merged(ranks, 2));
 
-    char *text = strdup(written(&profile, ".txt", &(struct kt_view_options){.grouping = _i}));
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        ck_assert_msg(kt_text_width(line) <= 120, "too wide: %s", line);
-    free(text);
+    for (size_t choice = 0; choice < 8; choice++) {
+        struct kt_view_options options = {choice & 1 ? KT_SORT_P50 : KT_SORT_TOTAL, _i,
+                                          .extent = choice & 2 ? KT_EVERYTHING : KT_LARGEST_ROWS,
+                                          .columns = choice & 4 ? 80 : 0};
+        assert_fits(written(&profile, ".txt", &options), choice & 4 ? 80 : 120, SIZE_MAX);
+    }
 }
 END_TEST
 
@@ -135,27 +147,13 @@ START_TEST(long_lists_end_with_the_sum_of_the_rest)
     for (uint32_t i = 1; i <= 10; i++)
         sample_add(&profile, (struct sample_calls){"shaped", 1, 1, 1000 * i, .dims = {{i, 1, 1}}});
 
-    const char *text = written(&profile, ".txt", NULL);
+    ck_assert_has(written(&profile, ".txt", NULL), "60.0%   111 us  ");
+    ck_assert_has(written(&profile, ".txt", NULL), "(111 more)\n");
+    const char *text = written(&profile, ".txt", &full);
     ck_assert_has(text, "5.5%  3.00 us      2  1.50 us  (2 more)\n");
     ck_assert_has(text, "(30 smaller ones");
-    ck_assert_has(text, "(81 more: `ktrace report --top 131`");
+    ck_assert_has(text, "(81 more: `--top 131`");
     ck_assert_has(written(&profile, ".md", NULL), "| *81 more* | 43.8% | 81.0 us |");
-}
-END_TEST
-
-START_TEST(the_summary_has_the_largest_kernels_and_the_notes)
-{
-    char text[4096] = "";
-    FILE *out = fmemopen(text, sizeof text, "w");
-    ck_assert(kt_report_summary(&profile, 2, out));
-    fclose(out);
-
-    ck_assert_has(text, "Model A");
-    ck_assert_has(text, "gemm\n");
-    ck_assert_has(text, "2.8%   11.0 ms");
-    ck_assert_has(text, "(4 more)\n");
-    ck_assert_has(text, "Some totals are estimates.");
-    ck_assert_lacks(text, "blur");
 }
 END_TEST
 
@@ -164,7 +162,7 @@ START_TEST(cpu_tasks_past_the_top_are_counted)
     struct kt_view_options options = {.top = 1};
     sample_add(&profile, (struct sample_calls){"save", 1, 1, 5, .device = 2});
 
-    ck_assert_has(written(&profile, ".txt", &options), "  (1 more)\n\nGPU scopes");
+    ck_assert_has(written(&profile, ".txt", &options), "  (1 more)\n\nGPU time by category");
     ck_assert_has(written(&profile, ".md", &options), "| *1 more* | - | - |");
 }
 END_TEST
@@ -276,9 +274,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, text_has_every_section);
     tcase_add_test(tests, text_leaves_out_what_a_run_does_not_have);
     tcase_add_test(tests, an_unfinished_report_says_so);
-    tcase_add_loop_test(tests, text_fits_120_columns_in_every_grouping, 0, KT_BY_COUNT);
+    tcase_add_loop_test(tests, text_fits_its_page_in_every_grouping, 0, KT_BY_COUNT);
     tcase_add_test(tests, long_lists_end_with_the_sum_of_the_rest);
-    tcase_add_test(tests, the_summary_has_the_largest_kernels_and_the_notes);
     tcase_add_test(tests, cpu_tasks_past_the_top_are_counted);
     tcase_add_test(tests, the_column_that_is_sorted_by_is_shown);
     tcase_add_test(tests, csv_starts_with_the_columns_of_nsight_systems);

@@ -112,6 +112,7 @@ START_TEST(per_step_a_group_has_its_part_of_each_kernels_steps)
     give_origins();
     sample_find(&profile, "k<1>")->in_steps = (struct kt_in_steps){8, 125};
     sample_find(&profile, "k<2>")->in_steps = (struct kt_in_steps){50, 150};
+    profile.steps.measured = 2;
     ck_assert(kt_view_make(&view, &profile,
                            &(struct kt_view_options){.grouping = KT_BY_LINE, .per_step = true}));
     ck_assert_str_eq(view.rows[0].name, "a.py:1 f");

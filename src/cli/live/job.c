@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "cli/files.h"
+#include "report/derive.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -178,7 +179,7 @@ static void add_steps(struct kt_job *job, const struct kt_job_source *source)
 static void add_source(struct kt_job *job, const struct kt_job_source *source, struct kt_map *rows)
 {
     if (!job->processes++) {
-        job->program = source->process.command ? source->process.command : source->process.program;
+        job->program = kt_title_of(&source->process);
         job->device = source->device;
     }
     add_steps(job, source);

@@ -1,5 +1,6 @@
 #include "report/analysis/overview.h"
 
+#include "report/derive.h"
 #include "report/names/category.h"
 
 #include <string.h>
@@ -27,10 +28,8 @@ bool kt_telling_view_make(struct kt_view *view, const struct kt_profile *profile
 
 bool kt_overview_make(struct kt_overview *overview, const struct kt_profile *profile)
 {
-    const struct kt_process *process = &profile->process;
-
     *overview = (struct kt_overview){
-        .title = process->command ? process->command : process->program,
+        .title = kt_title_of(&profile->process),
         .split = kt_time_split_of(profile),
         .straggler = kt_straggler_of(profile),
         .findings = kt_findings_of(profile),

@@ -10,6 +10,6 @@ bool kt_write_folded(const struct kt_view *view, FILE *out);
 bool kt_write_prometheus(const struct kt_view *view, FILE *out);
 bool kt_write_trace(const struct kt_view *view, FILE *out);
 bool kt_write_text(const struct kt_view *view, FILE *out);
-bool kt_write_summary(const struct kt_view *view, FILE *out);
+bool kt_write_summary(const struct kt_view *view, size_t most_lines, FILE *out);
 bool kt_write_csv(const struct kt_view *view, FILE *out);
 bool kt_write_markdown(const struct kt_view *view, FILE *out);

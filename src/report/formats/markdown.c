@@ -1,16 +1,16 @@
-/* The overview, the main table and the notes, short enough for a pull request. */
+/* The first screen, the main table and the notes, short enough for a pull request. */
 #include "report/derive.h"
 #include "report/failure/section.h"
 #include "report/formats/formats.h"
-#include "report/formats/overview.h"
+#include "report/formats/headlines.h"
 #include "report/names/safe.h"
 #include "report/names/shorten.h"
 
 #include <math.h>
 
-enum { USUAL_ROWS = 50, NAME_COLUMNS = 80 };
+enum { USUAL_ROWS = 50, LINE_ROWS = 5, NAME_COLUMNS = 80 };
 
-static bool put_overview_line(const char *label, const char *text, void *out)
+static bool put_sentence(const char *label, const char *text, void *out)
 {
     fprintf(out, *label ? "- **%s:** " : "### %s", label);
     kt_markdown_put(text, out);
@@ -20,15 +20,13 @@ static bool put_overview_line(const char *label, const char *text, void *out)
 
 static bool shows_steps(const struct kt_view *view, bool on_gpu)
 {
-    return on_gpu && view->profile->steps.measured;
+    return on_gpu && view->options.per_step;
 }
 
 static void put_per_step(const struct kt_view *view, const struct kt_row *row, FILE *out)
 {
-    double steps = (double)view->profile->steps.measured;
-    fprintf(out, " | %s | %s",
-            kt_duration(row->has_total ? row->in_steps.total_ns / steps : NAN).text,
-            kt_mean_count((double)row->in_steps.calls / steps).text);
+    fprintf(out, " | %s | %s", kt_duration(kt_row_ns(view, row)).text,
+            kt_mean_count((double)row->in_steps.calls / view->steps).text);
 }
 
 static void put_amount(const struct kt_kernel_row *row, FILE *out)
@@ -69,68 +67,63 @@ static void put_row(const struct kt_view *view, const struct kt_row *row, const 
             kt_duration(times.p50_ns).text, kt_duration(times.p99_ns).text);
 }
 
-static void put_table(const struct kt_view *view, bool of_cpu, char *const *labels, FILE *out)
+static void put_rest(struct kt_rest rest, bool has_steps, FILE *out)
 {
-    size_t first = of_cpu ? view->gpu_row_count : 0;
-    size_t end = of_cpu ? view->row_count : view->gpu_row_count;
-    size_t rest_count = of_cpu ? view->hidden_cpu_count : view->hidden_count;
-    double rest_ns = of_cpu ? NAN : view->hidden_ns;
-    double rest_in_steps_ns = view->hidden_in_steps_ns;
-    bool has_steps = shows_steps(view, !of_cpu);
-    if (first == end)
+    if (!rest.count)
         return;
+    fprintf(out, "| *%s more* | %s |", kt_count(rest.count).text, kt_percent(rest.share).text);
+    if (has_steps)
+        fprintf(out, " %s | |", kt_duration(rest.ns_per_step).text);
+    fprintf(out, " %s | | | | |\n", kt_duration(rest.total_ns).text);
+}
 
+static bool put_table(const struct kt_view *view, bool of_cpu, size_t most, FILE *out)
+{
+    size_t count = of_cpu ? view->row_count - view->gpu_row_count : view->gpu_row_count;
+    size_t listed = count < most ? count : most;
+    bool has_steps = shows_steps(view, !of_cpu), has_waiting = false;
+    if (!count)
+        return true;
+
+    const struct kt_row *rows = view->rows + (of_cpu ? view->gpu_row_count : 0);
+    char **labels = KT_SHORTEN_ROWS(rows, listed, NAME_COLUMNS);
+    if (!labels)
+        return false;
     fprintf(out, "\n| %s | Share |%s Total | Calls | Mean | p50 | p99 |\n",
             of_cpu ? "CPU task" : kt_name_title(view), has_steps ? " Per step | Calls/step |" : "");
     fprintf(out, "| :-- | --: |%s --: | --: | --: | --: | --: |\n",
             has_steps ? " --: | --: |" : "");
-    for (size_t i = first; i < end; i++) {
-        if (view->options.top || i - first < USUAL_ROWS) {
-            put_row(view, &view->rows[i], labels[i], out);
-        } else {
-            rest_count++;
-            rest_ns += view->rows[i].stats.total_ns;
-            rest_in_steps_ns += view->rows[i].in_steps.total_ns;
-        }
+    for (size_t i = 0; i < listed; i++) {
+        put_row(view, &rows[i], labels[i], out);
+        has_waiting |= kt_stats_include_waiting(&rows[i].stats);
     }
-    if (!rest_count)
-        return;
-    fprintf(out, "| *%s more* | %s |", kt_count(rest_count).text,
-            kt_percent((has_steps && view->options.per_step ? rest_in_steps_ns : rest_ns) /
-                       view->whole_ns)
-                .text);
-    if (has_steps)
-        fprintf(out, " %s | |",
-                kt_duration(rest_in_steps_ns / (double)view->profile->steps.measured).text);
-    fprintf(out, " %s | | | | |\n", kt_duration(rest_ns).text);
-}
-
-static void explain_waiting(const struct kt_view *view, FILE *out)
-{
-    for (size_t i = 0; i < view->gpu_row_count && (view->options.top || i < USUAL_ROWS); i++) {
-        if (kt_stats_include_waiting(&view->rows[i].stats)) {
-            fputs("\nA marked row's " KT_WAITING_MEANING ".\n", out);
-            return;
-        }
-    }
+    put_rest(of_cpu ? (struct kt_rest){view->hidden_cpu_count + count - listed, NAN, NAN, NAN}
+                    : kt_rest_of(view, listed),
+             has_steps, out);
+    if (has_waiting)
+        fputs("\nA marked row's " KT_WAITING_MEANING ".\n", out);
+    kt_names_free(labels);
+    return true;
 }
 
 bool kt_write_markdown(const struct kt_view *view, FILE *out)
 {
     const struct kt_profile *profile = view->profile;
-    char **labels = KT_SHORTEN_ROWS(view->rows, view->row_count, NAME_COLUMNS);
-    bool written = labels && kt_put_failure_markdown(&profile->failure, out) &&
-                   kt_overview(profile, false, (struct kt_overview_sink){put_overview_line, out});
+    const struct kt_view_options *options = &view->options;
+    struct kt_sentence_sink sink = {put_sentence, out};
+    struct kt_overview overview;
+    size_t most = options->top || options->extent == KT_EVERYTHING ? SIZE_MAX : USUAL_ROWS;
+    bool with_lines = options->grouping == KT_BY_KERNEL && !options->include && !options->exclude;
 
-    if (written) {
-        put_table(view, false, labels, out);
-        explain_waiting(view, out);
-        put_table(view, true, labels, out);
-    }
-    for (size_t i = 0; i < profile->note_count; i++) {
-        fputs(i ? "" : "\n", out);
-        put_overview_line("Note", profile->notes[i].message, out);
-    }
-    kt_names_free(labels);
+    bool written = kt_overview_make(&overview, profile) &&
+                   kt_put_failure_markdown(&profile->failure, out) &&
+                   kt_say_headlines(view, &overview, (struct kt_headline_limits){0}, sink) &&
+                   (!with_lines || put_table(&overview.lines, false, LINE_ROWS, out)) &&
+                   put_table(view, false, most, out) && put_table(view, true, most, out);
+    putc('\n', out);
+    written = written && kt_say_run_facts(profile, sink);
+    for (size_t i = 0; i < profile->note_count; i++)
+        put_sentence("Note", profile->notes[i].message, out);
+    kt_overview_free(&overview);
     return written;
 }

@@ -1,4 +1,5 @@
-report_sources += files('csv.c', 'folded.c', 'markdown.c', 'overview.c', 'trace.c')
+report_sources += files('csv.c', 'folded.c', 'headlines.c', 'markdown.c', 'run_facts.c',
+  'sentence.c', 'trace.c')
 
 subdir('prometheus')
 subdir('text')

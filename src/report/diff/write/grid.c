@@ -7,12 +7,13 @@
 
 #include <math.h>
 
-enum { MARKDOWN_NAME_COLUMNS = 80, GAP = 2 };
+enum { MARKDOWN_NAME_COLUMNS = 80, GAP = 2, LEAST_NAME_COLUMNS = 24, OWN_LINE_COLUMN = 7 };
 
 struct layout {
     size_t columns;
     int widths[KT_GRID_COLUMNS], name_column;
-    char **names; /* For each line, its name and then its former one. */
+    bool name_has_own_line; /* On a narrow terminal. */
+    char **names;           /* For each line, its name and then its former one. */
 };
 
 void kt_grid_add(struct kt_grid *grid, const struct kt_grid_line *line)
@@ -38,7 +39,7 @@ static char **shorten_names(const struct kt_grid *grid, size_t columns)
     return shortened;
 }
 
-static struct layout layout_of(const struct kt_grid *grid, bool is_markdown)
+static struct layout layout_of(const struct kt_grid *grid, const struct kt_page *page)
 {
     struct layout layout = {0};
 
@@ -49,9 +50,12 @@ static struct layout layout_of(const struct kt_grid *grid, bool is_markdown)
         layout.widths[layout.columns] = (int)width;
         layout.name_column += (int)width + GAP;
     }
+    layout.name_has_own_line = (size_t)layout.name_column + LEAST_NAME_COLUMNS > page->columns;
+    if (layout.name_has_own_line)
+        layout.name_column = OWN_LINE_COLUMN;
     layout.names =
-        shorten_names(grid, is_markdown ? MARKDOWN_NAME_COLUMNS
-                                        : (size_t)fmax(KT_PAGE_COLUMNS - layout.name_column, 0));
+        shorten_names(grid, page->is_markdown ? MARKDOWN_NAME_COLUMNS
+                                              : page->columns - (size_t)layout.name_column);
     return layout;
 }
 
@@ -66,6 +70,8 @@ static void put_text_line(const struct layout *layout, const struct kt_grid_line
             line->cells[0].text);
     for (size_t i = 1; i < columns; i++)
         fprintf(page->out, "%*s", GAP + layout->widths[i], line->cells[i].text);
+    if (*name && layout->name_has_own_line)
+        fprintf(page->out, "\n%*s", layout->name_column - GAP, "");
     fprintf(page->out, "%*s%s%s\n", *name ? GAP : 0, "", name,
             kt_colour_off(page->colour, line->colour));
 }
@@ -119,7 +125,7 @@ static void put_headings(const struct kt_grid *grid, const struct layout *layout
 
 static bool put_lines(const struct kt_grid *grid, const struct kt_page *page)
 {
-    struct layout layout = layout_of(grid, page->is_markdown);
+    struct layout layout = layout_of(grid, page);
     if (!layout.names)
         return false;
 

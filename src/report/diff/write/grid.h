@@ -26,6 +26,7 @@ struct kt_grid {
 struct kt_page {
     FILE *out;
     bool is_markdown, colour;
+    size_t columns;
 };
 
 void kt_grid_add(struct kt_grid *grid, const struct kt_grid_line *line);

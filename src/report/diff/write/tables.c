@@ -39,7 +39,8 @@ static struct kt_figure word(const char *text)
 static bool put_note(const struct sheet *sheet, const char *note)
 {
     if (!sheet->page.is_markdown)
-        return kt_put_wrapped(sheet->page.out, "", 0, "%s", note);
+        return kt_put_wrapped(&(struct kt_text_page){sheet->page.out, sheet->page.columns}, "", 0,
+                              "%s", note);
     fputs("- ", sheet->page.out);
     kt_markdown_put(note, sheet->page.out);
     putc('\n', sheet->page.out);
@@ -51,7 +52,8 @@ static bool put_opening(const struct sheet *sheet)
     static const char *const headings[KT_SIDE_COUNT] = {"Before", "After"};
     const struct kt_diff *diff = sheet->diff;
     FILE *out = sheet->page.out;
-    bool written = kt_put_wrapped(out, "", 0, "%s", diff->summary);
+    bool written = kt_put_wrapped(&(struct kt_text_page){out, sheet->page.columns}, "", 0, "%s",
+                                  diff->summary);
 
     putc('\n', out);
     for (size_t i = 0; i < KT_SIDE_COUNT; i++) {
@@ -327,7 +329,8 @@ static bool put_body(struct sheet *sheet)
 
 bool kt_diff_write_text(const struct kt_diff *diff, const struct kt_diff_style *style, FILE *out)
 {
-    struct sheet sheet = {diff, {out, .colour = style->colour}, style->top};
+    size_t columns = style->columns ? style->columns : KT_PAGE_COLUMNS;
+    struct sheet sheet = {diff, {out, .colour = style->colour, .columns = columns}, style->top};
     bool written = put_body(&sheet);
     put_rulings(&sheet);
     return written;
@@ -336,7 +339,7 @@ bool kt_diff_write_text(const struct kt_diff *diff, const struct kt_diff_style *
 bool kt_diff_write_markdown(const struct kt_diff *diff, const struct kt_diff_style *style,
                             FILE *out)
 {
-    struct sheet sheet = {diff, {out, .is_markdown = true}, style->top};
+    struct sheet sheet = {diff, {out, .is_markdown = true, .columns = KT_PAGE_COLUMNS}, style->top};
     put_rulings(&sheet);
     return put_body(&sheet);
 }

@@ -9,6 +9,7 @@
 struct kt_diff_style {
     size_t top; /* The most rows of each verdict, failures aside; 0 is all. */
     bool colour;
+    size_t columns; /* Of the text; 0 is the usual. */
 };
 
 bool kt_diff_write_text(const struct kt_diff *diff, const struct kt_diff_style *style, FILE *out);

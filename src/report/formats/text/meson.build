@@ -1,1 +1,2 @@
-report_sources += files('details.c', 'layout.c', 'sections.c', 'text.c', 'tree.c')
+report_sources += files('details.c', 'layout.c', 'ranks.c', 'rows.c', 'step_tables.c', 'summary.c',
+  'text.c', 'tree.c', 'work.c')

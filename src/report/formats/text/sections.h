@@ -1,21 +1,28 @@
-/* The parts of the text report after its main table. Each writes nothing when it has nothing to
- * say, and is false when memory ran out. */
+/* The parts of the text report. Each writes nothing when it has nothing to say, and is false when
+ * memory ran out. `most` bounds the rows that it lists. */
 #pragma once
 
-#include "report/view.h"
+#include "report/formats/headlines.h"
+#include "report/formats/text/layout.h"
 
-#include <stdio.h>
+/* The view's GPU rows: per step where it has that, and then the sum of the rest. */
+bool kt_put_gpu_rows(const struct kt_view *view, size_t most, const char *heading,
+                     const struct kt_text_page *page);
+/* The same with no marks and no legend, for a table beside the main one. */
+bool kt_put_plain_rows(const struct kt_view *view, size_t most, const char *heading,
+                       const struct kt_text_page *page);
+bool kt_put_cpu_rows(const struct kt_view *view, size_t most, const struct kt_text_page *page);
+/* Says so when the view has no rows. */
+void kt_put_absence(const struct kt_view *view, const struct kt_text_page *page);
+
+bool kt_put_operations(const struct kt_view *view, size_t most, const struct kt_text_page *page);
+bool kt_put_idle(const struct kt_profile *profile, size_t most, const struct kt_text_page *page);
+bool kt_put_frames(const struct kt_view *view, size_t most, const struct kt_text_page *page);
 
 /* Of profile->scopes or profile->stacks. */
-bool kt_put_tree(const struct kt_profile *profile, const struct kt_tree *tree, FILE *out);
+bool kt_put_tree(const struct kt_profile *profile, const struct kt_tree *tree, size_t most,
+                 const struct kt_text_page *page);
 
-bool kt_put_frames(const struct kt_view *view, FILE *out);
-bool kt_put_work(const struct kt_view *view, FILE *out);
-bool kt_put_ranks(const struct kt_view *view, FILE *out);
-bool kt_put_details(const struct kt_view *view, FILE *out);
-
-/* How many of the view's GPU rows a section lists: as many as the user asked for, or `usual`. */
-static inline size_t kt_rows_to_list(const struct kt_view *view, size_t usual)
-{
-    return view->options.top || view->gpu_row_count < usual ? view->gpu_row_count : usual;
-}
+bool kt_put_work(const struct kt_view *view, size_t most, const struct kt_text_page *page);
+bool kt_put_ranks(const struct kt_view *view, size_t most, const struct kt_text_page *page);
+bool kt_put_details(const struct kt_view *view, size_t most, const struct kt_text_page *page);

@@ -1,188 +1,149 @@
-/* The text report and its short form: the overview, the main tables and the notes. */
-#include "report/derive.h"
+/* The text report: the first screen, then a section for each thing that the run has. */
 #include "report/failure/section.h"
 #include "report/formats/formats.h"
-#include "report/formats/overview.h"
-#include "report/formats/text/layout.h"
 #include "report/formats/text/sections.h"
 
-#include <string.h>
-
-enum { LABEL_COLUMNS = 10 };
-
-enum mark { SMALL, INDIRECT, EMPTY, GROUPED, WAITING, MARK_COUNT };
-
-static const struct {
-    char letter;
-    const char *meaning;
-} marks[MARK_COUNT] = {
-    [SMALL] = {'s', "most grids are too small to fill the GPU"},
-    [INDIRECT] = {'i', "has indirect dispatches"},
-    [EMPTY] = {'e', "has empty dispatches"},
-    [GROUPED] = {'g', "has calls whose time is in a graph's or a group's row"},
-    [WAITING] = {'w', KT_WAITING_MEANING},
+/* The most rows of each table. */
+struct limits {
+    size_t lines, main, groups, others, nodes, details;
 };
 
-static bool put_overview_line(const char *label, const char *text, void *out)
+static struct limits limits_of(const struct kt_view_options *options)
 {
-    return kt_put_wrapped(out, label, *label ? LABEL_COLUMNS : 0, "%s", text);
+    static const struct limits usual = {5, 20, 50, 10, 15, 50};
+    static const struct limits full = {50, SIZE_MAX, SIZE_MAX, 20, 100, 50};
+    struct limits limits = options->extent == KT_EVERYTHING ? full : usual;
+    size_t top = options->top;
+
+    return top ? (struct limits){top, top, top, top, top < limits.nodes ? limits.nodes : top, top}
+               : limits;
 }
 
-/* A bit for each mark that the row earns. */
-static unsigned marks_of(const struct kt_profile *profile, const struct kt_row *row)
+static bool put_first_screen(const struct kt_view *view, const struct kt_overview *overview,
+                             struct limits limits, bool with_lines, const struct kt_text_page *page)
 {
-    unsigned found = (unsigned)(row->stats.grouped > 0) << GROUPED;
-    uint64_t small_calls = 0;
+    enum kt_grouping grouping = view->options.grouping;
+    size_t most = grouping == KT_BY_KERNEL ? limits.main : limits.groups;
+    const char *heading = view->has_operations && grouping == KT_BY_KERNEL
+                              ? "Kernels and other GPU work"
+                              : kt_groupings[grouping].heading;
 
-    found |= (unsigned)kt_stats_include_waiting(&row->stats) << WAITING;
-    for (size_t i = 0; row->kernel && i < row->kernel->shape_count; i++) {
-        const struct kt_shape_row *shape = &row->kernel->shapes[i];
-        if (row->shape && row->shape != shape)
-            continue;
-        found |= (unsigned)((shape->dims.flags & KT_SHAPE_INDIRECT) != 0) << INDIRECT;
-        found |= (unsigned)kt_shape_is_empty(&shape->dims) << EMPTY;
-        if (kt_shape_underfills(&shape->dims, &profile->devices[row->first->device]))
-            small_calls += shape->stats.calls;
-    }
-    return found | (unsigned)(small_calls > row->stats.calls / 2) << SMALL;
-}
-
-static struct kt_figure letters_of(unsigned found)
-{
-    struct kt_figure letters = {0};
-    for (size_t i = 0; i < MARK_COUNT; i++)
-        if (found & 1U << i)
-            letters.text[strlen(letters.text)] = marks[i].letter;
-    return letters;
-}
-
-/* The main table shows two readings beside the mean: the last is the one that it is sorted by. */
-static const char *last_reading(enum kt_sort sort, const struct kt_times *times, double *ns)
-{
-    *ns = sort == KT_SORT_MIN ? times->min_ns : sort == KT_SORT_MAX ? times->max_ns : times->p99_ns;
-    return sort == KT_SORT_MIN ? "Min" : sort == KT_SORT_MAX ? "Max" : "p99";
-}
-
-static void add_gpu_row(struct kt_table *table, const struct kt_view *view, size_t index)
-{
-    const struct kt_row *row = &view->rows[index];
-    struct kt_times times = kt_times_of(&row->stats, row->has_total);
-    enum kt_sort sort = view->options.sort;
-    bool with_readings = !kt_groupings[view->options.grouping].divides;
-    double last_ns;
-
-    last_reading(sort, &times, &last_ns);
-    /* A shape takes the room of the readings, unless they are what was asked for. */
-    if (row->shape)
-        with_readings = sort >= KT_SORT_MIN && sort <= KT_SORT_P99;
-    kt_table_add(table, row->name, 0, "%zu\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", index + 1,
-                 kt_percent(row->share).text, kt_total_figure(times.total_ns, row->estimated).text,
-                 kt_margin_figure(&row->stats).text, kt_count(row->stats.calls).text,
-                 kt_duration(times.mean_ns).text,
-                 with_readings ? kt_duration(times.p50_ns).text : "",
-                 with_readings ? kt_duration(last_ns).text : "",
-                 view->spans_devices ? kt_figure("%u", row->first->device).text : "",
-                 letters_of(marks_of(view->profile, row)).text,
-                 row->shape ? kt_shape_brief(&row->shape->dims).text : "");
-}
-
-static bool put_legend(const struct kt_view *view, FILE *out)
-{
-    char legend[4 * KT_PAGE_COLUMNS] = "", *end = legend;
-    unsigned found = 0;
-    bool estimated = false;
-
-    for (size_t i = 0; i < view->gpu_row_count; i++) {
-        found |= marks_of(view->profile, &view->rows[i]);
-        estimated |= view->rows[i].estimated;
-    }
-    if (estimated)
-        end = stpcpy(end, "; ~ estimated from a sample, +- its 95% interval");
-    for (size_t i = 0; i < MARK_COUNT; i++)
-        if (found & 1U << i)
-            end += sprintf(end, "; %c %s", marks[i].letter, marks[i].meaning);
-    return end == legend || kt_put_wrapped(out, "", 0, "(%s)", legend + strlen("; "));
-}
-
-static bool put_gpu_rows(const struct kt_view *view, bool with_heading, FILE *out)
-{
-    char titles[KT_PAGE_COLUMNS];
-    struct kt_table table = {titles};
-    double unused_ns, gpu_ns = view->whole_ns;
-
-    snprintf(titles, sizeof titles,
-             "#\tShare\tTotal\t<\tCalls\tMean\tp50\t%s\tDev\t<\t<Grid / block / shared\t%s",
-             last_reading(view->options.sort, &(struct kt_times){0}, &unused_ns),
-             kt_name_title(view));
-    for (size_t i = 0; i < view->gpu_row_count; i++)
-        add_gpu_row(&table, view, i);
-
-    struct kt_figure rest = kt_figure("(%s more)", kt_count(view->hidden_count).text);
-    if (view->hidden_count)
-        kt_table_add(&table, rest.text, 0, "\t%s\t%s", kt_percent(view->hidden_ns / gpu_ns).text,
-                     kt_duration(view->hidden_ns).text);
-    return kt_table_put(&table, with_heading ? kt_groupings[view->options.grouping].heading : NULL,
-                        out) &&
-           put_legend(view, out);
-}
-
-static bool put_cpu_rows(const struct kt_view *view, FILE *out)
-{
-    struct kt_table table = {"Share\tTotal\tCalls\tMean\tMin\tp50\tp99\tMax\t<Backend\tTask"};
-
-    for (size_t i = view->gpu_row_count; i < view->row_count; i++) {
-        const struct kt_row *row = &view->rows[i];
-        struct kt_times times = kt_times_of(&row->stats, row->has_total);
-        kt_table_add(&table, row->name, 0, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
-                     kt_percent(row->share).text,
-                     kt_total_figure(times.total_ns, row->estimated).text,
-                     kt_count(row->stats.calls).text, kt_duration(times.mean_ns).text,
-                     kt_duration(times.min_ns).text, kt_duration(times.p50_ns).text,
-                     kt_duration(times.p99_ns).text, kt_duration(times.max_ns).text,
-                     kt_plain_cell(row->kernel ? row->kernel->backend : NULL).text);
-    }
-    struct kt_figure rest = kt_figure("(%s more)", kt_count(view->hidden_cpu_count).text);
-    if (view->hidden_cpu_count)
-        kt_table_add(&table, rest.text, 0, "%s", "");
-    return kt_table_put(&table, "CPU tasks", out);
-}
-
-static bool put_notes(const struct kt_profile *profile, bool brief, FILE *out)
-{
-    bool written = true;
-    if (profile->note_count && !brief)
-        fputs("\nNotes\n", out);
-    for (size_t i = 0; written && i < profile->note_count; i++)
-        written = kt_put_wrapped(out, brief ? "Note" : "-", brief ? LABEL_COLUMNS : 2, "%s [%s]",
-                                 profile->notes[i].message, profile->notes[i].code);
-    return written;
-}
-
-static bool put_overview(const struct kt_view *view, bool brief, FILE *out)
-{
     bool written =
-        kt_overview(view->profile, brief, (struct kt_overview_sink){put_overview_line, out});
-    if (!view->row_count)
-        fputs(view->profile->kernel_count ? "No kernel matches.\n" : "No kernels.\n", out);
+        kt_say_headlines(view, overview, (struct kt_headline_limits){0}, kt_sink_to(page));
+    kt_put_absence(view, page);
+    return written &&
+           (!with_lines || kt_put_plain_rows(&overview->lines, limits.lines,
+                                             kt_groupings[KT_BY_LINE].heading, page)) &&
+           kt_put_gpu_rows(view, most, heading, page);
+}
+
+/* The main table again, by the whole run and with its percentiles. */
+static bool put_whole_run(const struct kt_view *view, const struct kt_text_page *page)
+{
+    struct kt_view_options options = view->options;
+    struct kt_view whole;
+    if (!options.per_step)
+        return true;
+
+    options.per_step = false;
+    bool written = kt_view_make(&whole, view->profile, &options) &&
+                   kt_put_gpu_rows(&whole, SIZE_MAX, "Over the whole run", page);
+    kt_view_free(&whole);
     return written;
 }
 
-bool kt_write_summary(const struct kt_view *view, FILE *out)
+static bool put_owners(const struct kt_profile *profile, enum kt_grouping grouping, size_t most,
+                       const struct kt_text_page *page)
 {
-    return put_overview(view, true, out) && put_gpu_rows(view, false, out) &&
-           put_cpu_rows(view, out) && put_notes(view->profile, true, out);
+    struct kt_view owners;
+    bool written =
+        kt_telling_view_make(&owners, profile,
+                             &(struct kt_view_options){.grouping = grouping, .per_step = true}) &&
+        kt_put_plain_rows(&owners, most, kt_groupings[grouping].heading, page);
+    kt_view_free(&owners);
+    return written;
+}
+
+/* The sections that no filter of kernels applies to. */
+static bool put_run_tables(const struct kt_profile *profile, const struct kt_overview *overview,
+                           struct limits limits, const struct kt_text_page *page)
+{
+    return kt_put_idle(profile, limits.others, page) &&
+           kt_put_plain_rows(&overview->categories, SIZE_MAX, kt_groupings[KT_BY_CATEGORY].heading,
+                             page) &&
+           put_owners(profile, KT_BY_MODULE, limits.others, page) &&
+           put_owners(profile, KT_BY_OP, limits.others, page) &&
+           kt_put_tree(profile, &profile->scopes, limits.nodes, page) &&
+           kt_put_tree(profile, &profile->stacks, limits.nodes, page);
+}
+
+static bool put_kernel_tables(const struct kt_view *view, struct limits limits,
+                              const struct kt_text_page *page)
+{
+    bool is_full = view->options.extent == KT_EVERYTHING;
+
+    return ((view->options.per_step && !is_full) || kt_put_frames(view, limits.others, page)) &&
+           kt_put_work(view, is_full ? limits.main : limits.others, page) &&
+           kt_put_ranks(view, limits.others, page) &&
+           (!is_full || kt_put_details(view, limits.details, page));
+}
+
+static bool put_ending(const struct kt_profile *profile, const struct kt_text_page *page)
+{
+    bool has_facts = profile->frames.calls;
+    for (size_t i = 0; i < profile->device_count; i++)
+        has_facts |= kt_apis[profile->devices[i].api].on_gpu;
+    if (has_facts)
+        fputs("\nThe run\n", page->out);
+    bool written = kt_say_run_facts(profile, kt_sink_to(page));
+
+    if (profile->note_count)
+        fputs("\nNotes\n", page->out);
+    for (size_t i = 0; written && i < profile->note_count; i++)
+        written = kt_put_wrapped(page, "-", 2, "%s [%s]", profile->notes[i].message,
+                                 profile->notes[i].code);
+    return written;
+}
+
+static bool put_report(const struct kt_view *view, const struct kt_overview *overview,
+                       const struct kt_text_page *page)
+{
+    const struct kt_view_options *options = &view->options;
+    struct limits limits = limits_of(options);
+    bool is_full = options->extent == KT_EVERYTHING;
+    /* A grouping asks to look past single kernels, and a filter past the rest of the run. */
+    bool by_kernel = options->grouping == KT_BY_KERNEL;
+    bool of_run = by_kernel && (is_full || (!options->include && !options->exclude));
+
+    bool written = kt_put_failure_text(&view->profile->failure, page->out) &&
+                   put_first_screen(view, overview, limits, of_run, page) &&
+                   (!is_full || put_whole_run(view, page)) &&
+                   (!by_kernel || kt_put_operations(view, limits.others, page)) &&
+                   kt_put_cpu_rows(view, limits.main, page) &&
+                   (!of_run || put_run_tables(view->profile, overview, limits, page)) &&
+                   (!by_kernel || put_kernel_tables(view, limits, page)) &&
+                   put_ending(view->profile, page);
+    if (!is_full && view->profile->kernel_count)
+        fputs(
+            "\nFor more: ktrace report FILE.json --full | --kernel REGEX | --group BY | --top N\n",
+            page->out);
+    return written;
 }
 
 bool kt_write_text(const struct kt_view *view, FILE *out)
 {
-    const struct kt_profile *profile = view->profile;
-    bool written = kt_put_failure_text(&profile->failure, out) && put_overview(view, false, out) &&
-                   put_gpu_rows(view, true, out) && put_cpu_rows(view, out);
+    const struct kt_view_options *options = &view->options;
+    struct kt_text_page page = {out, options->columns ? options->columns : KT_PAGE_COLUMNS,
+                                options->extent == KT_EVERYTHING};
+    struct kt_overview overview;
 
-    /* The other sections speak of single kernels, which a grouping asks to look past. */
-    if (view->options.grouping == KT_BY_KERNEL)
-        written = written && kt_put_tree(profile, &profile->scopes, out) &&
-                  kt_put_frames(view, out) && kt_put_work(view, out) && kt_put_ranks(view, out) &&
-                  kt_put_tree(profile, &profile->stacks, out) && kt_put_details(view, out);
-    return written && put_notes(profile, false, out);
+    if (options->extent == KT_DETAILS_ONLY) {
+        bool written = kt_say_title(view->profile, 0, kt_sink_to(&page));
+        kt_put_absence(view, &page);
+        return written && kt_put_details(view, limits_of(options).details, &page) &&
+               kt_put_cpu_rows(view, SIZE_MAX, &page);
+    }
+    bool written = kt_overview_make(&overview, view->profile) && put_report(view, &overview, &page);
+    kt_overview_free(&overview);
+    return written;
 }
