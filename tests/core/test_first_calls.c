@@ -74,7 +74,9 @@ END_TEST
 START_TEST(a_larger_grid_that_ran_only_first_is_priced_by_its_size)
 {
     first_call(shape_of("a", 100), (struct kt_site){0}, 1000 * MS);
-    later_calls(shape_of("a", 2), 10, MS);
+    later_calls(shape_of("a", 2), 1, MS);
+    shape_of("a", 2)->sampler.launches = 1;
+    later_calls(kt_shape_variant(shape_of("a", 2), 7), 9, MS);
 
     const struct kt_stats *stats = stats_of_a();
     ck_assert(stats->total_ns == 60 * MS && stats->compile_ns == 950 * MS);

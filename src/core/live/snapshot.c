@@ -49,10 +49,10 @@ static void copy_family(struct family_copy *copy, struct kt_shape *family)
             (struct variant_copy){variant, {variant->time, variant->launch}};
 }
 
-static double workgroups_of(const struct kt_shape *shape)
+static double workgroups_of(const struct family_copy *family)
 {
-    const uint32_t *grid = shape->dims.grid;
-    return shape->dims.flags & KT_SHAPE_SIZED ? 0 : (double)grid[0] * grid[1] * grid[2];
+    const struct kt_dims *dims = &family->variants[0].live->dims;
+    return dims->flags & KT_SHAPE_SIZED ? 0 : (double)dims->grid[0] * dims->grid[1] * dims->grid[2];
 }
 
 static void add_peers(struct estimates *peers, const struct family_copy *family)
@@ -61,7 +61,7 @@ static void add_peers(struct estimates *peers, const struct family_copy *family)
         const struct kt_estimate *time = &family->variants[i].own.time;
         kt_moments_merge(&peers->workgroups,
                          (struct kt_moments){time->certain.weight + time->sampled.weight,
-                                             workgroups_of(family->variants[i].live)});
+                                             workgroups_of(family)});
         kt_estimate_merge(&peers->time, time);
         kt_estimate_merge(&peers->launch, &family->variants[i].own.launch);
     }
@@ -74,7 +74,7 @@ static double set_compiling_apart(struct family_copy *family, const struct estim
                                   struct estimates *peers)
 {
     struct kt_estimate typical = peers->time;
-    double compile_ns = 0, groups = workgroups_of(family->variants[0].live);
+    double compile_ns = 0, groups = workgroups_of(family);
 
     if (peers->workgroups.mean > 0 && groups > peers->workgroups.mean)
         kt_estimate_scale(&typical, groups / peers->workgroups.mean);
