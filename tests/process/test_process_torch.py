@@ -60,6 +60,18 @@ kernels = {event.key: event.count for event in profiler.key_averages()
 print(json.dumps({"check": check, "kernels": kernels}))
 """
 
+OUT_OF_RANGE = """import torch
+x = torch.ones(1 << 24, device="cuda")
+bad = torch.tensor([1 << 30], device="cuda")
+x[bad * 0], x.sin_(), x.cos_(), torch.cuda.synchronize()
+for step in range(500):
+    x.sin_()
+    if step == 136:
+        x[bad]
+    x.cos_()
+print(x.sum().item())
+"""
+
 
 def sine_calls(calls):
     return sum(count for name, count in calls.items() if "sin_kernel" in name)
@@ -106,3 +118,16 @@ def test_torch_profiler_and_ktrace_both_give_their_result(tmp_path):
     assert beside["kernels"] == alone["kernels"]
     assert sine_calls(result.calls) == sine_calls(beside["kernels"]) == 10
     assert "cuda-cupti" in result.notes
+
+
+@pytest.mark.parametrize("mark", [0, 1])
+def test_an_index_out_of_range_is_traced_to_its_line(tmp_path, mark):
+    (tmp_path / "job.py").write_text(OUT_OF_RANGE)
+    result = harness.run([sys.executable, "job.py"], tmp_path, status=1, KTRACE_MARK=mark)
+    failure = result.report["failure"]
+    places = [each["where"] for each in failure["suspects"]
+              if "index" in each["name"] or "gather" in each["name"]]
+
+    assert "CUDA_ERROR_ASSERT" in failure["error"] and result.stderr.count("ktrace: GPU fault") == 1
+    assert len(places) == 1 and places[0].startswith("job.py:8")
+    assert not mark or len(failure["suspects"]) == 1
