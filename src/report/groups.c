@@ -31,6 +31,7 @@ struct piece {
     char *name;
     uint64_t calls;
     double total_ns;
+    uint32_t scope;
 };
 
 static char *family_of(const struct kt_kernel_row *kernel)
@@ -70,7 +71,7 @@ static struct piece piece_at(const struct kt_profile *profile, const struct kt_k
     if (grouping == KT_BY_SCOPE) {
         const struct kt_site_row *site = &kernel->sites[index];
         return (struct piece){kt_scope_path(&profile->scopes, site->site.scope), site->calls,
-                              site->total_ns};
+                              site->total_ns, site->site.scope};
     }
     if (!kernel->origin_count)
         return (struct piece){strdup(kt_groupings[grouping].unowned), kernel->stats.calls,
@@ -109,6 +110,7 @@ static struct kt_part part_of(const struct kt_kernel_row *kernel, enum kt_groupi
          .crowded_ns = share * whole->crowded_ns},
         {portion(kernel->in_steps.calls, calls_before, piece.calls, whole->calls),
          share * kernel->in_steps.total_ns},
+        piece.scope,
     };
 }
 
@@ -136,7 +138,7 @@ static bool divide(const struct kt_profile *profile, const struct kt_kernel_row 
         qsort(pieces, count, sizeof *pieces, compare_pieces);
     for (size_t i = 0; taken && i < count; i++) {
         sum = (struct piece){pieces[i].name, sum.calls + pieces[i].calls,
-                             sum.total_ns + pieces[i].total_ns};
+                             sum.total_ns + pieces[i].total_ns, pieces[i].scope};
         if (i + 1 < count && compare_pieces(&sum, &pieces[i + 1]) == 0)
             continue;
         struct kt_part part = part_of(kernel, grouping, sum, calls_before);

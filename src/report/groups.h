@@ -36,6 +36,7 @@ struct kt_part {
     /* Of a divided kernel it has calls, the total and its variance, and no readings. */
     struct kt_stats stats;
     struct kt_in_steps in_steps; /* Divided as the whole run's calls and time are. */
+    uint32_t scope;              /* By scope, the node that it stands for; else 0. */
 };
 
 /* Calls `take` once for each group that has some of the kernel. The parts add up to the kernel,

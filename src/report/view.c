@@ -76,7 +76,8 @@ static bool add_to_group(const struct kt_part *part, void *context)
     struct kt_row *row = kt_map_get(&builder->groups, key);
     if (!row) {
         row = &view->rows[view->row_count++];
-        *row = (struct kt_row){.name = strdup(part->name), .first = kernel, .on_gpu = on_gpu};
+        *row = (struct kt_row){
+            .name = strdup(part->name), .first = kernel, .scope = part->scope, .on_gpu = on_gpu};
         if (!row->name || !kt_map_put(&builder->groups, key, row))
             return false;
     }

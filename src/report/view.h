@@ -44,6 +44,7 @@ struct kt_row {
     const struct kt_kernel_row *first;  /* The first of its kernels, in any view. */
     struct kt_stats stats;              /* With no readings where the grouping divides kernels. */
     struct kt_in_steps in_steps;
+    uint32_t scope; /* In a view by scope, its node; else 0. */
     bool on_gpu, has_total, estimated;
     double share; /* Of the view's whole_ns, or of all CPU time for a CPU row; NAN if unknown. */
 };

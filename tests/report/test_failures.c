@@ -34,7 +34,8 @@ static void tear_down(void)
 static void write_with_each_allocation_failing(const char *extension, enum kt_grouping grouping)
 {
     static char text[1 << 16];
-    struct kt_view_options options = {.grouping = grouping, .fold_above = 1};
+    struct kt_view_options options = {
+        .grouping = grouping, .exclude = "stalled", .fold_above = 1, .extent = KT_EVERYTHING};
     char *whole = strdup(written(&profile, extension, &options));
 
     for (long nth = 1;; nth++) {
@@ -55,6 +56,10 @@ START_TEST(a_writer_without_memory_fails_and_never_drops_text)
 {
     write_with_each_allocation_failing(sample_extensions[_i], KT_BY_KERNEL);
     profile = merged(&profile, 1);
+    write_with_each_allocation_failing(sample_extensions[_i], KT_BY_KERNEL);
+    kt_profile_free(&profile);
+    profile = sample_training();
+    sample_own(&profile, "gemm", (struct kt_origin){"a.py:1", .module = "Net"}, 400, 2e9);
     write_with_each_allocation_failing(sample_extensions[_i], KT_BY_KERNEL);
 }
 END_TEST

@@ -78,6 +78,21 @@ START_TEST(details_name_the_lines_of_a_kernel)
 }
 END_TEST
 
+START_TEST(a_scope_with_only_host_time_is_among_the_largest)
+{
+    uint32_t outer = sample_node(&profile.scopes, 0, "outer");
+    uint32_t loader = sample_node(&profile.scopes, outer, "loader");
+    profile.scopes.nodes[loader].host_ns = 2e9;
+    for (int i = 0; i < 20; i++) {
+        uint32_t scope = sample_node(&profile.scopes, 0, (char[]){(char)('a' + i), 0});
+        sample_add(&profile, (struct sample_calls){"small", 1, 1, 1000, .site = {scope}});
+    }
+    assert_in_order(written(&profile, ".txt", NULL),
+                    (const char *[]){"  a\n", "  outer\n", "0 ns  2.00 s", "    loader\n",
+                                     "(7 smaller ones", NULL});
+}
+END_TEST
+
 START_TEST(work_in_start_up_alone_has_no_share_of_a_step)
 {
     sample_add(&profile, (struct sample_calls){"tuning", 10, 10, 900000000});
@@ -173,6 +188,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_text_and_the_summary_open_with_the_answer, 0, 2);
     tcase_add_test(tests, the_text_adds_the_other_tables_and_says_how_to_see_more);
     tcase_add_test(tests, details_name_the_lines_of_a_kernel);
+    tcase_add_test(tests, a_scope_with_only_host_time_is_among_the_largest);
     tcase_add_test(tests, work_in_start_up_alone_has_no_share_of_a_step);
     tcase_add_test(tests, the_parts_less_the_overlap_are_the_wall_time);
     tcase_add_test(tests, idle_time_that_the_user_cannot_cure_is_shown_and_is_no_finding);

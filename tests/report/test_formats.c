@@ -182,8 +182,8 @@ START_TEST(csv_starts_with_the_columns_of_nsight_systems)
     ck_assert_ptr_eq(text, strstr(text, "Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),"
                                         "Min (ns),Max (ns),StdDev (ns),Name,"));
     ck_assert_has(text, "\n77.0,300000000,300,1000000.0,500735.5,500000,2000000,708288.2,\"gemm\","
-                        "300,0,2000000.0,2000000.0,cuda,0,,,,kernel,,,,,\n");
-    ck_assert_has(text, "\n,,3,,,,,,\"stalled\",0,,,,cuda,0,,,,kernel,,,,,\n");
+                        "300,0,2000000.0,2000000.0,cuda,0,,,,kernel,,,,,,\n");
+    ck_assert_has(text, "\n,,3,,,,,,\"stalled\",0,,,,cuda,0,,,,kernel,,,,,,\n");
     ck_assert_has(written(&profile, ".csv", &(struct kt_view_options){.grouping = KT_BY_SHAPE}),
                   ",vulkan,1,\"indirect, block 8x8\",,,kernel,");
 }

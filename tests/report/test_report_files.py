@@ -119,7 +119,7 @@ def test_hostile_names_stay_in_their_csv_cell(tmp_path):
 def test_hostile_names_stay_in_their_markdown_cell(tmp_path):
     text = convert(SAMPLES / "hostile.json", tmp_path / "out.md")
     rows = [re.sub(r"\\.", "", line) for line in text.splitlines() if line.startswith("|")]
-    assert [row.count("|") for row in rows] == [10] * 8 + [8] * 3
+    assert [row.count("|") for row in rows] == [10] * 8 + [8] * 3 + [6] * 5
     assert "<" not in text
 
 

@@ -58,7 +58,7 @@ def test_a_filter_drops_operations_by_name_and_leaves_the_steps_whole(tmp_path):
 def test_csv_gives_figures_per_step_and_operations_when_asked(tmp_path):
     def rows(*words):
         table = ktrace(tmp_path, "report", SAMPLE, "-fcsv", *words).splitlines()
-        return [",".join(list(row.values())[16:]) for row in csv.DictReader(table)]
+        return [",".join(list(row.values())[16:24]) for row in csv.DictReader(table)]
 
     assert rows() == ["20000000.0,4.000,kernel,,,,,", "1000000.0,1.000,kernel,,,,,"]
     assert rows("--rows", "operations") == [
@@ -87,6 +87,23 @@ def test_prometheus_keeps_operations_out_of_the_kernels_metrics(tmp_path):
     assert values("step_wall_seconds") == {"7": 0.05}
     assert values("busy_seconds")["7"] + sum(values("idle_seconds", "cause").values()) == 5
     assert values("finding_ratio", "cause") == {"host": 0.4, "pageable": 0.16}
+
+
+@pytest.mark.parametrize("words, pattern", [
+    (["-ftxt"], r"816 ms +3.00 s .* 8.00 ms +29.4 ms +data\n"),
+    (["-fmd"], r"\| data \| 27.6% \| 816 ms \| 3.00 s \| 102 \|"),
+    (["-fcsv", "-gscope"], r',816000000,.*"data".*,3000000000\n'),
+    (["-fprom"], r'scope_seconds{.*"data".*} 0.816\n(#.*\n)*.*scope_host_seconds{.*"data".*} 3\n'),
+])
+def test_a_scope_has_its_host_time_beside_its_gpu_time(tmp_path, words, pattern):
+    assert re.search(pattern, ktrace(tmp_path, "report", SAMPLE, *words))
+
+
+def test_top_puts_a_hang_in_place_of_the_steps(tmp_path):
+    report = json.loads(SAMPLE.read_text()) | {"failure": {"kind": "hang", "suspects": []}}
+    (tmp_path / "hung.json").write_text(json.dumps(report))
+    line = ktrace(tmp_path, "top", "hung.json").splitlines()[2]
+    assert line.startswith("GPU hang") and "hung.json" in line
 
 
 def test_the_trace_draws_copies_beside_kernels(tmp_path):

@@ -29,6 +29,7 @@ struct kt_job_source {
     struct kt_error error;
     struct kt_process process;
     char *device;
+    enum kt_failure_kind failure;
     struct kt_job_steps steps;
     struct kt_finding finding; /* All zero when there is none. */
     struct count *counts;      /* Sorted by key. */
@@ -102,6 +103,7 @@ static void take_report(struct kt_job_source *source, struct kt_profile *profile
     bool continues = now->pid == then->pid && now->elapsed_ns > then->elapsed_ns;
     struct count *counts = kt_allocate(profile->kernel_count, sizeof *counts);
 
+    source->failure = profile->failure.kind;
     take_steps(source, profile);
     for (size_t i = 0; i < profile->kernel_count; i++)
         counts[i] = count_of(&profile->kernels[i], now->elapsed_ns, continues ? source : &nothing);
@@ -181,6 +183,10 @@ static void add_source(struct kt_job *job, const struct kt_job_source *source, s
     if (!job->processes++) {
         job->program = kt_title_of(&source->process);
         job->device = source->device;
+    }
+    if (source->failure > job->failure) {
+        job->failure = source->failure;
+        job->failed = source->path;
     }
     add_steps(job, source);
     job->unfinished += !source->process.finished;

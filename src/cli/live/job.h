@@ -36,6 +36,9 @@ struct kt_job {
     struct kt_job_steps steps;
     const struct kt_finding *finding; /* The largest of any process, with no `where`; or NULL. */
     time_t written;                   /* When the newest report was written. */
+    /* The gravest failure of any process, and the report that tells of it. */
+    enum kt_failure_kind failure;
+    const char *failed;
     /* The last file that could not be read, and why; NULL for none. */
     const char *refused;
     const struct kt_error *error;

@@ -128,7 +128,11 @@ static void put_heading(const struct kt_screen *screen, const struct kt_job *job
     put_line(screen, KT_PLAIN, "GPU %s busy; %s of GPU time in %s; reported %.0f s ago",
              kt_percent(job->gpu_ns_per_s / KT_SECOND / active).text, kt_duration(job->gpu_ns).text,
              kt_duration(job->elapsed_ns).text, fmax(difftime(time(NULL), job->written), 0));
-    if (job->refused)
+    if (job->failure)
+        put_line(screen, KT_RED, "GPU %s: see `ktrace report %s`",
+                 job->failure == KT_FAILURE_HANG ? "hang, or a very long kernel" : "fault",
+                 job->failed);
+    else if (job->refused)
         put_line(screen, KT_RED, "%s: %s", job->refused, job->error->message);
     else
         put_steps(screen, &job->steps);

@@ -20,7 +20,7 @@ bool kt_telling_view_make(struct kt_view *view, const struct kt_profile *profile
     if (!kt_view_make(view, profile, options))
         return false;
     for (size_t i = 0; i < view->gpu_row_count; i++)
-        if (view->hidden_count || tells(view, &view->rows[i]))
+        if (tells(view, &view->rows[i]))
             return true;
     kt_view_free(view);
     return true;

@@ -14,7 +14,7 @@ static void put_number(double value, int decimals, FILE *out)
     putc(',', out);
 }
 
-/* The last cells, which are empty for a group of rows. */
+/* These cells are empty for a group of rows. */
 static void put_kind(const struct kt_row *row, FILE *out)
 {
     const struct kt_kernel_row *kernel = row->kernel;
@@ -75,6 +75,9 @@ static void put_row(const struct kt_view *view, const struct kt_row *row, FILE *
     put_number(row->has_total ? row->in_steps.total_ns / steps : NAN, 1, out);
     put_number((double)row->in_steps.calls / steps, 3, out);
     put_kind(row, out);
+    putc(',', out);
+    if (row->scope && view->profile->scopes.nodes[row->scope].host_ns > 0)
+        fprintf(out, "%.0f", view->profile->scopes.nodes[row->scope].host_ns);
     putc('\n', out);
 }
 
@@ -82,7 +85,8 @@ bool kt_write_csv(const struct kt_view *view, FILE *out)
 {
     fputs("Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns),Name,"
           "Timed,Margin (ns),P90 (ns),P99 (ns),API,Device,Shape,"
-          "Time per Step (ns),Calls per Step,Kind,Bytes,GB/s,Draws,Direction,Pageable\n",
+          "Time per Step (ns),Calls per Step,Kind,Bytes,GB/s,Draws,Direction,Pageable,"
+          "Scope Open (ns)\n",
           out);
     for (size_t i = 0; i < view->row_count; i++)
         put_row(view, &view->rows[i], out);

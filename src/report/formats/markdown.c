@@ -1,5 +1,5 @@
 /* The first screen, the main table and the notes, short enough for a pull request. */
-#include "report/derive.h"
+#include "report/analysis/largest_nodes.h"
 #include "report/failure/section.h"
 #include "report/formats/formats.h"
 #include "report/formats/headlines.h"
@@ -7,8 +7,9 @@
 #include "report/names/shorten.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { USUAL_ROWS = 50, LINE_ROWS = 5, NAME_COLUMNS = 80 };
+enum { USUAL_ROWS = 50, LINE_ROWS = 5, SCOPE_ROWS = 10, NAME_COLUMNS = 80 };
 
 static bool put_sentence(const char *label, const char *text, void *out)
 {
@@ -106,6 +107,34 @@ static bool put_table(const struct kt_view *view, bool of_cpu, size_t most, FILE
     return true;
 }
 
+static bool put_scopes(const struct kt_profile *profile, FILE *out)
+{
+    struct kt_largest_nodes largest;
+    bool written = kt_largest_nodes_make(&largest, profile, &profile->scopes, SCOPE_ROWS);
+
+    if (largest.shown)
+        fputs("\n| Scope | Share | GPU time | Host time | Entered |\n"
+              "| :-- | --: | --: | --: | --: |\n",
+              out);
+    for (size_t i = 0; written && i < largest.shown; i++) {
+        const struct kt_node *node = &profile->scopes.nodes[largest.nodes[i]];
+        double ns = kt_node_ns(&largest.totals[largest.nodes[i]]);
+        char *path = kt_scope_path(&profile->scopes, largest.nodes[i]);
+        char *label = path ? kt_shorten(path, NAME_COLUMNS) : NULL;
+
+        written = label;
+        fputs("| ", out);
+        kt_markdown_put(label ? label : "", out);
+        fprintf(out, " | %s | %s | %s | %s |\n", kt_percent(ns / largest.totals[0].total_ns).text,
+                kt_duration(ns).text, kt_duration(kt_if_positive(node->host_ns)).text,
+                kt_count(node->entries).text);
+        free(label);
+        free(path);
+    }
+    kt_largest_nodes_free(&largest);
+    return written;
+}
+
 bool kt_write_markdown(const struct kt_view *view, FILE *out)
 {
     const struct kt_profile *profile = view->profile;
@@ -113,13 +142,14 @@ bool kt_write_markdown(const struct kt_view *view, FILE *out)
     struct kt_sentence_sink sink = {put_sentence, out};
     struct kt_overview overview;
     size_t most = options->top || options->extent == KT_EVERYTHING ? SIZE_MAX : USUAL_ROWS;
-    bool with_lines = options->grouping == KT_BY_KERNEL && !options->include && !options->exclude;
+    bool of_run = options->grouping == KT_BY_KERNEL && !options->include && !options->exclude;
 
     bool written = kt_overview_make(&overview, profile) &&
                    kt_put_failure_markdown(&profile->failure, out) &&
                    kt_say_headlines(view, &overview, (struct kt_headline_limits){0}, sink) &&
-                   (!with_lines || put_table(&overview.lines, false, LINE_ROWS, out)) &&
-                   put_table(view, false, most, out) && put_table(view, true, most, out);
+                   (!of_run || put_table(&overview.lines, false, LINE_ROWS, out)) &&
+                   put_table(view, false, most, out) && put_table(view, true, most, out) &&
+                   (!of_run || put_scopes(profile, out));
     putc('\n', out);
     written = written && kt_say_run_facts(profile, sink);
     for (size_t i = 0; i < profile->note_count; i++)

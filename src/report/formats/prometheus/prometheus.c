@@ -186,7 +186,8 @@ bool kt_write_prometheus(const struct kt_view *view, FILE *out)
         kt_view_make(&kernels, profile, &(struct kt_view_options){.shown = KT_SHOW_KERNELS}) &&
         kt_view_make(&operations, profile,
                      &(struct kt_view_options){.shown = KT_SHOW_OPERATIONS}) &&
-        put_kernels(&kernels, out) && kt_put_operation_metrics(&operations, out);
+        put_kernels(&kernels, out) && kt_put_operation_metrics(&operations, out) &&
+        kt_put_scope_metrics(view->whole, out);
     kt_view_free(&kernels);
     kt_view_free(&operations);
     return written;

@@ -1,7 +1,7 @@
 #include "report/formats/prometheus/step_metrics.h"
 
 #include "report/analysis/findings.h"
-#include "report/derive.h"
+#include "report/analysis/largest_nodes.h"
 #include "report/formats/prometheus/series.h"
 #include "report/names/shorten.h"
 
@@ -67,6 +67,46 @@ void kt_put_step_metrics(const struct kt_profile *profile, FILE *out)
     kt_series_header(finding, "gauge", out);
     for (size_t i = 0; i < findings.count; i++)
         put_cause(profile, finding, findings.items[i].cause, findings.items[i].share, out);
+}
+
+static bool put_scope(const struct kt_profile *profile, const char *metric, uint32_t node,
+                      double ns, FILE *out)
+{
+    if (isnan(ns))
+        return true;
+    char *path = kt_scope_path(&profile->scopes, node);
+    char *label = path ? kt_shorten(path, KT_LABEL_COLUMNS) : NULL;
+    bool written = label;
+
+    if (written) {
+        kt_series_start(metric, &profile->process, out);
+        kt_series_label("scope", label, out);
+        /* Two paths may be shortened alike, and a series must not appear twice. */
+        kt_series_label("id", kt_figure("%u", node).text, out);
+        kt_series_end(ns / 1e9, out);
+    }
+    free(label);
+    free(path);
+    return written;
+}
+
+bool kt_put_scope_metrics(const struct kt_profile *profile, FILE *out)
+{
+    struct kt_metric gpu = {"scope_seconds", "GPU time in the scope and those inside it."};
+    struct kt_metric host = {"scope_host_seconds", "Time that the scope was open."};
+    struct kt_largest_nodes largest;
+    bool written = kt_largest_nodes_make(&largest, profile, &profile->scopes, KT_MOST_SERIES);
+
+    kt_series_header(gpu, "gauge", out);
+    for (size_t i = 0; written && i < largest.shown; i++)
+        written = put_scope(profile, gpu.name, largest.nodes[i],
+                            kt_node_ns(&largest.totals[largest.nodes[i]]), out);
+    kt_series_header(host, "gauge", out);
+    for (size_t i = 0; written && i < largest.shown; i++)
+        written = put_scope(profile, host.name, largest.nodes[i],
+                            kt_if_positive(profile->scopes.nodes[largest.nodes[i]].host_ns), out);
+    kt_largest_nodes_free(&largest);
+    return written;
 }
 
 enum operation_metric { SECONDS, CALLS, BYTES, DRAWS, STEP_SECONDS, OPERATION_METRIC_COUNT };

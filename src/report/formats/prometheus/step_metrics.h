@@ -10,3 +10,6 @@ void kt_put_step_metrics(const struct kt_profile *profile, FILE *out);
 
 /* Of a view of the operations alone. False when there is no memory. */
 bool kt_put_operation_metrics(const struct kt_view *view, FILE *out);
+
+/* The largest scopes. False when there is no memory. */
+bool kt_put_scope_metrics(const struct kt_profile *profile, FILE *out);
