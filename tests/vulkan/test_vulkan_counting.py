@@ -40,8 +40,8 @@ def test_a_buffer_counts_as_often_as_it_is_submitted(tmp_path):
     assert_all_timed(play(SETUP + script + FINISH, tmp_path), {"a": 50})
 
 
-def test_a_program_that_submits_no_dispatch_has_no_report(tmp_path):
-    script = "begin 0; fill; end; begin 1; dispatch 1; end; submit 0"
+def test_a_program_that_submits_only_barriers_has_no_report(tmp_path):
+    script = "begin 0; barrier; end; begin 1; dispatch 1; end; submit 0"
     run = play(SETUP + script + FINISH, tmp_path)
     assert not run.reports and "ktrace" not in run.stderr
 
@@ -187,14 +187,6 @@ def test_the_programs_own_timestamps_still_work(tmp_path):
     run = play(SETUP + script + FINISH, tmp_path)
     assert_all_timed(run, {"a": 1})
     assert 0 < int(run.stdout.split("ticks ")[1].split()[0]) < 10**11
-
-
-@pytest.mark.parametrize("command", ["fill", "render"])
-def test_draws_and_copies_get_a_note(tmp_path, command):
-    script = f"begin 0; dispatch 0; barrier; {command}; dispatch 1; barrier; end; submit 0"
-    run = play(SETUP + script + FINISH, tmp_path)
-    assert_all_timed(run, {"a": 1, "b": 1})
-    assert "vulkan-other-work" in run.notes
 
 
 def test_the_timeline_is_in_order_and_within_the_run(tmp_path):

@@ -7,11 +7,8 @@ from vulkan_play import FINISH, SETUP, calls_by_scope, column, own_counts, play
 
 STAMP_NS = 700
 A_THEN_B = "dispatch 0 20; barrier; dispatch 1 200; barrier;"
-HOOKED_WORK = """CopyBuffer2 CopyBuffer2KHR CopyImage CopyImage2 CopyBufferToImage
-    CopyBufferToImage2 CopyImageToBuffer CopyImageToBuffer2 BlitImage BlitImage2 ResolveImage
-    ResolveImage2 UpdateBuffer FillBuffer ClearColorImage ClearDepthStencilImage TraceRaysKHR
-    BuildAccelerationStructuresKHR WaitEvents WaitEvents2 BeginQuery EndQuery WriteTimestamp2
-    BeginRenderPass BeginRenderPass2 BeginRendering BeginConditionalRenderingEXT""".split()
+WORK_WITH_NO_ROW = """WaitEvents WaitEvents2 BeginQuery EndQuery WriteTimestamp2
+    BeginConditionalRenderingEXT""".split()
 
 
 def simulate(script, folder, **environment):
@@ -49,7 +46,7 @@ def test_neighbours_share_a_timestamp(tmp_path):
 
 
 def test_other_work_between_two_dispatches_is_in_neither_reading(tmp_path):
-    commands = [f"vkCmd{name}" for name in HOOKED_WORK]
+    commands = [f"vkCmd{name}" for name in WORK_WITH_NO_ROW]
     script = "".join(f"dispatch 0 20; command {name};" for name in commands)
     script += "dispatch 0 20; barrier2 layout;" + "dispatch 0 20;" * 500
     run = simulate(f"begin 0; {script} end; submit 0", tmp_path, FAKE_SLOW=",".join(commands) + ",")

@@ -4,6 +4,7 @@
 #include "backend/vulkan/objects/blocks.h"
 #include "backend/vulkan/objects/physical_device.h"
 #include "backend/vulkan/objects/pipelines.h"
+#include "backend/vulkan/objects/resources.h"
 #include "backend/vulkan/record/buffers.h"
 #include "backend/vulkan/resolve/pending.h"
 #include "core/live/session.h"
@@ -32,7 +33,9 @@ static uint64_t read_families(struct kt_vk_device *device, const struct kt_vk_in
         uint32_t bits = properties[index].timestampValidBits;
         family->queues += info->pQueueCreateInfos[i].queueCount;
         family->stamp_mask = bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
-        if (bits && (properties[index].queueFlags & VK_QUEUE_COMPUTE_BIT))
+        family->has_queries =
+            properties[index].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
+        if (bits && family->has_queries)
             common_mask &= family->stamp_mask;
     }
     return common_mask;
@@ -77,6 +80,7 @@ void kt_vk_device_open(struct kt_vk_device *device, const struct kt_vk_instance 
     kt_lane_owner_began(device->index, (uintptr_t)device);
     device->is_group = group && group->physicalDeviceCount > 1;
     device->is_cpu = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    device->is_discrete = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
     device->keeps_overlap = kt_settings()->keep_vulkan_overlap;
     device->has_old_validation = has_old_validation();
     kt_vk_clock_init(&device->clock, properties.limits.timestampPeriod,
@@ -94,6 +98,7 @@ void kt_vk_device_close(struct kt_vk_device *device)
     kt_vk_readbacks_close(device);
     kt_vk_buffers_close(device);
     kt_vk_pipelines_close(device);
+    kt_vk_resources_close(device);
     kt_map_free_all(&device->queues, free);
     kt_vk_blocks_close(device);
 }

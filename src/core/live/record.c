@@ -1,6 +1,7 @@
 #include "core/live/record.h"
 
 #include "core/live/activity/journal.h"
+#include "core/live/activity/submits.h"
 #include "core/live/changes.h"
 #include "core/live/frames.h"
 #include "core/live/lock.h"
@@ -106,6 +107,14 @@ KT_RARE void kt_record_work(struct kt_ticket ticket, const struct kt_work *work)
     kt_changes_lock();
     if (ticket.epoch == kt_epoch && ticket.cell->site.level != KT_LEVEL_UNDECLARED)
         kt_change_make(&(struct kt_change){KT_CHANGE_WORK, ticket.cell, .work = *work});
+    kt_core_unlock();
+}
+
+void kt_record_unexplained(uint32_t epoch, double ns, double weight)
+{
+    kt_core_lock();
+    if (epoch == kt_epoch)
+        kt_submits_add_reading(ns, weight);
     kt_core_unlock();
 }
 

@@ -53,5 +53,9 @@ void kt_record_lost(struct kt_ticket ticket);
 /* Adds work that the program declared. The cell's site has a level. */
 void kt_record_work(struct kt_ticket ticket, const struct kt_work *work);
 
+/* A command buffer was timed whole, and this much of it is in no row. That is negative where its
+ * commands beat their means. `epoch` is kt_epoch at its submit. */
+void kt_record_unexplained(uint32_t epoch, double ns, double weight);
+
 /* Ends a frame: the calls counted since the last one belong to it. */
 void kt_record_frame(void);

@@ -1,6 +1,7 @@
 #include "core/live/session.h"
 
 #include "base/map.h"
+#include "core/live/activity/submits.h"
 #include "core/live/activity/summary.h"
 #include "core/live/changes.h"
 #include "core/live/focus.h"
@@ -110,6 +111,7 @@ static bool copy_tables(struct kt_profile *profile, struct kt_ledger_copy *ledge
     kt_core_lock();
     copied = copied && kt_frames_snapshot(profile) && kt_devices_snapshot(profile);
     kt_host_snapshot(profile);
+    kt_submits_snapshot(profile);
     profile->process.elapsed_ns = (double)(kt_now_ns() - started_ns);
     kt_core_unlock();
     return copied;
@@ -152,6 +154,7 @@ void kt_session_reset(void)
     kt_core_lock();
     started_ns = kt_now_ns();
     kt_frames_reset();
+    kt_submits_reset();
     kt_timeline_reset();
     kt_notes_reset();
     kt_focus_reset(started_ns);

@@ -204,6 +204,13 @@ struct kt_host {
     double launching_wall_ns, launching_gpu_ns;
 };
 
+/* Vulkan's primary command buffers, from their first work to their end. */
+struct kt_submits {
+    uint64_t count, timed; /* Their runs, and those timed whole. With none, the times are 0. */
+    double total_ns;       /* That of the Vulkan rows, and: */
+    double unexplained_ns; /* What belongs to no row, such as barriers. */
+};
+
 struct kt_process {
     char *program, *host;
     char *command; /* The program with its arguments, secrets hidden; may be NULL. */
@@ -241,6 +248,7 @@ struct kt_profile {
     struct kt_stats frames; /* GPU time per frame; `calls` is the number of frames. */
     struct kt_steps steps;
     struct kt_activity activity;
+    struct kt_submits submits;
     struct kt_failure failure;
     struct kt_note *notes;
     size_t note_count;

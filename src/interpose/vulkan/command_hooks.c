@@ -1,6 +1,7 @@
 /* Recording: a buffer's start and end, dispatches, barriers, secondary buffers and labels. */
 #include "backend/vulkan/record/commands.h"
-#include "interpose/vulkan/hooks.h"
+#include "backend/vulkan/record/passes.h"
+#include "interpose/vulkan/command_hook.h"
 
 static VkResult hook_BeginCommandBuffer(VkCommandBuffer handle,
                                         const VkCommandBufferBeginInfo *info)
@@ -13,7 +14,7 @@ static VkResult hook_BeginCommandBuffer(VkCommandBuffer handle,
 static VkResult hook_EndCommandBuffer(VkCommandBuffer handle)
 {
     struct kt_vk_buffer *buffer = kt_vk_buffer_of(handle);
-    kt_vk_flush(buffer);
+    kt_vk_on_end(buffer);
     return kt_vk_next(buffer, handle)->EndCommandBuffer(handle);
 }
 
@@ -26,23 +27,30 @@ static VkResult hook_ResetCommandBuffer(VkCommandBuffer handle, VkCommandBufferR
     return result;
 }
 
-static void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point,
-                                 VkPipeline pipeline)
+static inline void bind(struct kt_vk_buffer *buffer, VkPipelineBindPoint point, VkPipeline pipeline)
 {
-    struct kt_vk_buffer *buffer = kt_vk_buffer_of(handle);
-    if (buffer && point == VK_PIPELINE_BIND_POINT_COMPUTE)
+    if (point == VK_PIPELINE_BIND_POINT_GRAPHICS)
+        kt_vk_on_graphics_bind(buffer, KT_VK_KEY(pipeline));
+    else if (buffer && point == VK_PIPELINE_BIND_POINT_COMPUTE)
         buffer->cursor.pipeline = kt_map_get(&buffer->device->pipelines, KT_VK_KEY(pipeline));
-    kt_vk_next(buffer, handle)->CmdBindPipeline(handle, point, pipeline);
+    else if (buffer && point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR)
+        buffer->cursor.ray_pipeline = pipeline;
 }
+
+KT_VK_QUICK_COMMAND(CmdBindPipeline, bind(buffer, a, b), 2, VkPipelineBindPoint, VkPipeline)
 
 static void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
                                    const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders)
 {
     struct kt_vk_buffer *buffer = kt_vk_buffer_of(handle);
-    for (uint32_t i = 0; buffer && i < count; i++)
+    for (uint32_t i = 0; buffer && i < count; i++) {
+        VkShaderEXT shader = shaders ? shaders[i] : VK_NULL_HANDLE;
         if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT)
             buffer->cursor.pipeline =
-                shaders ? kt_map_get(&buffer->device->shader_objects, KT_VK_KEY(shaders[i])) : NULL;
+                kt_map_get(&buffer->device->shader_objects, KT_VK_KEY(shader));
+        else
+            kt_vk_on_graphics_shader(buffer, stages[i], shader);
+    }
     kt_vk_next(buffer, handle)->CmdBindShadersEXT(handle, count, stages, shaders);
 }
 

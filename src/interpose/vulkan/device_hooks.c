@@ -1,6 +1,8 @@
 /* Objects that come and go. A handle is forgotten first, since another thread may get it next. */
 #include "backend/vulkan/objects/pipelines.h"
+#include "backend/vulkan/objects/resources.h"
 #include "backend/vulkan/record/buffers.h"
+#include "backend/vulkan/resolve/waits.h"
 #include "interpose/vulkan/hooks.h"
 
 static VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo *info,
@@ -8,7 +10,7 @@ static VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCre
                                         VkShaderModule *module)
 {
     struct kt_vk_device *device = kt_vk_device_of(handle);
-    VkResult result = device->next.CreateShaderModule(handle, info, allocator, module);
+    VkResult result = KT_VK_SLOW_CALL(device, CreateShaderModule, handle, info, allocator, module);
     if (result == VK_SUCCESS)
         kt_vk_module_add(device, *module, info);
     return result;
@@ -52,8 +54,8 @@ static VkResult hook_CreateComputePipelines(VkDevice handle, VkPipelineCache cac
                                             VkPipeline *pipelines)
 {
     struct kt_vk_device *device = kt_vk_device_of(handle);
-    VkResult result =
-        device->next.CreateComputePipelines(handle, cache, count, infos, allocator, pipelines);
+    VkResult result = KT_VK_SLOW_CALL(device, CreateComputePipelines, handle, cache, count, infos,
+                                      allocator, pipelines);
     for (uint32_t i = 0; has_filled_in(result) && i < count; i++)
         if (pipelines[i])
             kt_vk_compute_pipeline_add(device, pipelines[i], &infos[i]);
@@ -66,8 +68,8 @@ static VkResult hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache ca
                                              VkPipeline *pipelines)
 {
     struct kt_vk_device *device = kt_vk_device_of(handle);
-    VkResult result =
-        device->next.CreateGraphicsPipelines(handle, cache, count, infos, allocator, pipelines);
+    VkResult result = KT_VK_SLOW_CALL(device, CreateGraphicsPipelines, handle, cache, count, infos,
+                                      allocator, pipelines);
     for (uint32_t i = 0; has_filled_in(result) && i < count; i++)
         if (pipelines[i])
             kt_vk_graphics_pipeline_add(device, pipelines[i], &infos[i]);
@@ -81,8 +83,8 @@ static VkResult hook_CreateRayTracingPipelinesKHR(VkDevice handle, VkDeferredOpe
                                                   VkPipeline *pipelines)
 {
     struct kt_vk_device *device = kt_vk_device_of(handle);
-    VkResult result = device->next.CreateRayTracingPipelinesKHR(handle, deferral, cache, count,
-                                                                infos, allocator, pipelines);
+    VkResult result = KT_VK_SLOW_CALL(device, CreateRayTracingPipelinesKHR, handle, deferral, cache,
+                                      count, infos, allocator, pipelines);
     for (uint32_t i = 0; has_filled_in(result) && i < count; i++)
         if (pipelines[i])
             kt_vk_ray_pipeline_add(device, pipelines[i], &infos[i]);
@@ -102,7 +104,8 @@ static VkResult hook_CreateShadersEXT(VkDevice handle, uint32_t count,
                                       const VkAllocationCallbacks *allocator, VkShaderEXT *shaders)
 {
     struct kt_vk_device *device = kt_vk_device_of(handle);
-    VkResult result = device->next.CreateShadersEXT(handle, count, infos, allocator, shaders);
+    VkResult result =
+        KT_VK_SLOW_CALL(device, CreateShadersEXT, handle, count, infos, allocator, shaders);
     for (uint32_t i = 0; has_filled_in(result) && i < count; i++)
         if (shaders[i])
             kt_vk_shader_object_add(device, shaders[i], &infos[i]);
@@ -117,13 +120,20 @@ static void hook_DestroyShaderEXT(VkDevice handle, VkShaderEXT shader,
     device->next.DestroyShaderEXT(handle, shader, allocator);
 }
 
+static void set_name(struct kt_vk_device *device, VkObjectType type, uint64_t handle,
+                     const char *name)
+{
+    kt_vk_object_name(device, type, handle, name);
+    kt_vk_resource_name(device, type, handle, name);
+}
+
 /* Programs call the debug functions even where the extension is off. */
 static VkResult hook_SetDebugUtilsObjectNameEXT(VkDevice handle,
                                                 const VkDebugUtilsObjectNameInfoEXT *info)
 {
     struct kt_vk_device *device = kt_vk_device_of(handle);
     PFN_vkSetDebugUtilsObjectNameEXT next = device->next.SetDebugUtilsObjectNameEXT;
-    kt_vk_object_name(device, info->objectType, info->objectHandle, info->pObjectName);
+    set_name(device, info->objectType, info->objectHandle, info->pObjectName);
     return next ? next(handle, info) : VK_SUCCESS;
 }
 
@@ -133,7 +143,7 @@ static VkResult hook_DebugMarkerSetObjectNameEXT(VkDevice handle,
     struct kt_vk_device *device = kt_vk_device_of(handle);
     PFN_vkDebugMarkerSetObjectNameEXT next = device->next.DebugMarkerSetObjectNameEXT;
     /* The two enumerations agree on the types of Vulkan 1.0. */
-    kt_vk_object_name(device, (VkObjectType)info->objectType, info->object, info->pObjectName);
+    set_name(device, (VkObjectType)info->objectType, info->object, info->pObjectName);
     return next ? next(handle, info) : VK_SUCCESS;
 }
 

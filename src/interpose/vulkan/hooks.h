@@ -22,5 +22,5 @@ struct kt_vk_hook {
         }                                    \
     }
 
-extern const struct kt_vk_hook kt_vk_device_hooks[], kt_vk_queue_hooks[], kt_vk_command_hooks[],
-    kt_vk_work_hooks[];
+extern const struct kt_vk_hook kt_vk_device_hooks[], kt_vk_resource_hooks[], kt_vk_queue_hooks[],
+    kt_vk_command_hooks[], kt_vk_pass_hooks[], kt_vk_operation_hooks[], kt_vk_work_hooks[];

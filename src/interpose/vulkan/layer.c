@@ -163,8 +163,9 @@ static PFN_vkVoidFunction find_in(const struct kt_vk_hook *table, const char *na
 
 static PFN_vkVoidFunction find_hook(const char *name)
 {
-    const struct kt_vk_hook *tables[] = {kt_vk_device_hooks, kt_vk_queue_hooks, kt_vk_command_hooks,
-                                         kt_vk_work_hooks};
+    const struct kt_vk_hook *tables[] = {
+        kt_vk_device_hooks, kt_vk_resource_hooks,  kt_vk_queue_hooks, kt_vk_command_hooks,
+        kt_vk_pass_hooks,   kt_vk_operation_hooks, kt_vk_work_hooks};
     PFN_vkVoidFunction hook = NULL;
     for (size_t i = 0; active && !hook && i < KT_LENGTH(tables); i++)
         hook = find_in(tables[i], name);

@@ -4,6 +4,9 @@ preload_sources += files(
   'device_hooks.c',
   'layer.c',
   'manifest.c',
+  'operation_hooks.c',
+  'pass_hooks.c',
   'queue_hooks.c',
+  'resource_hooks.c',
   'work_hooks.c',
 )

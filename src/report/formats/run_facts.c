@@ -63,6 +63,14 @@ static bool say_gpu_time(const struct kt_profile *profile, const struct sums *su
                    others.text, busy.text);
 }
 
+static bool say_submits(const struct kt_submits *submits, struct kt_sentence_sink sink)
+{
+    return submits->total_ns <= 0 ||
+           kt_tell(sink, "Submits", "%s on the GPU, of which %s (%s) is in no row, as barriers are",
+                   kt_duration(submits->total_ns).text, kt_duration(submits->unexplained_ns).text,
+                   kt_percent(submits->unexplained_ns / submits->total_ns).text);
+}
+
 static bool say_costs(const struct kt_profile *profile, const struct sums *sums,
                       struct kt_sentence_sink sink)
 {
@@ -106,6 +114,7 @@ bool kt_say_run_facts(const struct kt_profile *profile, struct kt_sentence_sink 
             said = say_device(&profile->devices[i],
                               sums.gpus > 1 ? kt_figure("Device %zu", i).text : "Device", sink);
     if (sums.kernels || sums.operations)
-        said = said && say_gpu_time(profile, &sums, sink) && say_costs(profile, &sums, sink);
+        said = said && say_gpu_time(profile, &sums, sink) && say_submits(&profile->submits, sink) &&
+               say_costs(profile, &sums, sink);
     return said && say_frames(&profile->frames, sink);
 }

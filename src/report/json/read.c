@@ -70,6 +70,17 @@ static void read_host(const struct kt_place *object, struct kt_profile *profile)
     };
 }
 
+static void read_submits(const struct kt_place *object, struct kt_profile *profile)
+{
+    struct kt_submits *submits = &profile->submits;
+
+    submits->count = kt_as_count(kt_field(object, "count"));
+    submits->timed = kt_as_count(kt_field(object, "timed"));
+    submits->total_ns = kt_as_total_ns(kt_field(object, "total_ns"));
+    submits->unexplained_ns =
+        kt_as_number(kt_field(object, "unexplained_ns"), 0, submits->total_ns);
+}
+
 static void read_frames(const struct kt_place *object, struct kt_profile *profile)
 {
     kt_read_stats(object, &profile->frames);
@@ -228,6 +239,7 @@ static const struct section {
     {"notes", read_note, KT_MAX_REPORT_NOTES},
     {"process", read_process},
     {"host", read_host},
+    {"submits", read_submits},
     {"frames", read_frames},
 };
 

@@ -50,6 +50,20 @@ static void write_host(struct kt_emitter *json, const struct kt_view *view)
     kt_emit_close(json, '}');
 }
 
+static void write_submits(struct kt_emitter *json, const struct kt_submits *submits)
+{
+    if (!submits->timed) {
+        kt_emit_text(json, "submits", NULL);
+        return;
+    }
+    kt_emit_open(json, "submits", '{');
+    kt_emit_count(json, "count", submits->count);
+    kt_emit_count(json, "timed", submits->timed);
+    kt_emit_number(json, "total_ns", submits->total_ns);
+    kt_emit_number(json, "unexplained_ns", submits->unexplained_ns);
+    kt_emit_close(json, '}');
+}
+
 static void write_devices(struct kt_emitter *json, const struct kt_profile *profile)
 {
     kt_emit_open(json, "devices", '[');
@@ -215,6 +229,7 @@ static bool write_report(struct kt_emitter *json, const struct kt_view *view, ui
     kt_write_findings(json, view->whole);
     kt_write_steps(json, &profile->steps);
     kt_write_activity(json, &profile->activity);
+    write_submits(json, &profile->submits);
     write_devices(json, profile);
     kt_emit_notes(json, profile->notes, profile->note_count);
     bool written = write_rows(json, view, KT_KERNEL_ROWS, written_at) &&

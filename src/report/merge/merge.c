@@ -92,6 +92,10 @@ static bool add_process(struct kt_profile *sum, const struct kt_profile *input)
     sum->host.added_ns += input->host.added_ns;
     sum->host.launching_wall_ns += input->host.launching_wall_ns;
     sum->host.launching_gpu_ns += input->host.launching_gpu_ns;
+    sum->submits.count += input->submits.count;
+    sum->submits.timed += input->submits.timed;
+    sum->submits.total_ns += input->submits.total_ns;
+    sum->submits.unexplained_ns += input->submits.unexplained_ns;
     if (is_first || from->started_unix < into->started_unix)
         into->started_unix = from->started_unix;
     into->elapsed_ns = fmax(into->elapsed_ns, from->elapsed_ns);

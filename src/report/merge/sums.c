@@ -55,14 +55,17 @@ bool kt_sums_add(struct kt_sums *sums, const struct kt_profile *input, struct kt
     sums->entries += entries;
     add_steps(sums, input);
     sums->frames += (double)input->frames.calls;
+    sums->submits += fmax((double)input->submits.count, (double)input->submits.timed);
+    sums->submit_ns += input->submits.total_ns;
     add_stats(sums, &input->frames);
     sums->amounts += host->wall_ns + host->wait_ns + host->added_ns + host->launching_wall_ns +
                      host->launching_gpu_ns;
 
     /* Calls with no reading are priced, and squares grow with the distance between means. */
-    double total_ns = sums->total_ns + sums->calls * sums->longest_mean_ns;
+    double total_ns = fmax(sums->total_ns + sums->calls * sums->longest_mean_ns, sums->submit_ns);
     double amounts = sums->amounts + sums->weights * KT_MAX_REPORT_COUNT * KT_MAX_REPORT_COUNT;
-    if (fmax(sums->calls, fmax(sums->frames, sums->entries)) > KT_MAX_REPORT_COUNT)
+    if (fmax(fmax(sums->calls, sums->submits), fmax(sums->frames, sums->entries)) >
+        KT_MAX_REPORT_COUNT)
         return kt_fail(error, "calls, frames or entries would add up to more than the limit of %g",
                        KT_MAX_REPORT_COUNT);
     if (fmax(sums->steps, fmax(sums->calls_in_steps, sums->bytes)) > KT_MAX_REPORT_COUNT)

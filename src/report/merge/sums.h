@@ -7,7 +7,7 @@
 /* Doubles, which cannot wrap around. All zero before the first input. */
 struct kt_sums {
     double steps, calls_in_steps, bytes;
-    double calls, frames, total_ns, longest_mean_ns, weights, amounts;
+    double calls, frames, submits, submit_ns, total_ns, longest_mean_ns, weights, amounts;
     double entries; /* Of the scope that has most in each input. */
 };
 

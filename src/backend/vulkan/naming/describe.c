@@ -2,6 +2,7 @@
 
 #include "backend/symbols/elf_file.h"
 #include "backend/vulkan/naming/names.h"
+#include "backend/vulkan/naming/passes.h"
 #include "backend/vulkan/naming/rows.h"
 #include "base/hash.h"
 #include "base/map.h"
@@ -119,7 +120,7 @@ static void join_repeats(struct kt_profile *profile)
 
     for (size_t i = 0; i < profile->kernel_count; i++) {
         struct kt_kernel_row *row = &profile->kernels[i];
-        uint64_t key = kt_hash_text(row->id, row->device);
+        uint64_t key = kt_hash_text(row->id, (uint64_t)row->build << 32 | row->device);
         struct kt_kernel_row *first = row->api == KT_API_VULKAN ? kt_map_get(&firsts, key) : NULL;
         if (first && join(first, row)) {
             moved_to[i] = (uint32_t)(first - profile->kernels);
@@ -144,5 +145,6 @@ void kt_shaders_describe(struct kt_profile *profile)
                         "Some shaders can be told apart only by a hash of their code. Name their "
                         "pipelines with vkSetDebugUtilsObjectNameEXT, or set "
                         "KTRACE_SAVE_SHADERS=FOLDER and read the files with spirv-dis.");
+    kt_passes_describe(profile);
     join_repeats(profile);
 }

@@ -156,10 +156,10 @@ struct kt_vk_block *kt_vk_block_allocate(struct kt_vk_device *device)
         block = add_slab(device);
     if (!block && full)
         kt_note("vulkan-query-limit", "The program's command buffers held all 16,384 blocks of "
-                                      "timestamps, so further dispatches were not timed.");
+                                      "timestamps, so further commands were not timed.");
     else if (!block)
         kt_note("vulkan-no-queries", "ktrace could not get a query pool or memory from the driver, "
-                                     "so some dispatches were not timed.");
+                                     "so some commands were not timed.");
     return block;
 }
 

@@ -1,38 +1,7 @@
 /* The device functions of the next layer, which ktrace hooks or calls. */
 #pragma once
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vk_layer.h>
-
-#ifndef VK_EXT_shader_object
-/* Newer than the oldest headers that ktrace builds with. */
-VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
-#define VK_OBJECT_TYPE_SHADER_EXT ((VkObjectType)1000482000)
-enum { VK_SHADER_CODE_TYPE_BINARY_EXT, VK_SHADER_CODE_TYPE_SPIRV_EXT };
-
-typedef struct {
-    VkStructureType sType;
-    const void *pNext;
-    VkFlags flags;
-    VkShaderStageFlagBits stage;
-    VkShaderStageFlags nextStage;
-    uint32_t codeType;
-    size_t codeSize;
-    const void *pCode;
-    const char *pName;
-    uint32_t setLayoutCount;
-    const VkDescriptorSetLayout *pSetLayouts;
-    uint32_t pushConstantRangeCount;
-    const VkPushConstantRange *pPushConstantRanges;
-    const VkSpecializationInfo *pSpecializationInfo;
-} VkShaderCreateInfoEXT;
-
-typedef VkResult (*PFN_vkCreateShadersEXT)(VkDevice, uint32_t, const VkShaderCreateInfoEXT *,
-                                           const VkAllocationCallbacks *, VkShaderEXT *);
-typedef void (*PFN_vkDestroyShaderEXT)(VkDevice, VkShaderEXT, const VkAllocationCallbacks *);
-typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShaderStageFlagBits *,
-                                        const VkShaderEXT *);
-#endif
+#include "backend/vulkan/objects/newer.h"
 
 /* In these lists X marks a function with one name, and KHR one that also has that suffix. */
 
@@ -59,6 +28,9 @@ typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShade
 #define KT_VK_QUEUE_HOOKS(X, KHR)   \
     X(QueueSubmit)                  \
     KHR(QueueSubmit2)               \
+    X(AcquireNextImageKHR)          \
+    X(AcquireNextImage2KHR)         \
+    X(WaitForPresentKHR)            \
     X(QueuePresentKHR)              \
     X(QueueBeginDebugUtilsLabelEXT) \
     X(QueueEndDebugUtilsLabelEXT)   \
@@ -86,37 +58,92 @@ typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShade
     X(CmdDebugMarkerBeginEXT)       \
     X(CmdDebugMarkerEndEXT)
 
-/* Commands that take time on the GPU, and so must not fall inside a dispatch's timestamps. */
-#define KT_VK_WORK_HOOKS(X, KHR)         \
-    X(CmdBeginRenderPass)                \
-    KHR(CmdBeginRenderPass2)             \
-    KHR(CmdBeginRendering)               \
-    X(CmdCopyBuffer)                     \
-    KHR(CmdCopyBuffer2)                  \
-    X(CmdCopyImage)                      \
-    KHR(CmdCopyImage2)                   \
-    X(CmdCopyBufferToImage)              \
-    KHR(CmdCopyBufferToImage2)           \
-    X(CmdCopyImageToBuffer)              \
-    KHR(CmdCopyImageToBuffer2)           \
-    X(CmdBlitImage)                      \
-    KHR(CmdBlitImage2)                   \
-    X(CmdResolveImage)                   \
-    KHR(CmdResolveImage2)                \
-    X(CmdUpdateBuffer)                   \
-    X(CmdFillBuffer)                     \
-    X(CmdClearColorImage)                \
-    X(CmdClearDepthStencilImage)         \
-    X(CmdTraceRaysKHR)                   \
-    X(CmdBuildAccelerationStructuresKHR) \
-    X(CmdWaitEvents)                     \
-    KHR(CmdWaitEvents2)                  \
-    X(CmdResetQueryPool)                 \
-    X(CmdBeginQuery)                     \
-    X(CmdEndQuery)                       \
-    X(CmdWriteTimestamp)                 \
-    KHR(CmdWriteTimestamp2)              \
-    X(CmdCopyQueryPoolResults)           \
+#define KT_VK_RESOURCE_HOOKS(X, KHR) \
+    X(AllocateMemory)                \
+    X(FreeMemory)                    \
+    X(CreateBuffer)                  \
+    X(DestroyBuffer)                 \
+    X(BindBufferMemory)              \
+    KHR(BindBufferMemory2)           \
+    X(CreateImage)                   \
+    X(DestroyImage)                  \
+    X(BindImageMemory)               \
+    KHR(BindImageMemory2)            \
+    X(CreateImageView)               \
+    X(DestroyImageView)              \
+    X(CreateFramebuffer)             \
+    X(DestroyFramebuffer)            \
+    X(CreateRenderPass)              \
+    KHR(CreateRenderPass2)           \
+    X(DestroyRenderPass)             \
+    X(CreateSwapchainKHR)            \
+    X(GetSwapchainImagesKHR)         \
+    X(DestroySwapchainKHR)
+
+#define KT_VK_PASS_HOOKS(X, KHR)        \
+    X(CmdBeginRenderPass)               \
+    KHR(CmdBeginRenderPass2)            \
+    KHR(CmdBeginRendering)              \
+    X(CmdEndRenderPass)                 \
+    KHR(CmdEndRenderPass2)              \
+    KHR(CmdEndRendering)                \
+    X(CmdEndRendering2EXT)              \
+    X(CmdEndRendering2KHR)              \
+    X(CmdDraw)                          \
+    X(CmdDrawIndexed)                   \
+    X(CmdDrawIndirect)                  \
+    X(CmdDrawIndexedIndirect)           \
+    KHR(CmdDrawIndirectCount)           \
+    KHR(CmdDrawIndexedIndirectCount)    \
+    X(CmdDrawIndirectCountAMD)          \
+    X(CmdDrawIndexedIndirectCountAMD)   \
+    X(CmdDrawIndirectByteCountEXT)      \
+    X(CmdDrawMultiEXT)                  \
+    X(CmdDrawMultiIndexedEXT)           \
+    X(CmdDrawMeshTasksEXT)              \
+    X(CmdDrawMeshTasksIndirectEXT)      \
+    X(CmdDrawMeshTasksIndirectCountEXT) \
+    X(CmdDrawMeshTasksNV)               \
+    X(CmdDrawMeshTasksIndirectNV)       \
+    X(CmdDrawMeshTasksIndirectCountNV)  \
+    X(CmdDrawClusterHUAWEI)             \
+    X(CmdDrawClusterIndirectHUAWEI)
+
+#define KT_VK_OPERATION_HOOKS(X, KHR)            \
+    X(CmdCopyBuffer)                             \
+    KHR(CmdCopyBuffer2)                          \
+    X(CmdCopyImage)                              \
+    KHR(CmdCopyImage2)                           \
+    X(CmdCopyBufferToImage)                      \
+    KHR(CmdCopyBufferToImage2)                   \
+    X(CmdCopyImageToBuffer)                      \
+    KHR(CmdCopyImageToBuffer2)                   \
+    X(CmdBlitImage)                              \
+    KHR(CmdBlitImage2)                           \
+    X(CmdResolveImage)                           \
+    KHR(CmdResolveImage2)                        \
+    X(CmdUpdateBuffer)                           \
+    X(CmdFillBuffer)                             \
+    X(CmdClearColorImage)                        \
+    X(CmdClearDepthStencilImage)                 \
+    X(CmdTraceRaysKHR)                           \
+    X(CmdTraceRaysIndirectKHR)                   \
+    X(CmdTraceRaysIndirect2KHR)                  \
+    X(CmdBuildAccelerationStructuresKHR)         \
+    X(CmdBuildAccelerationStructuresIndirectKHR) \
+    X(CmdCopyAccelerationStructureKHR)           \
+    X(CmdBuildMicromapsEXT)
+
+/* Commands that have no row but take time, and so must not fall inside another's timestamps. */
+#define KT_VK_WORK_HOOKS(X, KHR) \
+    X(CmdWaitEvents)             \
+    KHR(CmdWaitEvents2)          \
+    X(CmdResetQueryPool)         \
+    X(CmdBeginQuery)             \
+    X(CmdEndQuery)               \
+    X(CmdWriteTimestamp)         \
+    KHR(CmdWriteTimestamp2)      \
+    X(CmdCopyQueryPoolResults)   \
     X(CmdBeginConditionalRenderingEXT)
 
 #define KT_VK_UNHOOKED_CALLS(X)    \
@@ -124,22 +151,20 @@ typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShade
     X(DestroyDevice)               \
     X(CreateQueryPool)             \
     X(DestroyQueryPool)            \
-    X(CreateBuffer)                \
-    X(DestroyBuffer)               \
     X(GetBufferMemoryRequirements) \
-    X(AllocateMemory)              \
-    X(FreeMemory)                  \
-    X(BindBufferMemory)            \
     X(MapMemory)                   \
     X(CreateFence)                 \
     X(ResetFences)                 \
     X(DestroyFence)
 
-#define KT_VK_CALLS(X, KHR)     \
-    KT_VK_DEVICE_HOOKS(X, KHR)  \
-    KT_VK_QUEUE_HOOKS(X, KHR)   \
-    KT_VK_COMMAND_HOOKS(X, KHR) \
-    KT_VK_WORK_HOOKS(X, KHR)    \
+#define KT_VK_CALLS(X, KHR)       \
+    KT_VK_DEVICE_HOOKS(X, KHR)    \
+    KT_VK_RESOURCE_HOOKS(X, KHR)  \
+    KT_VK_QUEUE_HOOKS(X, KHR)     \
+    KT_VK_COMMAND_HOOKS(X, KHR)   \
+    KT_VK_PASS_HOOKS(X, KHR)      \
+    KT_VK_OPERATION_HOOKS(X, KHR) \
+    KT_VK_WORK_HOOKS(X, KHR)      \
     KT_VK_UNHOOKED_CALLS(X)
 
 #define KT_VK_POINTER(name) PFN_vk##name name;

@@ -25,7 +25,6 @@ static bool is_harmless(const char *command)
         "Push",
         "Draw",
         "NextSubpass",
-        "EndRender",
         "ClearAttachments",
         "ResetEvent",
         "EndConditionalRendering",

@@ -10,6 +10,7 @@
 struct label {
     enum kt_vk_label_kind kind;
     uint32_t scope; /* The scope that this label last resolved to. */
+    bool has_pass;  /* One has run with this as its innermost label. */
     char name[KT_VK_LABEL_BYTES + 1];
 };
 
@@ -60,6 +61,7 @@ KT_APART void kt_vk_labels_push(struct kt_vk_labels *labels, enum kt_vk_label_ki
     size_t bytes = strnlen(name, KT_VK_LABEL_BYTES);
     label->kind = kind;
     label->scope = 0;
+    label->has_pass = false;
     memcpy(label->name, name, bytes);
     label->name[bytes] = '\0';
 }
@@ -105,6 +107,19 @@ KT_APART uint32_t kt_vk_labels_scope(struct kt_vk_labels *labels, uint32_t root,
         label->scope = scope;
     }
     return labels->open[depth - 1].scope;
+}
+
+struct kt_pass_label kt_vk_labels_for_pass(struct kt_vk_labels *labels)
+{
+    for (uint32_t depth = labels ? labels->depth : 0; depth; depth--) {
+        struct label *label = &labels->open[depth - 1];
+        if (label->name[0]) {
+            struct kt_pass_label found = {label->name, label->has_pass};
+            label->has_pass = true;
+            return found;
+        }
+    }
+    return (struct kt_pass_label){0};
 }
 
 void kt_vk_queue_label_begin(struct kt_vk_device *device, VkQueue queue, const char *name)

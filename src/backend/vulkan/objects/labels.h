@@ -2,6 +2,7 @@
  * whichever command buffer holds them. */
 #pragma once
 
+#include "backend/vulkan/naming/passes.h"
 #include "backend/vulkan/objects/device.h"
 #include "core/model/bounds.h"
 
@@ -22,8 +23,11 @@ void kt_vk_labels_push(struct kt_vk_labels *labels, enum kt_vk_label_kind kind, 
 void kt_vk_labels_pop(struct kt_vk_labels *labels, enum kt_vk_label_kind kind);
 
 /* The scope that the open labels, less the `skipped` innermost, make under `root`. A label counts
- * as entered when the first dispatch runs in it, so those that hold only draws make no scope. */
+ * as entered when the first command is counted in it, so those that hold only draws make none. */
 uint32_t kt_vk_labels_scope(struct kt_vk_labels *labels, uint32_t root, uint32_t skipped);
+
+/* The innermost label, for a pass that runs now. Its text is valid until the labels change. */
+struct kt_pass_label kt_vk_labels_for_pass(struct kt_vk_labels *labels);
 
 /* For vkQueueBeginDebugUtilsLabelEXT and vkQueueEndDebugUtilsLabelEXT. */
 void kt_vk_queue_label_begin(struct kt_vk_device *device, VkQueue queue, const char *name);

@@ -1,2 +1,3 @@
-preload_sources += files('blocks.c', 'clock.c', 'device.c', 'labels.c', 'physical_device.c',
-  'pipelines.c', 'recording.c', 'support.c')
+preload_sources += files('blocks.c', 'clock.c', 'device.c', 'formats.c', 'labels.c',
+  'physical_device.c', 'pipelines.c', 'queues.c', 'recording.c', 'resources.c', 'support.c',
+  'targets.c')

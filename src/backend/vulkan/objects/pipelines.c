@@ -4,6 +4,8 @@
 #include "base/hash.h"
 #include "core/model/notes.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -225,6 +227,25 @@ void kt_vk_shader_object_add(struct kt_vk_device *device, VkShaderEXT handle,
         make_shader(kt_module_create(info->pCode, info->codeSize), is_spirv ? info->pName : NULL,
                     is_spirv ? info->pSpecializationInfo : NULL);
     add(&device->shader_objects, KT_VK_KEY(handle), shader, info->stage);
+}
+
+struct kt_vk_pipeline_name kt_vk_pipeline_name(const struct kt_vk_pipeline *pipeline)
+{
+    struct kt_vk_pipeline_name name = {0};
+    if (!pipeline)
+        return name;
+
+    kt_naming_lock();
+    const char *given = kt_shader_debug_name(pipeline->shader);
+    const char *text = given ? given : kt_shader_code_name(pipeline->shader);
+    name.is_given = given;
+    name.build = given ? 0 : (uint32_t)(pipeline->hash >> 32);
+    if (text)
+        strncpy(name.text, text, sizeof name.text - 1);
+    else
+        snprintf(name.text, sizeof name.text, "shader %08" PRIx32, name.build);
+    kt_naming_unlock();
+    return name;
 }
 
 static struct kt_map *pipelines_of(struct kt_vk_device *device, VkObjectType type)

@@ -36,6 +36,15 @@ void kt_vk_shader_object_add(struct kt_vk_device *device, VkShaderEXT handle,
  * vertex shader; or the one that generates rays. */
 int kt_vk_stage_rank(VkShaderStageFlagBits stage);
 
+struct kt_vk_pipeline_name {
+    char text[128]; /* Its debug name, else what its code calls itself, else a hash of that. */
+    bool is_given;  /* It is the debug name. */
+    uint32_t build; /* Otherwise a hash, which tells it from others of the same name. */
+};
+
+/* All zero for NULL. */
+struct kt_vk_pipeline_name kt_vk_pipeline_name(const struct kt_vk_pipeline *pipeline);
+
 /* These ignore other types of object, and handles that they do not know. */
 void kt_vk_object_name(struct kt_vk_device *device, VkObjectType type, uint64_t handle,
                        const char *name);

@@ -1,6 +1,5 @@
 #include "backend/vulkan/objects/recording.h"
 
-#include "backend/vulkan/objects/pipelines.h"
 #include "core/model/notes.h"
 
 #include <stdlib.h>
@@ -9,28 +8,30 @@
 static const struct {
     const char *code, *message;
 } notes[KT_VK_NOTE_COUNT] = {
-    [KT_VK_OTHER_WORK] = {"vulkan-other-work",
-                          "The program also drew, copied or traced rays. That was not timed."},
-    [KT_VK_CONDITIONAL] = {"vulkan-conditional",
-                           "Dispatches under conditional rendering are counted even when the GPU "
-                           "skipped them."},
+    [KT_VK_CONDITIONAL] =
+        {"vulkan-conditional",
+         "Draws and dispatches under conditional rendering are counted even when the GPU "
+         "skipped them."},
     [KT_VK_NO_TIMESTAMPS] = {"vulkan-no-timestamps",
-                             "Dispatches on a queue that has no timestamps were not timed."},
+                             "Commands on a queue that has no timestamps were not timed."},
+    [KT_VK_TRANSFER_QUEUE] = {"vulkan-transfer-queue",
+                              "Copies and fills on a queue with neither graphics nor compute were "
+                              "not timed, since it cannot reset or copy timestamps."},
     [KT_VK_PROTECTED] = {"vulkan-protected",
-                         "Dispatches in protected command buffers were not timed."},
+                         "Commands in protected command buffers were not timed."},
     [KT_VK_DEVICE_GROUP] = {"vulkan-device-group",
-                            "Dispatches on a group of GPUs were counted once each, and not timed."},
+                            "Commands on a group of GPUs were counted once each, and not timed."},
     [KT_VK_PERFORMANCE_QUERIES] = {"vulkan-performance-queries",
-                                   "Dispatches recorded after the program took the profiling lock "
+                                   "Commands recorded after the program took the profiling lock "
                                    "were not timed, to leave its performance queries intact."},
     [KT_VK_SHARED_QUEUES] = {"vulkan-simultaneous-queues",
-                             "Dispatches in simultaneous-use command buffers were not timed, since "
+                             "Commands in simultaneous-use command buffers were not timed, since "
                              "they could run on several queues at once."},
     [KT_VK_OLD_VALIDATION] = {"vulkan-old-validation",
-                              "Dispatches in simultaneous-use secondary buffers were not timed, "
+                              "Commands in simultaneous-use secondary buffers were not timed, "
                               "since validation layers up to 1.3.283 crash on timestamps there."},
     [KT_VK_UNREADABLE_SECONDARY] = {"vulkan-secondary",
-                                    "Dispatches in a secondary command buffer that is nested, or "
+                                    "Commands in a secondary command buffer that is nested, or "
                                     "ends in a suspended render pass, were not timed."},
 };
 
@@ -114,7 +115,7 @@ void kt_vk_recording_append(struct kt_vk_recording *recording,
         recording->commands.items[recording->commands.count++] = command;
     }
     recording->has_labels |= secondary->has_labels;
-    recording->dispatches += secondary->dispatches;
+    recording->launches += secondary->launches;
     recording->overlaps_lost += secondary->overlaps_lost;
     recording->cold_commands += secondary->cold_commands;
 }
@@ -128,4 +129,11 @@ void kt_vk_recording_raise_notes(const struct kt_vk_recording *recording)
     kt_note_count("vulkan-overlap-removed", recording->overlaps_lost,
                   "Dispatches that could have overlapped the one before, and were held back to "
                   "time each alone (KTRACE_VK_OVERLAP=keep times them together)");
+}
+
+void kt_vk_note_simultaneous(void)
+{
+    kt_note_count("vulkan-simultaneous", 1,
+                  "Runs of simultaneous-use command buffers that were not timed, since the next "
+                  "run could overwrite their timestamps");
 }

@@ -4,12 +4,14 @@
 #pragma once
 
 #include "backend/vulkan/objects/blocks.h"
+#include "backend/vulkan/objects/pipelines.h"
 #include "core/model/profile.h"
 
 enum kt_vk_command_kind {
     KT_VK_DISPATCH,
-    KT_VK_MEMBER, /* A dispatch that belongs to the next group. */
     KT_VK_GROUP,
+    KT_VK_OPERATION, /* A copy, a fill or rays. Its data is its bytes. */
+    KT_VK_PASS,      /* Its data is a kt_vk_pass_part, and it gets its shape as it runs. */
     KT_VK_LABEL_BEGIN,
     KT_VK_LABEL_END,
 };
@@ -23,12 +25,27 @@ struct kt_vk_command {
     struct kt_vk_pipeline *cold_pipeline; /* A reference, if it had not yet run when recorded. */
     struct kt_site site;
     uint32_t timing;
-    uint32_t data; /* Offset in `data` of a label's name, or of the site's declared work. */
-    uint16_t kind;
+    uint32_t data; /* Offset in `data` of a label's name, of declared work, or as its kind says. */
+    uint8_t kind;
+    bool is_grouped;       /* It is timed as part of a group. */
     uint16_t inner_labels; /* Of the open labels, how many cover only part of this group. */
 };
 
-enum kt_vk_timing_kind { KT_VK_TIMES_COMMAND, KT_VK_TIMES_NOTHING, KT_VK_TIMES_BLOCK };
+/* A render pass, or what of one lies between its suspensions. */
+struct kt_vk_pass_part {
+    const struct kt_pass_description *description; /* May be NULL. */
+    uint32_t size[3], draws;
+    bool suspends, resumes;
+};
+
+enum kt_vk_timing_kind {
+    KT_VK_TIMES_COMMAND,
+    KT_VK_TIMES_NOTHING,
+    KT_VK_TIMES_BLOCK,
+    /* One timestamp each, at the two ends of a pass that is suspended in between. */
+    KT_VK_TIMES_START,
+    KT_VK_TIMES_END,
+};
 
 /* The time from one timestamp to the next. */
 struct kt_vk_timing {
@@ -39,6 +56,11 @@ struct kt_vk_timing {
     struct kt_sampler *sampler; /* Set only if its shape's sampler did not choose it. */
 };
 
+static inline uint32_t kt_vk_timing_end(const struct kt_vk_timing *timing)
+{
+    return timing->stamp + (timing->kind < KT_VK_TIMES_START);
+}
+
 /* The part of a block that is in use. */
 struct kt_vk_query_range {
     struct kt_vk_block *block;
@@ -47,9 +69,9 @@ struct kt_vk_query_range {
 
 /* Notes that the report gets if the recording runs. */
 enum kt_vk_note {
-    KT_VK_OTHER_WORK,
     KT_VK_CONDITIONAL,
     KT_VK_NO_TIMESTAMPS,
+    KT_VK_TRANSFER_QUEUE,
     KT_VK_PROTECTED,
     KT_VK_DEVICE_GROUP,
     KT_VK_PERFORMANCE_QUERIES,
@@ -64,10 +86,14 @@ struct kt_vk_recording {
     struct kt_vk_device *device;
     uint32_t family;
     bool one_time, simultaneous;
-    bool suspends, ends_suspended; /* No command may follow a suspended render pass. */
+    /* No command may come between a pass's suspension and its resumption. */
+    bool has_split_passes, ends_suspended;
     bool has_labels;
+    bool has_work; /* It holds more than state and labels. */
+    /* Above 0 if its first and last timestamps are around all its work: that reading's weight. */
+    float whole_weight;
     uint32_t notes; /* A bit for each kt_vk_note. */
-    uint32_t dispatches, overlaps_lost, cold_commands;
+    uint32_t launches, overlaps_lost, cold_commands;
     KT_VK_ARRAY(struct kt_vk_command) commands;
     KT_VK_ARRAY(struct kt_vk_timing) timings;
     KT_VK_ARRAY(struct kt_vk_query_range) ranges;
@@ -82,6 +108,25 @@ struct kt_vk_recording *kt_vk_recording_renew(struct kt_vk_recording *recording,
                                               struct kt_vk_device *device);
 void kt_vk_recording_release(struct kt_vk_recording *recording);
 
+/* Marks the command as a warm-up if it is the first to run the pipeline, which may be NULL. */
+static inline void kt_vk_recording_watch_first_run(struct kt_vk_recording *recording,
+                                                   struct kt_vk_command *command,
+                                                   struct kt_vk_pipeline *pipeline)
+{
+    if (pipeline && !pipeline->has_run) {
+        pipeline->references++;
+        command->cold_pipeline = pipeline;
+        recording->cold_commands++;
+    }
+}
+
+/* The recording must have one. */
+static inline uint32_t kt_vk_recording_last_stamp(const struct kt_vk_recording *recording)
+{
+    uint32_t last = recording->ranges.count - 1;
+    return last * KT_VK_BLOCK_STAMPS + recording->ranges.items[last].used - 1;
+}
+
 /* Appends to `data`. False with no memory. */
 bool kt_vk_recording_store(struct kt_vk_recording *recording, const void *data, size_t bytes);
 
@@ -91,3 +136,6 @@ void kt_vk_recording_append(struct kt_vk_recording *recording,
 
 /* Raises the notes for one run. */
 void kt_vk_recording_raise_notes(const struct kt_vk_recording *recording);
+
+/* A run of a simultaneous-use buffer could not be timed. */
+void kt_vk_note_simultaneous(void);

@@ -34,12 +34,12 @@ void *kt_vk_allocate(size_t bytes)
 KT_RARE void kt_vk_note_uncounted(void)
 {
     static atomic_bool warned;
-    const char *message = "There was no memory to follow a command buffer, so some dispatches are "
+    const char *message = "There was no memory to follow a command buffer, so some commands are "
                           "missing from the counts.";
 
     kt_note_no_memory();
     kt_note_lasting("vulkan-uncounted", message);
-    /* If those were the only dispatches, there will be no report to hold the note. */
+    /* If those were the only commands, there will be no report to hold the note. */
     if (!atomic_exchange(&warned, true))
         kt_warn("%s", message);
 }

@@ -97,6 +97,8 @@ static uint32_t find_obstacles(const struct kt_vk_buffer *buffer, bool simultane
 
     if (family >= KT_VK_MAX_FAMILIES || !device->families[family].stamp_mask)
         return 1 << KT_VK_NO_TIMESTAMPS;
+    if (!device->families[family].has_queries)
+        return 1 << KT_VK_TRANSFER_QUEUE;
     if (buffer->pool->is_protected)
         return 1 << KT_VK_PROTECTED;
     if (device->is_group)
@@ -126,6 +128,8 @@ void kt_vk_buffer_begin(struct kt_vk_buffer *buffer, VkCommandBufferUsageFlags u
     recording->one_time = usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
     recording->simultaneous = usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
     buffer->members.count = 0;
+    buffer->pass.is_open = false;
+    buffer->pass.start = KT_VK_START_ELSEWHERE;
     buffer->cursor = (struct kt_vk_cursor){
         .obstacles = find_obstacles(buffer, recording->simultaneous),
         .other_work_running = true, /* From the buffers before this one. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/vulkan/objects/recording.h"
+#include "backend/vulkan/objects/targets.h"
 
 /* The dispatches since the program's last barrier, with KTRACE_VK_OVERLAP=keep. */
 struct kt_vk_group {
@@ -13,19 +14,53 @@ struct kt_vk_group {
     int depth, least_depth, last_depth, last_least_depth;
 };
 
+/* Draws in a row with one pipeline or shader object. The longest run gives a pass its main one. */
+struct kt_vk_draw_run {
+    uint64_t pipeline;
+    uint32_t draws;
+};
+
+/* The draws of the open pass, or of a secondary buffer that runs inside one. */
+struct kt_vk_drawing {
+    uint32_t draws, draws_at_bind;
+    uint64_t bound;
+    struct kt_vk_draw_run longest; /* Of those before the last bind. */
+};
+
+/* The labels inside the open pass. */
+struct kt_vk_pass_labels {
+    int depth;
+    bool opened_first, first_closed; /* One opened ahead of all else in the pass; it has closed. */
+    uint32_t draws_in_first;
+};
+
+struct kt_vk_open_pass {
+    bool is_open;
+    uint32_t command;
+    struct kt_vk_pass_part part;
+    struct kt_vk_pass_labels labels;
+    /* Of a pass that has been suspended. */
+    enum { KT_VK_START_ELSEWHERE, KT_VK_START_TIMED, KT_VK_START_UNTIMED } start;
+    struct kt_vk_target target;
+};
+
 /* The state of a command buffer at the command being recorded. */
 struct kt_vk_cursor {
-    struct kt_vk_pipeline *pipeline; /* The one bound; NULL if ktrace does not know it. */
+    struct kt_vk_drawing drawing;
+    struct kt_vk_pipeline *pipeline; /* For compute; NULL if ktrace does not know it. */
     uint32_t obstacles;              /* Bits of kt_vk_note that forbid timestamps here. */
     bool at_stamp;                   /* No work has been recorded since ktrace's last timestamp. */
     /* What could still run beside a dispatch recorded now. */
     bool dispatch_running, other_work_running;
+    bool in_timed_operation;
     bool timed_last;                  /* The last dispatch was timed. */
     VkPipelineStageFlags2 after_last; /* The stages that wait for the last dispatch. */
     float overlap_cost;               /* Of the last dispatch, were it to lose its overlap. */
     uint64_t call_began_ns;
-    uint64_t history; /* Of this buffer's dispatches. */
+    uint64_t history; /* Of this buffer's dispatches and passes. */
     struct kt_vk_group group;
+    VkShaderEXT fragment_shader, geometry_shader; /* The second is a vertex or mesh shader. */
+    VkPipeline ray_pipeline;
 };
 
 /* Saves hashing a launch shape that the pool's buffers have dispatched before. */
@@ -51,7 +86,13 @@ struct kt_vk_buffer {
     bool secondary;
     struct kt_vk_pool *pool;
     struct kt_vk_buffer *next, **link;
+    struct kt_vk_open_pass pass;
 };
+
+static inline bool kt_vk_is_followed(const struct kt_vk_buffer *buffer)
+{
+    return buffer && buffer->recording;
+}
 
 /* A thread records many commands in a row into one buffer, so it remembers its last lookup. That
  * holds until any buffer is freed, whose handle may come back. */
@@ -65,11 +106,18 @@ extern _Atomic uint64_t kt_vk_buffer_frees;
 
 struct kt_vk_buffer *kt_vk_buffer_look_up(VkCommandBuffer handle);
 
+/* NULL unless it is the buffer that this thread looked up last. */
+static inline struct kt_vk_buffer *kt_vk_buffer_if_last(VkCommandBuffer handle)
+{
+    return kt_vk_last_lookup.handle == handle && kt_vk_last_lookup.frees == kt_vk_buffer_frees
+               ? kt_vk_last_lookup.buffer
+               : NULL;
+}
+
 static inline struct kt_vk_buffer *kt_vk_buffer_of(VkCommandBuffer handle)
 {
-    if (kt_vk_last_lookup.handle == handle && kt_vk_last_lookup.frees == kt_vk_buffer_frees)
-        return kt_vk_last_lookup.buffer;
-    return kt_vk_buffer_look_up(handle);
+    struct kt_vk_buffer *buffer = kt_vk_buffer_if_last(handle);
+    return buffer ? buffer : kt_vk_buffer_look_up(handle);
 }
 
 /* The functions to forward a command to. */

@@ -3,8 +3,8 @@
 #include "backend/attribution/site.h"
 #include "backend/vulkan/naming/rows.h"
 #include "backend/vulkan/objects/labels.h"
-#include "backend/vulkan/objects/pipelines.h"
 #include "backend/vulkan/record/groups.h"
+#include "backend/vulkan/record/passes.h"
 #include "backend/vulkan/record/timestamps.h"
 #include "core/live/record.h"
 
@@ -21,14 +21,9 @@
 /* About how many threads a large GPU runs at once. */
 #define THREADS_AT_ONCE 262144.0f
 
-static bool is_followed(const struct kt_vk_buffer *buffer)
-{
-    return buffer && buffer->recording;
-}
-
 bool kt_vk_has_stamps(const struct kt_vk_buffer *buffer)
 {
-    return is_followed(buffer) && buffer->recording->ranges.count;
+    return kt_vk_is_followed(buffer) && buffer->recording->ranges.count;
 }
 
 static struct kt_dims dims_of(const struct kt_vk_pipeline *pipeline, const uint32_t *grid)
@@ -44,7 +39,6 @@ static struct kt_dims dims_of(const struct kt_vk_pipeline *pipeline, const uint3
 static struct kt_vk_command *add_dispatch_command(struct kt_vk_buffer *buffer, const uint32_t *grid)
 {
     struct kt_vk_recording *recording = buffer->recording;
-    struct kt_vk_pipeline *pipeline = buffer->cursor.pipeline;
     struct kt_work work;
 
     if (!KT_VK_RESERVE(recording->commands, 1)) {
@@ -59,12 +53,9 @@ static struct kt_vk_command *add_dispatch_command(struct kt_vk_buffer *buffer, c
     if (command->site.level && !kt_vk_recording_store(recording, &work, sizeof work))
         command->site.level = KT_LEVEL_UNDECLARED;
     /* A pipeline's first run is its warm-up, unless the grid is empty. */
-    if (pipeline && !pipeline->has_run && (!grid || (grid[0] && grid[1] && grid[2]))) {
-        pipeline->references++;
-        command->cold_pipeline = pipeline;
-        recording->cold_commands++;
-    }
-    recording->dispatches++;
+    if (!grid || (grid[0] && grid[1] && grid[2]))
+        kt_vk_recording_watch_first_run(recording, command, buffer->cursor.pipeline);
+    recording->launches++;
     recording->notes |= buffer->cursor.obstacles;
     return command;
 }
@@ -104,7 +95,7 @@ static KT_RARE uint32_t start_timing(struct kt_vk_buffer *buffer, const uint32_t
 
     isolate(buffer);
     cursor->overlap_cost = overlap_cost_of(buffer, grid);
-    uint32_t timing = kt_vk_stamp_begin(buffer, weight);
+    uint32_t timing = kt_vk_stamp_begin(buffer, KT_VK_TIMES_COMMAND, weight);
     if (timing != KT_VK_LOST && cursor->dispatch_running)
         buffer->recording->timings.items[timing].overlap_cost = cursor->overlap_cost;
     cursor->call_began_ns = kt_now_ns();
@@ -157,12 +148,12 @@ static uint32_t time_if_sampled(struct kt_vk_buffer *buffer, struct kt_shape *sh
 KT_HOT bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
 {
     KT_KEEP_ERRNO;
-    if (!is_followed(buffer))
+    if (!kt_vk_is_followed(buffer))
         return false;
 
     struct kt_vk_cursor *cursor = &buffer->cursor;
-    /* A buffer recorded during a pause may run long after it. */
-    bool may_time = (kt_recording() || !buffer->recording->one_time) && !cursor->obstacles;
+    bool may_time = kt_vk_may_time(buffer) && !buffer->pass.is_open;
+    kt_vk_stamps_before_work(buffer);
     struct kt_vk_command *command = add_dispatch_command(buffer, grid);
     struct kt_kernel *kernel =
         kt_shader_kernel(cursor->pipeline ? cursor->pipeline->shader : NULL, buffer->device->index);
@@ -187,22 +178,17 @@ KT_HOT bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
 void kt_vk_after_dispatch(struct kt_vk_buffer *buffer)
 {
     KT_KEEP_ERRNO;
-    struct kt_vk_recording *recording = buffer->recording;
-    uint64_t returned_ns = kt_now_ns();
-
-    recording->timings.items[recording->timings.count - 1].record_ns =
-        (float)(returned_ns - buffer->cursor.call_began_ns);
-    kt_vk_stamp_write(buffer);
-    kt_budget_charge((double)(kt_now_ns() - returned_ns), 0);
+    kt_vk_stamp_end(buffer);
 }
 
 void kt_vk_on_barrier(struct kt_vk_buffer *buffer, VkPipelineStageFlags2 source,
                       VkPipelineStageFlags2 target, bool changes_layout)
 {
-    if (!is_followed(buffer))
+    if (!kt_vk_is_followed(buffer) || buffer->pass.is_open)
         return;
 
     struct kt_vk_cursor *cursor = &buffer->cursor;
+    kt_vk_stamps_before_work(buffer);
     /* Barriers chain: compute to transfer and then transfer to compute also orders dispatches. */
     if (source & (AFTER_DISPATCHES | cursor->after_last)) {
         kt_vk_group_close(buffer);
@@ -231,48 +217,35 @@ void kt_vk_on_dependency(struct kt_vk_buffer *buffer, const VkDependencyInfo *in
     }
 }
 
-void kt_vk_flush(struct kt_vk_buffer *buffer)
+void kt_vk_on_end(struct kt_vk_buffer *buffer)
 {
-    if (!is_followed(buffer))
+    KT_KEEP_ERRNO;
+    if (!kt_vk_is_followed(buffer))
         return;
+    /* A command that is newer than ktrace may have ended it. */
+    kt_vk_after_pass(buffer);
     kt_vk_group_close(buffer);
-    if (buffer->recording->ranges.count) {
-        KT_KEEP_ERRNO;
-        uint64_t began_ns = kt_now_ns();
-        kt_vk_stamps_flush(buffer);
-        kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
-    }
+    kt_vk_stamps_finish(buffer);
 }
 
 void kt_vk_on_work(struct kt_vk_buffer *buffer, enum kt_vk_work work)
 {
-    if (!is_followed(buffer))
+    if (!kt_vk_is_followed(buffer))
         return;
 
-    struct kt_vk_recording *recording = buffer->recording;
-    bool suspends = work == KT_VK_WORK_SUSPENDED_RENDERING;
-    bool renders = suspends || work == KT_VK_WORK_RENDERING;
-    if (renders || work == KT_VK_WORK_EVENT_WAIT)
+    /* A query or a condition may come ahead of a pass that resumes, so they start no timing. */
+    if (work == KT_VK_WORK_EVENT_WAIT) {
+        kt_vk_stamps_before_work(buffer);
         kt_vk_group_close(buffer);
-    /* The buffer may end while the pass is suspended, when it is too late to copy. */
-    if (suspends)
-        kt_vk_flush(buffer);
-    if (renders) {
-        recording->suspends |= suspends;
-        recording->ends_suspended = suspends;
-    }
-    if (renders || work == KT_VK_WORK_TRANSFER) {
-        recording->notes |= 1 << KT_VK_OTHER_WORK;
-        buffer->cursor.other_work_running = true;
     }
     if (work == KT_VK_WORK_CONDITION)
-        recording->notes |= 1 << KT_VK_CONDITIONAL;
+        buffer->recording->notes |= 1 << KT_VK_CONDITIONAL;
     buffer->cursor.at_stamp = false;
 }
 
 void kt_vk_on_label(struct kt_vk_buffer *buffer, enum kt_vk_command_kind kind, const char *name)
 {
-    if (!is_followed(buffer))
+    if (!kt_vk_is_followed(buffer))
         return;
 
     KT_KEEP_ERRNO;
@@ -287,30 +260,39 @@ void kt_vk_on_label(struct kt_vk_buffer *buffer, enum kt_vk_command_kind kind, c
     recording->commands.items[recording->commands.count++] = command;
     recording->has_labels = true;
     kt_vk_group_saw_label(buffer, kind == KT_VK_LABEL_BEGIN ? 1 : -1);
+    kt_vk_pass_saw_label(buffer, kind == KT_VK_LABEL_BEGIN ? 1 : -1);
 }
 
 void kt_vk_on_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary)
 {
-    if (!is_followed(buffer))
+    KT_KEEP_ERRNO;
+    if (!kt_vk_is_followed(buffer))
         return;
     kt_vk_group_close(buffer);
-    if (is_followed(secondary) && secondary->recording->suspends)
-        kt_vk_flush(buffer);
+    if (!kt_vk_is_followed(secondary) || secondary->recording->has_split_passes) {
+        kt_vk_stamps_give_up_whole(buffer);
+        if (!buffer->pass.is_open)
+            kt_vk_stamps_flush(buffer);
+    } else if (secondary->recording->has_work) {
+        kt_vk_stamps_before_work(buffer);
+    }
 }
 
 void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary)
 {
     KT_KEEP_ERRNO;
-    if (!is_followed(buffer))
+    if (!kt_vk_is_followed(buffer))
         return;
 
-    struct kt_vk_recording *recording = buffer->recording;
-    buffer->cursor =
-        (struct kt_vk_cursor){.obstacles = buffer->cursor.obstacles, .other_work_running = true};
-    if (!is_followed(secondary))
+    const struct kt_vk_cursor *cursor = &buffer->cursor;
+    buffer->cursor = (struct kt_vk_cursor){.drawing = cursor->drawing,
+                                           .obstacles = cursor->obstacles,
+                                           .other_work_running = true,
+                                           .in_timed_operation = cursor->in_timed_operation,
+                                           .call_began_ns = cursor->call_began_ns};
+    if (!kt_vk_is_followed(secondary))
         return;
-    kt_vk_recording_append(recording, secondary->recording,
+    kt_vk_recording_append(buffer->recording, secondary->recording,
                            kt_vk_stamps_copy_secondary(buffer, secondary->recording));
-    recording->suspends |= secondary->recording->suspends;
-    recording->ends_suspended |= secondary->recording->ends_suspended;
+    kt_vk_pass_saw_secondary(buffer, secondary);
 }

@@ -13,10 +13,8 @@ void kt_vk_on_barrier(struct kt_vk_buffer *buffer, VkPipelineStageFlags2 source,
                       VkPipelineStageFlags2 target, bool changes_layout);
 void kt_vk_on_dependency(struct kt_vk_buffer *buffer, const VkDependencyInfo *info);
 
+/* Commands that have no row. */
 enum kt_vk_work {
-    KT_VK_WORK_TRANSFER, /* Ray tracing too. */
-    KT_VK_WORK_RENDERING,
-    KT_VK_WORK_SUSPENDED_RENDERING,
     KT_VK_WORK_EVENT_WAIT,
     KT_VK_WORK_QUERY,
     KT_VK_WORK_CONDITION,
@@ -32,5 +30,4 @@ bool kt_vk_has_stamps(const struct kt_vk_buffer *buffer);
 void kt_vk_on_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary);
 void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffer *secondary);
 
-/* Closes the open group and copies out the timestamps so far, as at the buffer's end. */
-void kt_vk_flush(struct kt_vk_buffer *buffer);
+void kt_vk_on_end(struct kt_vk_buffer *buffer);

@@ -2,17 +2,8 @@
 
 #include "backend/vulkan/naming/rows.h"
 #include "backend/vulkan/record/timestamps.h"
-#include "base/hash.h"
-#include "core/sampling/budget.h"
 
-/* A group is sampled before its members are known, so its first member stands for it. Groups that
- * share a sampler are timed at a less apt rate, but their weights are still right. */
-static struct kt_sampler *sampler_for(const struct kt_shape *first)
-{
-    static struct kt_sampler samplers[4096];
-    uintptr_t key = (uintptr_t)first;
-    return &samplers[kt_hash(&key, sizeof key, 0) % KT_LENGTH(samplers)];
-}
+#include <string.h>
 
 static struct kt_shape *member_shape(struct kt_kernel *kernel, struct kt_dims dims)
 {
@@ -27,7 +18,7 @@ static uint32_t start_timing(struct kt_vk_buffer *buffer, struct kt_sampler *sam
         return KT_VK_UNTIMED;
 
     uint64_t began_ns = kt_now_ns();
-    uint32_t timing = kt_vk_stamp_begin(buffer, weight);
+    uint32_t timing = kt_vk_stamp_begin(buffer, KT_VK_TIMES_COMMAND, weight);
     if (timing != KT_VK_LOST)
         buffer->recording->timings.items[timing].sampler = sampler;
     kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
@@ -58,7 +49,7 @@ KT_APART void kt_vk_group_add(struct kt_vk_buffer *buffer, struct kt_kernel *ker
     bool has_room = KT_VK_RESERVE(buffer->members, 1);
 
     if (buffer->members.count) {
-        command->kind = KT_VK_MEMBER;
+        command->is_grouped = true;
         command->shape = member_shape(kernel, *dims);
     } else {
         command->shape = kt_shape_get(kernel, dims);
@@ -67,8 +58,9 @@ KT_APART void kt_vk_group_add(struct kt_vk_buffer *buffer, struct kt_kernel *ker
                                       .first_dims = *dims,
                                       .dims = {.grid = {0, 1, 1}},
                                       .site = {command->site.scope, command->site.stack}};
+        /* A group is drawn before its members are known, so its first member stands for it. */
         if (may_time && has_room)
-            group->timing = start_timing(buffer, sampler_for(command->shape));
+            group->timing = start_timing(buffer, kt_vk_shared_sampler((uintptr_t)command->shape));
     }
     group->last_command = index;
     merge_member(group, dims, command->site);
@@ -119,7 +111,7 @@ void kt_vk_group_close(struct kt_vk_buffer *buffer)
     if (group->first_command == group->last_command) {
         first->timing = group->timing;
     } else {
-        first->kind = KT_VK_MEMBER;
+        first->is_grouped = true;
         first->shape = member_shape(buffer->members.items[0], group->first_dims);
         add_group_command(buffer);
     }

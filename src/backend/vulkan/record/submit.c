@@ -1,30 +1,25 @@
 #include "backend/vulkan/record/submit.h"
 
-#include "backend/vulkan/objects/labels.h"
-#include "backend/vulkan/objects/pipelines.h"
 #include "backend/vulkan/record/timestamps.h"
 #include "backend/vulkan/resolve/pending.h"
 #include "backend/vulkan/resolve/waits.h"
+#include "core/live/activity/submits.h"
+#include "core/live/session.h"
 #include "core/model/notes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* One recording's commands, as they are counted. */
-struct replay {
-    const struct kt_vk_recording *recording;
-    struct kt_vk_run *run;
-    struct kt_vk_labels *labels;
-    bool counting;
-    bool warm_up; /* A member of the coming group ran for the first time. */
-};
-
-void kt_vk_submit_begin(struct kt_vk_submit *submit, VkQueue queue, size_t buffer_count)
+void kt_vk_submit_begin(struct kt_vk_submit *submit, VkQueue queue, size_t buffer_count,
+                        VkFence fence)
 {
     submit->device = kt_vk_device_of(queue);
     submit->queue = queue;
     submit->mode = KT_VK_UNDECIDED;
-    submit->dispatches = submit->forwarded_ns = submit->count = 0;
+    submit->launches = submit->forwarded_ns = submit->count = 0;
+    submit->suspended.call.ticket.cell = NULL;
+    submit->signals = (struct kt_vk_signals){fence};
+    /* A driver on the CPU may do all the work before its call returns to this thread. */
+    submit->began_ns = submit->device->is_cpu ? kt_now_ns() : 0;
     submit->buffers = submit->few;
     submit->capacity = KT_LENGTH(submit->few);
     if (buffer_count > submit->capacity) {
@@ -64,7 +59,7 @@ void kt_vk_submit_add(struct kt_vk_submit *submit, VkCommandBuffer handle)
 {
     struct kt_vk_buffer *buffer = kt_vk_buffer_of(handle);
     struct kt_vk_recording *recording = buffer ? buffer->recording : NULL;
-    if (!recording || !(recording->commands.count || recording->notes))
+    if (!recording || !(recording->commands.count || recording->notes || recording->has_work))
         return;
 
     KT_KEEP_ERRNO;
@@ -74,54 +69,14 @@ void kt_vk_submit_add(struct kt_vk_submit *submit, VkCommandBuffer handle)
         kt_vk_note_uncounted();
         return;
     }
-    if (recording->dispatches && submit->mode == KT_VK_UNDECIDED)
+    if (recording->has_work && submit->mode == KT_VK_UNDECIDED)
         submit->mode = kt_recording() ? KT_VK_COUNTING : KT_VK_PAUSED;
 
-    bool timed = recording->timings.count && submit->mode == KT_VK_COUNTING;
+    bool timed = recording->ranges.count && submit->mode == KT_VK_COUNTING;
     struct kt_vk_run *run = timed ? prepare_run(submit, recording) : NULL;
     recording->references++;
     submit->buffers[submit->count++] = (struct kt_vk_submitted){recording, run};
-    submit->dispatches += recording->dispatches;
-}
-
-static void count_command(struct replay *replay, const struct kt_vk_command *command)
-{
-    struct kt_site site = command->site;
-    if (replay->labels)
-        site.scope = kt_vk_labels_scope(replay->labels, site.scope, command->inner_labels);
-    struct kt_ticket ticket = kt_record_calls(kt_cell_get(command->shape, site), 1);
-
-    if (site.level) {
-        struct kt_work work;
-        memcpy(&work, replay->recording->data.items + command->data, sizeof work);
-        kt_record_work(ticket, &work);
-    }
-    if (command->timing < KT_VK_LOST && replay->run)
-        replay->run->calls[command->timing] = (struct kt_vk_timed_call){ticket, replay->warm_up};
-    else if (command->timing != KT_VK_UNTIMED)
-        kt_record_lost(ticket);
-}
-
-/* Labels and first runs are followed during a pause too. */
-static KT_HOT void replay_commands(struct replay *replay)
-{
-    const struct kt_vk_recording *recording = replay->recording;
-
-    for (uint32_t i = 0; i < recording->commands.count; i++) {
-        const struct kt_vk_command *command = &recording->commands.items[i];
-        if (command->kind == KT_VK_LABEL_BEGIN) {
-            kt_vk_labels_push(replay->labels, KT_VK_BUFFER_LABEL,
-                              recording->data.items + command->data);
-        } else if (command->kind == KT_VK_LABEL_END) {
-            kt_vk_labels_pop(replay->labels, KT_VK_BUFFER_LABEL);
-        } else {
-            replay->warm_up |= command->cold_pipeline && !command->cold_pipeline->has_run &&
-                               !atomic_exchange(&command->cold_pipeline->has_run, true);
-            if (replay->counting)
-                count_command(replay, command);
-            replay->warm_up &= command->kind == KT_VK_MEMBER;
-        }
-    }
+    submit->launches += recording->launches;
 }
 
 static void attach_readback(const struct kt_vk_submit *submit, struct kt_vk_submitted *submitted)
@@ -135,9 +90,7 @@ static void attach_readback(const struct kt_vk_submit *submit, struct kt_vk_subm
         kt_vk_pending_cancel(submitted->run);
         submitted->run = NULL;
     }
-    kt_note_count("vulkan-simultaneous", 1,
-                  "Runs of simultaneous-use command buffers that were not timed, since the next "
-                  "run could overwrite their timestamps");
+    kt_vk_note_simultaneous();
 }
 
 static void charge_for_stamps(const struct kt_vk_recording *recording, bool is_first)
@@ -149,7 +102,7 @@ static void charge_for_stamps(const struct kt_vk_recording *recording, bool is_f
                                  "that it was recorded with, so ktrace may exceed its budget.");
 }
 
-static void count_buffer(const struct kt_vk_submit *submit, struct kt_vk_submitted *submitted,
+static void count_buffer(struct kt_vk_submit *submit, struct kt_vk_submitted *submitted,
                          double submit_ns)
 {
     struct kt_vk_recording *recording = submitted->recording;
@@ -157,25 +110,32 @@ static void count_buffer(const struct kt_vk_submit *submit, struct kt_vk_submitt
     bool is_first = !recording->has_run;
 
     atomic_store_explicit(&recording->has_run, true, memory_order_relaxed);
-    if (counting && recording->simultaneous && recording->timings.count)
+    if (counting && recording->simultaneous && recording->ranges.count)
         attach_readback(submit, submitted);
 
-    struct replay replay = {recording, submitted->run, .counting = counting};
+    struct kt_vk_replay replay = {recording, submitted->run, NULL, &submit->suspended, counting};
     if (recording->has_labels || submit->device->has_labels)
         replay.labels = kt_vk_labels_lock(submit->device, submit->queue);
-    replay_commands(&replay);
+    kt_vk_replay(&replay);
     kt_vk_labels_unlock(replay.labels);
 
     /* To the host, running a buffer again is one launch, as a graph is. */
-    if (counting && recording->dispatches)
-        kt_record_submission(
+    uint32_t serial = 0;
+    if (counting && recording->launches)
+        serial = kt_record_submission(
             &(struct kt_submission){{(uintptr_t)submit->queue, submit->device->index},
-                                    is_first ? recording->dispatches : 1});
+                                    is_first ? recording->launches : 1,
+                                    .at_ns = submit->began_ns,
+                                    .timed = submitted->run});
+    if (counting && recording->has_work)
+        kt_submits_count();
     if (submit->mode != KT_VK_PAUSED)
         kt_vk_recording_raise_notes(recording);
     if (recording->ranges.count)
         charge_for_stamps(recording, is_first);
     if (submitted->run) {
+        submitted->run->epoch = kt_epoch;
+        submitted->run->serial = serial;
         submitted->run->is_first = is_first;
         submitted->run->submit_ns = submit_ns;
         kt_vk_pending_start(submitted->run);
@@ -186,8 +146,8 @@ void kt_vk_submit_end(struct kt_vk_submit *submit, VkResult result)
 {
     KT_KEEP_ERRNO;
     double submit_ns = 0;
-    if (submit->forwarded_ns)
-        submit_ns = (double)(kt_now_ns() - submit->forwarded_ns) / (double)submit->dispatches;
+    if (submit->forwarded_ns && submit->launches)
+        submit_ns = (double)(kt_now_ns() - submit->forwarded_ns) / (double)submit->launches;
 
     kt_vk_pending_poll(false);
     for (size_t i = 0; i < submit->count; i++) {
@@ -196,8 +156,11 @@ void kt_vk_submit_end(struct kt_vk_submit *submit, VkResult result)
             count_buffer(submit, submitted, submit_ns);
         else if (submitted->run)
             kt_vk_pending_cancel(submitted->run);
-        kt_vk_recording_release(submitted->recording);
     }
+    for (size_t i = 0; i < submit->count; i++)
+        kt_vk_recording_release(submit->buffers[i].recording);
+    if (result == VK_SUCCESS)
+        kt_vk_queue_ends_set(&submit->device->queue_ends, submit->queue, submit->signals);
     if (submit->buffers != submit->few)
         free(submit->buffers);
     kt_vk_after_submit(submit->device, result);

@@ -2,7 +2,7 @@
  * end. The counting comes last, while the GPU is already at work. */
 #pragma once
 
-#include "backend/vulkan/objects/recording.h"
+#include "backend/vulkan/record/replay.h"
 
 struct kt_vk_submitted {
     struct kt_vk_recording *recording; /* A reference. */
@@ -14,12 +14,16 @@ struct kt_vk_submit {
     struct kt_vk_device *device;
     VkQueue queue;
     enum { KT_VK_UNDECIDED, KT_VK_COUNTING, KT_VK_PAUSED } mode;
-    uint64_t dispatches;
-    uint64_t forwarded_ns; /* 0 when nothing is timed. */
+    uint64_t launches;
+    uint64_t began_ns;            /* When its work could begin; 0 for when the call returns. */
+    uint64_t forwarded_ns;        /* 0 when nothing is timed. */
+    struct kt_vk_signals signals; /* The caller adds a timeline that the last batch signals. */
+    struct kt_vk_suspended_pass suspended;
     size_t count, capacity;
     struct kt_vk_submitted *buffers, few[16];
 };
 
-void kt_vk_submit_begin(struct kt_vk_submit *submit, VkQueue queue, size_t buffer_count);
+void kt_vk_submit_begin(struct kt_vk_submit *submit, VkQueue queue, size_t buffer_count,
+                        VkFence fence);
 void kt_vk_submit_add(struct kt_vk_submit *submit, VkCommandBuffer handle);
 void kt_vk_submit_end(struct kt_vk_submit *submit, VkResult result);

@@ -1,6 +1,6 @@
 #include "backend/vulkan/record/timestamps.h"
 
-#include "core/sampling/budget.h"
+#include "base/hash.h"
 
 enum {
     /* Under a tight budget most buffers have one timing, so each first resets few queries. */
@@ -14,6 +14,14 @@ enum {
 
 /* A timing's cost on the host, for choosing what to time. The budget pays the measured cost. */
 #define HOST_COST_GUESS_NS 1000
+/* Timing buffers whole gets about this part of what timing their commands does. */
+#define WHOLE_SHARE 0.1
+
+struct kt_sampler *kt_vk_shared_sampler(uint64_t key)
+{
+    static struct kt_sampler samplers[4096];
+    return &samplers[kt_hash(&key, sizeof key, 0) % KT_LENGTH(samplers)];
+}
 
 static struct kt_vk_query_range *last_range(const struct kt_vk_recording *recording)
 {
@@ -32,10 +40,8 @@ void kt_vk_stamp_write(struct kt_vk_buffer *buffer)
 static uint32_t add_timing(struct kt_vk_recording *recording, enum kt_vk_timing_kind kind,
                            double weight)
 {
-    uint32_t stamp =
-        (recording->ranges.count - 1) * KT_VK_BLOCK_STAMPS + last_range(recording)->used - 1;
     recording->timings.items[recording->timings.count] =
-        (struct kt_vk_timing){kind, stamp, (float)weight};
+        (struct kt_vk_timing){kind, kt_vk_recording_last_stamp(recording), (float)weight};
     return recording->timings.count++;
 }
 
@@ -95,16 +101,17 @@ static struct kt_vk_query_range *add_range(struct kt_vk_recording *recording)
     return &recording->ranges.items[recording->ranges.count++];
 }
 
-static bool open_range(struct kt_vk_buffer *buffer)
+static bool open_range(struct kt_vk_buffer *buffer, bool may_calibrate)
 {
     struct kt_vk_recording *recording = buffer->recording;
-    struct kt_vk_query_range *range = add_range(recording);
+    struct kt_vk_query_range *range =
+        KT_VK_RESERVE(recording->timings, CALIBRATION_STAMPS) ? add_range(recording) : NULL;
     if (!range)
         return false;
 
     bool few = recording->ranges.count == 1 && !kt_budget_times_all();
     range->room = few ? FEW_STAMPS : KT_VK_BLOCK_STAMPS;
-    if (should_calibrate(recording))
+    if (may_calibrate && should_calibrate(recording))
         calibrate(buffer, range);
     else
         reset_queries(buffer, 0, range->room);
@@ -112,9 +119,14 @@ static bool open_range(struct kt_vk_buffer *buffer)
     return true;
 }
 
+static bool can_share(const struct kt_vk_buffer *buffer)
+{
+    return buffer->cursor.at_stamp && !buffer->device->has_unknown_commands;
+}
+
 static uint32_t stamps_needed(const struct kt_vk_buffer *buffer)
 {
-    return buffer->cursor.at_stamp && !buffer->device->has_unknown_commands ? 1 : 2;
+    return can_share(buffer) ? 1 : 2;
 }
 
 static bool has_room(const struct kt_vk_buffer *buffer, uint32_t stamps)
@@ -123,20 +135,28 @@ static bool has_room(const struct kt_vk_buffer *buffer, uint32_t stamps)
     return range && range->used + stamps <= range->room;
 }
 
-uint32_t kt_vk_stamp_begin(struct kt_vk_buffer *buffer, double weight)
+uint32_t kt_vk_stamp_begin(struct kt_vk_buffer *buffer, enum kt_vk_timing_kind kind, double weight)
 {
-    uint32_t stamps = stamps_needed(buffer);
+    /* A suspended pass always ends in a new block, so that all its readings hold the same costs. */
+    bool ends = kind == KT_VK_TIMES_END;
 
-    if (!KT_VK_RESERVE(buffer->recording->timings, CALIBRATION_STAMPS))
+    if (!KT_VK_RESERVE(buffer->recording->timings, 1) ||
+        ((ends || !has_room(buffer, stamps_needed(buffer))) && !open_range(buffer, !ends)))
         return KT_VK_LOST;
-    if (!has_room(buffer, stamps)) {
-        if (!open_range(buffer))
-            return KT_VK_LOST;
-        stamps = 2;
-    }
-    if (stamps == 2)
+    if (!can_share(buffer))
         kt_vk_stamp_write(buffer);
-    return add_timing(buffer->recording, KT_VK_TIMES_COMMAND, weight);
+    return add_timing(buffer->recording, kind, weight);
+}
+
+void kt_vk_stamp_end(struct kt_vk_buffer *buffer)
+{
+    struct kt_vk_recording *recording = buffer->recording;
+    uint64_t returned_ns = kt_now_ns();
+
+    recording->timings.items[recording->timings.count - 1].record_ns =
+        (float)(returned_ns - buffer->cursor.call_began_ns);
+    kt_vk_stamp_write(buffer);
+    kt_budget_charge((double)(kt_now_ns() - returned_ns), 0);
 }
 
 KT_RARE void kt_vk_stamps_isolate(struct kt_vk_buffer *buffer)
@@ -149,9 +169,12 @@ KT_RARE void kt_vk_stamps_isolate(struct kt_vk_buffer *buffer)
 void kt_vk_stamps_flush(struct kt_vk_buffer *buffer)
 {
     struct kt_vk_recording *recording = buffer->recording;
-    bool copied = false;
+    if (buffer->secondary || !recording->ranges.count)
+        return;
 
-    for (uint32_t i = 0; !buffer->secondary && i < recording->ranges.count; i++) {
+    uint64_t began_ns = kt_now_ns();
+    bool copied = false;
+    for (uint32_t i = 0; i < recording->ranges.count; i++) {
         struct kt_vk_query_range *range = &recording->ranges.items[i];
         if (range->copied < range->used) {
             copy_results(buffer, range->block, range->block, range->copied, range->used);
@@ -161,6 +184,43 @@ void kt_vk_stamps_flush(struct kt_vk_buffer *buffer)
     }
     if (copied)
         kt_vk_blocks_barrier(buffer->device, buffer->handle);
+    kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
+}
+
+KT_APART void kt_vk_stamps_first_work(struct kt_vk_buffer *buffer)
+{
+    KT_KEEP_ERRNO;
+    buffer->recording->has_work = true;
+    if (buffer->secondary || !kt_vk_may_time(buffer))
+        return;
+
+    double weight = kt_budget_draw(&buffer->device->whole_sampler,
+                                   kt_vk_stamps_next_cost_ns(buffer) / WHOLE_SHARE);
+    if (weight == 0)
+        return;
+    uint64_t began_ns = kt_now_ns();
+    if (open_range(buffer, true)) {
+        kt_vk_stamp_write(buffer);
+        buffer->recording->whole_weight = (float)weight;
+    }
+    kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
+}
+
+void kt_vk_stamps_give_up_whole(struct kt_vk_buffer *buffer)
+{
+    buffer->recording->has_work = true;
+    buffer->recording->whole_weight = 0;
+}
+
+void kt_vk_stamps_finish(struct kt_vk_buffer *buffer)
+{
+    if (buffer->recording->whole_weight > 0 && !can_share(buffer)) {
+        if (has_room(buffer, 1) || open_range(buffer, false))
+            kt_vk_stamp_write(buffer);
+        else
+            kt_vk_stamps_give_up_whole(buffer);
+    }
+    kt_vk_stamps_flush(buffer);
 }
 
 /* Takes a block to receive the results of each of the secondary's blocks. All or none. */

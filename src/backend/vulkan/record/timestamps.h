@@ -2,11 +2,39 @@
 #pragma once
 
 #include "backend/vulkan/record/buffers.h"
+#include "core/live/focus.h"
 
-/* Writes a starting timestamp, or shares the last one. Returns the index of the new timing, which
- * kt_vk_stamp_write() must follow, or KT_VK_LOST. */
-uint32_t kt_vk_stamp_begin(struct kt_vk_buffer *buffer, double weight);
+/* A buffer that is recorded during a pause may run long after it. */
+static inline bool kt_vk_may_time(const struct kt_vk_buffer *buffer)
+{
+    return (kt_recording() || !buffer->recording->one_time) && !buffer->cursor.obstacles;
+}
+
+/* For what is drawn before its row is known. Things whose keys collide are timed at a less apt
+ * rate, but their weights are still right. */
+struct kt_sampler *kt_vk_shared_sampler(uint64_t key);
+
+/* Writes a timestamp, or shares the last one. Returns the index of the new timing, or KT_VK_LOST.
+ * One of KT_VK_TIMES_COMMAND needs kt_vk_stamp_write() or kt_vk_stamp_end() after the command. */
+uint32_t kt_vk_stamp_begin(struct kt_vk_buffer *buffer, enum kt_vk_timing_kind kind, double weight);
 void kt_vk_stamp_write(struct kt_vk_buffer *buffer);
+/* Also takes the host's time in the command, from the cursor's call_began_ns. */
+void kt_vk_stamp_end(struct kt_vk_buffer *buffer);
+
+/* A primary buffer may be timed whole. That starts at its first work and not at its beginning,
+ * where it might yet resume a pass. These two keep errno. */
+void kt_vk_stamps_first_work(struct kt_vk_buffer *buffer);
+static inline void kt_vk_stamps_before_work(struct kt_vk_buffer *buffer)
+{
+    if (!buffer->recording->has_work)
+        kt_vk_stamps_first_work(buffer);
+}
+
+/* For a buffer that holds part of a suspended pass. */
+void kt_vk_stamps_give_up_whole(struct kt_vk_buffer *buffer);
+
+/* At the buffer's end: closes its timing, and flushes. */
+void kt_vk_stamps_finish(struct kt_vk_buffer *buffer);
 
 /* Makes later commands wait for all earlier ones. */
 void kt_vk_stamps_isolate(struct kt_vk_buffer *buffer);

@@ -27,6 +27,7 @@ static void discard(struct kt_vk_run *run)
     if (run->readback)
         run->readback->taken = false;
     kt_vk_recording_release(run->recording);
+    kt_vk_recording_release(run->earlier);
     free(run);
 }
 
@@ -38,16 +39,10 @@ static void finish(struct kt_vk_run *run)
     kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
 }
 
-/* Copies the results out of the slots, if all are there. Starts with the last to be written. */
 static bool read_results(struct kt_vk_run *run)
 {
-    const struct kt_vk_recording *recording = run->recording;
-    for (uint32_t i = recording->ranges.count; i--;) {
-        const struct kt_vk_query_range *range = &recording->ranges.items[i];
-        if (!kt_vk_block_read(run->readback ? run->readback->blocks.items[i] : range->block,
-                              range->used, &run->stamps[(size_t)i * KT_VK_BLOCK_STAMPS]))
-            return false;
-    }
+    if (!kt_vk_run_read(run))
+        return false;
     run->results = KT_VK_ARRIVED;
     run->seen_ns = kt_now_ns();
     return true;

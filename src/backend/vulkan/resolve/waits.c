@@ -17,7 +17,7 @@ static void check_for_loss(const struct kt_vk_device *device, VkResult result)
 {
     if (result != VK_ERROR_DEVICE_LOST)
         return;
-    kt_note_lasting("vulkan-device-lost", "The device was lost. Dispatches that had been "
+    kt_note_lasting("vulkan-device-lost", "The device was lost. Commands that had been "
                                           "submitted are counted, though some may not have run.");
     kt_vk_pending_resolve_device(device);
 }
@@ -27,36 +27,51 @@ uint64_t kt_vk_before_wait(uint64_t timeout_ns)
     return timeout_ns && kt_session_has_calls() ? kt_now_ns() : 0;
 }
 
-void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkResult result)
+static void end_wait(const struct kt_vk_device *device, uint64_t began_ns, VkResult result,
+                     VkQueue drained)
 {
-    if (!began_ns) {
-        kt_vk_after_poll(device, result);
-        return;
-    }
     KT_KEEP_ERRNO;
-    kt_record_wait((struct kt_queue){0, device->index}, began_ns, false);
+    if (result != VK_SUCCESS)
+        drained = NULL;
+    if (began_ns)
+        kt_record_wait(
+            (struct kt_queue){drained == KT_VK_ALL_QUEUES ? 0 : (uintptr_t)drained, device->index},
+            began_ns, drained);
     spin.polls = 0;
     check_for_loss(device, result);
     kt_vk_pending_poll(true);
 }
 
-static KT_APART void end_spin(const struct kt_vk_device *device, VkResult result)
-{
-    KT_KEEP_ERRNO;
-    uint64_t spun_ns = spin.polls > 1 ? kt_now_ns() - spin.began_ns : 0;
-    if (spun_ns && spun_ns < spin.polls * LONGEST_SPIN_NS)
-        kt_record_wait((struct kt_queue){0, device->index}, spin.began_ns, false);
-    spin.polls = 0;
-    check_for_loss(device, result);
-    kt_vk_pending_poll(true);
-}
-
-void kt_vk_after_poll(const struct kt_vk_device *device, VkResult result)
+/* False for a poll that found nothing finished, which it counts. */
+static bool ends_spin(VkResult result)
 {
     if (result != VK_NOT_READY && result != VK_TIMEOUT)
-        end_spin(device, result);
-    else if (spin.polls++ == 0)
+        return true;
+    if (spin.polls++ == 0)
         spin.began_ns = kt_now_ns();
+    return false;
+}
+
+static KT_APART void end_spin(const struct kt_vk_device *device, VkResult result, VkQueue drained)
+{
+    bool waited = spin.polls > 1 && kt_now_ns() - spin.began_ns < spin.polls * LONGEST_SPIN_NS;
+    end_wait(device, waited ? spin.began_ns : 0, result, drained);
+}
+
+void kt_vk_after_wait(const struct kt_vk_device *device, uint64_t began_ns, VkResult result,
+                      VkQueue drained)
+{
+    if (began_ns)
+        end_wait(device, began_ns, result, drained);
+    else if (ends_spin(result))
+        end_spin(device, result, drained);
+}
+
+void kt_vk_after_fence_poll(const struct kt_vk_device *device, VkResult result, VkFence fence)
+{
+    if (ends_spin(result))
+        end_spin(device, result,
+                 kt_vk_queue_ended_by(&device->queue_ends, (struct kt_vk_signals){fence}));
 }
 
 void kt_vk_after_counter_poll(const struct kt_vk_device *device, VkResult result,
@@ -68,7 +83,16 @@ void kt_vk_after_counter_poll(const struct kt_vk_device *device, VkResult result
         spin.semaphore = KT_VK_KEY(semaphore);
         spin.value = *value;
     }
-    kt_vk_after_poll(device, result);
+    if (ends_spin(result))
+        end_spin(device, result,
+                 kt_vk_queue_ended_by(&device->queue_ends,
+                                      (struct kt_vk_signals){.timeline = semaphore, spin.value}));
+}
+
+void kt_vk_after_slow_call(const struct kt_vk_slow_call *call)
+{
+    KT_KEEP_ERRNO;
+    kt_record_driver_call(call->name, call->began_ns);
 }
 
 void kt_vk_after_submit(const struct kt_vk_device *device, VkResult result)

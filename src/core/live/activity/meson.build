@@ -6,5 +6,6 @@ core_sources += files(
   'queues.c',
   'step_names.c',
   'steps.c',
+  'submits.c',
   'summary.c',
 )

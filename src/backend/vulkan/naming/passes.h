@@ -1,0 +1,29 @@
+/* Gives render passes their rows. A pass has a description, made from what it draws to and with,
+ * and may run in a label. The label names it, unless that holds several different passes at once:
+ * then both do. Any thread. Finding what exists takes no lock. */
+#pragma once
+
+#include "core/live/kernels.h"
+
+struct kt_pass_description {
+    uint32_t build; /* As in struct kt_kernel_row. */
+    char text[];
+};
+
+/* They live until exit, and are found by a hash of what they were made from. The first gives NULL
+ * when there is none yet; the second past a limit, or with no memory. */
+const struct kt_pass_description *kt_pass_description_find(uint64_t key);
+const struct kt_pass_description *kt_pass_description_get(uint64_t key, const char *text,
+                                                          uint32_t build);
+
+struct kt_pass_label {
+    const char *text; /* NULL outside any label. */
+    bool is_shared;   /* An earlier pass ran in this same opening of it. */
+};
+
+/* The description may be NULL. Never returns NULL. */
+struct kt_kernel *kt_pass_kernel(uint32_t device, struct kt_pass_label label,
+                                 const struct kt_pass_description *description);
+
+/* Gives each pass its final name and id. Rows that get the same id are to be joined. */
+void kt_passes_describe(struct kt_profile *profile);
