@@ -1,1 +1,5 @@
-preload_sources += files('origin.c', 'pauses.c')
+preload_sources += files(
+  'backward.c', 'describe.c', 'memo.c', 'native.c', 'operators.c', 'origin.c', 'pauses.c',
+  'registry.c', 'table.c',
+)
+subdir('python')

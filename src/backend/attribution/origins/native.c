@@ -1,0 +1,115 @@
+#include "backend/attribution/origins/native.h"
+
+#include "backend/attribution/origins/memo.h"
+#include "backend/attribution/origins/table.h"
+#include "backend/attribution/stacks.h"
+#include "base/hash.h"
+#include "base/parse.h"
+#include "core/model/bounds.h"
+
+#include <execinfo.h>
+#include <stdlib.h>
+
+/* Through cuDNN and autocast, a backward node is some 40 frames up. */
+enum { DEPTH = 80, DEPTH_OF_A_CALLER = 32 };
+
+static struct kt_table stacks = KT_TABLE(KT_MAX_NATIVE_STACKS);
+static _Atomic uint32_t last_loaded;
+
+static const char *const cudas_libraries[] = {"libcu", "libnv", "libnccl", "libnpp", "libffi"};
+static const char *const cudas_functions[] = {"cuda", "__cuda", "libcudart", "__device_stub",
+                                              "__wrapper__device_stub"};
+
+static KT_RARE uint32_t add_stack(void *const *returns, size_t count, bool only_torch)
+{
+    const struct kt_symbolizer *symbolizer = kt_stacks_symbolizer();
+    union {
+        struct kt_native_stack stack;
+        char room[sizeof(struct kt_native_stack) + DEPTH * sizeof(uint64_t)];
+    } made = {0};
+    uint64_t *places = made.stack.places;
+
+    count = symbolizer->places_of_calls(returns, count, places, DEPTH);
+    for (size_t i = 0; i < count; i++)
+        if (!only_torch || kt_starts_with(symbolizer->object(places[i]), "libtorch_cpu"))
+            places[made.stack.count++] = places[i];
+    size_t bytes = sizeof made.stack + made.stack.count * sizeof *places;
+    return kt_table_intern(&stacks, kt_hash(&made, bytes, 0), &made, bytes);
+}
+
+uint32_t kt_native_stack_here(bool only_torch)
+{
+    void *returns[DEPTH];
+    if (!kt_stacks_symbolizer())
+        return 0;
+
+    size_t count = (size_t)backtrace(returns, only_torch ? DEPTH : DEPTH_OF_A_CALLER);
+    uint64_t key = kt_hash(returns, count * sizeof *returns, only_torch);
+    uint32_t number = kt_memo_get(key);
+    if (!number && (number = add_stack(returns, count, only_torch)))
+        kt_memo_put(key, number);
+    return number;
+}
+
+const struct kt_native_stack *kt_native_stack_at(uint32_t number)
+{
+    static const struct kt_native_stack empty;
+    return number ? stacks.items[number] : &empty;
+}
+
+const char *kt_native_stacks_load(void)
+{
+    uint32_t first = last_loaded + 1, last = stacks.last;
+    size_t count = 0;
+
+    for (uint32_t number = first; number <= last; number++)
+        count += kt_native_stack_at(number)->count;
+    uint64_t *places = count ? calloc(count, sizeof *places) : NULL, *next = places;
+    if (!places)
+        return NULL;
+    for (uint32_t number = first; number <= last; number++) {
+        const struct kt_native_stack *stack = kt_native_stack_at(number);
+        next = mempcpy(next, stack->places, stack->count * sizeof *places);
+    }
+    const char *problem = kt_stacks_symbolizer()->load(places, count);
+    free(places);
+    last_loaded = last;
+    return problem;
+}
+
+char *kt_native_name(uint64_t place)
+{
+    return kt_stacks_symbolizer()->name(place);
+}
+
+static bool starts_with_any(const char *text, const char *const *starts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (kt_starts_with(text, starts[i]))
+            return true;
+    return false;
+}
+
+char *kt_native_caller(uint32_t number)
+{
+    const struct kt_native_stack *stack = kt_native_stack_at(number);
+    char *caller = NULL;
+
+    kt_native_stacks_load();
+    /* CUDA's runtime may be linked in, and not all of its functions have names that say so. The
+     * caller is therefore the one after the last that is CUDA's. */
+    for (size_t i = stack->count; i-- > 0;) {
+        const char *object = kt_stacks_symbolizer()->object(stack->places[i]);
+        char *name = kt_native_name(stack->places[i]);
+        bool is_cudas = !name ||
+                        starts_with_any(object, cudas_libraries, KT_LENGTH(cudas_libraries)) ||
+                        starts_with_any(name, cudas_functions, KT_LENGTH(cudas_functions));
+        if (is_cudas && caller) {
+            free(name);
+            break;
+        }
+        free(caller);
+        caller = name;
+    }
+    return caller;
+}

@@ -1,0 +1,1 @@
+preload_sources += files('files.c', 'frames.c', 'memory.c', 'places.c', 'runtime.c', 'stacks.c')
