@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <time.h>
 
 #define KT_EXPORT __attribute__((visibility("default")))
@@ -31,6 +32,11 @@ static inline uint64_t kt_now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * KT_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline bool kt_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
 static inline void kt_restore_errno(const int *saved)

@@ -29,6 +29,11 @@ void kt_stacks_use(const struct kt_symbolizer *given)
         symbolizer = given;
 }
 
+const struct kt_symbolizer *kt_stacks_symbolizer(void)
+{
+    return symbolizer;
+}
+
 /* Two calls in one function are one frame to the reader. Fills in where each frame went. */
 static void join_frames(struct kt_tree *tree, uint64_t *moved_to)
 {

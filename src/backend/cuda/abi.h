@@ -216,6 +216,10 @@ typedef struct {
     X(cuStreamDestroy_v2, (CUstream))                                                              \
     X(cuStreamGetCtx, (CUstream, CUcontext *))                                                     \
     X(cuStreamIsCapturing, (CUstream, int *))                                                      \
+    X(cuStreamGetCaptureInfo_v2,                                                                   \
+      (CUstream, int *, uint64_t *, CUgraph *, const CUgraphNode **, size_t *))                    \
+    X(cuStreamGetCaptureInfo_v3, (CUstream, int *, uint64_t *, CUgraph *, const CUgraphNode **,    \
+                                  const CUgraphEdgeData **, size_t *))                             \
     X(cuStreamQuery, (CUstream))                                                                   \
     X(cuStreamQuery_ptsz, (CUstream))                                                              \
     X(cuStreamBeginCapture_v2, (CUstream, int))                                                    \

@@ -1,8 +1,10 @@
 #include "backend/cuda/launch.h"
 
+#include "backend/attribution/origins/origin.h"
 #include "backend/attribution/site.h"
 #include "backend/cuda/failure/fault.h"
 #include "backend/cuda/failure/marks.h"
+#include "backend/cuda/graph/capture.h"
 #include "backend/cuda/shape_cache.h"
 #include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
@@ -38,6 +40,7 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
 
     uint64_t began_ns = kt_now_ns();
     launch->began_ns = 0;
+    launch->origin = kt_origin_of_launch(launch->cell->shape);
     if (!kt_exclusion_acquire(&stream->exclusion, stream->key)) {
         note_contention();
         return;
@@ -57,6 +60,15 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
     launch->called_ns = kt_now_ns();
 }
 
+/* So that a shape has a line even if it is never timed. */
+static KT_RARE void locate_first(struct kt_launch *launch, struct kt_shape *shape)
+{
+    uint64_t began_ns = kt_now_ns();
+    launch->began_ns = 0;
+    launch->origin = kt_origin_of_launch(shape);
+    kt_budget_charge_fixed((double)(kt_now_ns() - began_ns));
+}
+
 static inline void draw(struct kt_launch *launch, struct kt_shape *shape, struct kt_site site,
                         bool may_time)
 {
@@ -67,6 +79,9 @@ static inline void draw(struct kt_launch *launch, struct kt_shape *shape, struct
     launch->weight = may_time && timers->ready
                          ? kt_stopwatch_draw(kt_shape_sampler(shape), timers->cost_ns, false)
                          : 0;
+    launch->origin = 0;
+    if (!shape->was_located && launch->weight == 0)
+        locate_first(launch, shape);
 }
 
 static inline void join_trail(struct kt_launch *launch, struct kt_shape *shape, bool may_mark)
@@ -102,7 +117,9 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
     } else if (launch->stream) {
         join_trail(launch, NULL, !request->count_only);
     }
-    if (launch->stream && !launch->timer)
+    if (!launch->stream)
+        launch->request = request;
+    else if (!launch->timer)
         kt_ordering_before_untimed(launch->stream);
     if (launch->began_ns && !launch->timer)
         launch->called_ns = kt_now_ns();
@@ -144,6 +161,7 @@ static inline struct kt_ticket count(const struct kt_launch *launch, uint64_t qu
         &(struct kt_submission){kt_stream_queue(launch->stream), 1,
                                 .at_ns = launch->work_began_ns ? launch->work_began_ns : queued_ns,
                                 .timed = launch->timer, .watched = kt_stopwatch_is_running()});
+    ticket.origin = launch->origin;
     if (launch->timer)
         launch->timer->submission = serial;
     if (launch->has_work)
@@ -200,10 +218,19 @@ static KT_APART void end_timing(struct kt_launch *launch, bool launched, uint64_
     pay(launch, returned_ns);
 }
 
+static KT_APART void end_without_stream(const struct kt_launch *launch, CUresult result)
+{
+    const struct kt_launch_request *request = launch->request;
+
+    kt_stream_missed(launch->unreadable, result);
+    if (result == CUDA_SUCCESS && !launch->unreadable)
+        kt_capture_launched(request->stream, request->function, &request->dims);
+}
+
 KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
 {
     if (!launch->stream) {
-        kt_stream_missed(launch->unreadable, result);
+        end_without_stream(launch, result);
         return;
     }
 

@@ -9,8 +9,10 @@ struct kt_launch {
     struct kt_cell *cell;         /* NULL when the launch is not being recorded. */
     struct kt_timer *timer;       /* NULL when it is not being timed. */
     struct kt_trail_entry *entry; /* NULL for a graph, whose replay has its own. */
+    const struct kt_launch_request *request; /* Set only when there is no stream. */
     struct kt_work work;
     bool is_marked, has_work, unreadable, is_graph;
+    uint32_t origin; /* 0 unless it is timed, or the first of its shape. */
     double weight;
     uint64_t work_began_ns; /* When the GPU could begin, if long before the call returns; else 0. */
     int *error_number;      /* The thread's errno, which takes a call to find. */
@@ -32,6 +34,7 @@ struct kt_whole_graph {
     struct kt_work work;
 };
 
+/* The request must last until kt_launch_end(). */
 void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_request *request);
 
 /* For a graph that is timed whole, while recording. */

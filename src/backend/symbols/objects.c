@@ -32,6 +32,11 @@ const struct kt_object *kt_object_at(uint32_t number)
     return number <= KT_MAX_OBJECTS ? objects[number] : NULL;
 }
 
+const char *kt_place_object_name(uint64_t place)
+{
+    return objects[kt_place_object(place)]->name;
+}
+
 static void find_build_id(struct kt_object *object, const ElfW(Phdr) * segment)
 {
     const char *notes = (const char *)(object->bias + segment->p_vaddr);

@@ -26,6 +26,9 @@ static inline uint64_t kt_place_address(uint64_t place)
     return place & ((UINT64_C(1) << 48) - 1);
 }
 
+/* Without its folder. The place is not 0. */
+const char *kt_place_object_name(uint64_t place);
+
 /* The next two call the dynamic linker. Keep them on the program's threads, so that a report never
  * waits for a thread that was stopped inside it. */
 

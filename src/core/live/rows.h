@@ -40,6 +40,7 @@ struct kt_shape {
     bool on_gpu;
     uint8_t api;
     atomic_bool residency_claimed;
+    atomic_bool was_located;      /* Some launch of it has been asked for its origin. */
     _Atomic uint32_t last_origin; /* Of its latest timed launch, or else its first; 0 is none. */
     struct kt_cell plain;         /* The cell with no site. It heads the list of the others. */
     struct kt_kernel *kernel;

@@ -255,7 +255,20 @@ void kt_scope_declare_folded(const char *pattern)
         kt_note_no_memory();
 }
 
-KT_RARE void kt_scope_enter(uint32_t scope)
+KT_RARE char *kt_scope_live_path(uint32_t scope)
+{
+    const struct node *node = scopes.nodes[scope];
+    char *outer = node->parent ? kt_scope_live_path(node->parent) : NULL, *path = NULL;
+
+    if (!node->parent)
+        return strdup(node->name);
+    if (outer && asprintf(&path, "%s/%s", outer, node->name) < 0)
+        path = NULL;
+    free(outer);
+    return path;
+}
+
+void kt_scope_enter(uint32_t scope)
 {
     struct node *node = scopes.nodes[scope];
     if (!node)

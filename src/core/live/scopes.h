@@ -19,6 +19,9 @@ void kt_scope_enter(uint32_t scope);
  * or from the last reset if that is later. Returns the time up to which it is now booked. */
 uint64_t kt_scope_add_host_time(uint32_t scope, uint64_t since_ns);
 
+/* As "outer/inner", from malloc; NULL with no memory. The scope is not the root. */
+char *kt_scope_live_path(uint32_t scope);
+
 /* The frame called from `parent`. In a snapshot it is named by its address, as "0x7f…", until a
  * backend's describe() replaces that. */
 uint32_t kt_stack_frame_get(uint32_t parent, uintptr_t address);

@@ -21,6 +21,9 @@ enum {
     KT_MAX_ORIGINS_PER_SHAPE = 256,
     KT_MAX_SHARES = 131072, /* Combinations of a shape with an origin. */
     KT_MAX_PYTHON_FRAMES = 65536,
+    KT_MAX_PYTHON_PLACES = 32768, /* Lines that some frame was at. */
+    KT_MAX_PYTHON_FILES = 4096,
+    KT_MAX_PYTHON_CLASSES = 4096,
     KT_MAX_PYTHON_DEPTH = 256,
     KT_MAX_NATIVE_STACKS = 8192,
     KT_MAX_LANES = 256, /* Of the timeline, for each device. */

@@ -179,6 +179,8 @@ const struct kt_option kt_options[] = {
      .help = "let a thread that opens no scopes borrow another's"},
     {"KTRACE_FOLD_ABOVE", "fold-above", &count_type, FIELD(fold_above), KT_DEFAULT_FOLD_ABOVE,
      1000000, .help = "fold more than N numbered scopes into one; 0 never folds"},
+    {"KTRACE_PYTHON", "python", &switch_type, FIELD(python), "1",
+     .help = "name the Python line, module and operator behind each kernel"},
     {"KTRACE_STACKS", "stacks", &count_type, FIELD(stack_depth), "0", 128,
      .help = "host stack frames to keep for each launch, up to 128"},
     {"KTRACE_TIMELINE", "timeline", &count_type, FIELD(timeline_events), "0", 1000000,

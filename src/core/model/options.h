@@ -29,6 +29,7 @@ struct kt_settings {
     const char *step;              /* Likewise. */
     bool follow_cuda_profiler;
     bool inherit_scopes;
+    bool python;
     bool mark;
     uint64_t fold_above;       /* 0 keeps every scope's name as it was given. */
     uint64_t stack_depth;      /* 0 takes no stacks. */

@@ -144,6 +144,18 @@ static void free_tree(struct kt_tree *tree)
     free(tree->nodes);
 }
 
+void kt_profile_drop_origins(struct kt_profile *profile)
+{
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        free(profile->kernels[i].origins);
+        profile->kernels[i].origins = NULL;
+        profile->kernels[i].origin_count = 0;
+    }
+    free_tree(&profile->python_stacks);
+    profile->python_stacks = (struct kt_tree){0};
+    kt_origins_free(&profile->origins);
+}
+
 void kt_profile_free(struct kt_profile *profile)
 {
     free(profile->process.program);

@@ -282,6 +282,9 @@ void kt_device_free(struct kt_device *device);
 void kt_kernel_row_free(struct kt_kernel_row *row);
 void kt_profile_free(struct kt_profile *profile);
 
+/* Leaves the profile as one in which nothing has an owner. */
+void kt_profile_drop_origins(struct kt_profile *profile);
+
 /* strdup for a text that may be NULL. False when there is no memory. */
 bool kt_copy_text(char **copy, const char *text);
 

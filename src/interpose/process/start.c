@@ -70,6 +70,6 @@ __attribute__((constructor)) void kt_process_set_up(void)
 void kt_process_enable_stacks(void)
 {
     static const struct kt_symbolizer elf = {KT_SPARE_FRAMES, kt_places_of_calls, kt_functions_load,
-                                             kt_place_name};
+                                             kt_place_name, kt_place_object_name};
     kt_stacks_use(&elf);
 }

@@ -9,6 +9,7 @@
 #include "report/json/read_kernel.h"
 #include "report/json/read_steps.h"
 #include "report/json/scan.h"
+#include "report/origins/read_members.h"
 #include "report/units.h"
 
 #include <errno.h>
@@ -126,7 +127,8 @@ static void read_operation(const struct kt_place *object, struct kt_profile *ope
 }
 
 /* These grow with the scopes of every input of a merge. Tags are worked out again from sites. */
-static const struct kt_json_split long_arrays = {{"kernels", "operations"}, {"sites", "tags"}};
+static const struct kt_json_split long_arrays = {{"kernels", "operations"},
+                                                 {"sites", "tags", "origins"}};
 
 static void read_kernel_part(const struct kt_place *object, const struct kt_json_member *member,
                              struct kt_profile *profile)
@@ -137,6 +139,8 @@ static void read_kernel_part(const struct kt_place *object, const struct kt_json
 
     if (kernel && strcmp(member->part_key, "sites") == 0)
         kt_read_site(&element, kernel);
+    else if (kernel && strcmp(member->part_key, "origins") == 0)
+        kt_read_row_origin(&element, kernel);
 }
 
 static void read_node(const struct kt_place *object, struct kt_tree *tree)
@@ -170,6 +174,11 @@ static void read_scope(const struct kt_place *object, struct kt_profile *profile
 static void read_stack_frame(const struct kt_place *object, struct kt_profile *profile)
 {
     read_node(object, &profile->stacks);
+}
+
+static void read_python_frame(const struct kt_place *object, struct kt_profile *profile)
+{
+    read_node(object, &profile->python_stacks);
 }
 
 static void read_note(const struct kt_place *object, struct kt_profile *profile)
@@ -234,6 +243,8 @@ static const struct section {
     {"timeline", read_kernel_event, SIZE_MAX},
     {"scopes", read_scope, KT_MAX_REPORT_NODES},
     {"stacks", read_stack_frame, KT_MAX_REPORT_NODES},
+    {"python_stacks", read_python_frame, KT_MAX_REPORT_NODES},
+    {"origins", kt_read_origin, KT_MAX_REPORT_NODES},
     {"ranks", read_rank, KT_MAX_REPORT_RANKS},
     {"devices", read_device, KT_MAX_DEVICES},
     {"notes", read_note, KT_MAX_REPORT_NOTES},
@@ -325,7 +336,7 @@ static bool check_row(const struct kt_profile *profile, const struct kt_kernel_r
         if (site.stack && site.stack >= profile->stacks.count)
             return kt_fail(error, "%s[%zu].sites: there is no stack %u", key, index, site.stack);
     }
-    return true;
+    return kt_check_row_origins(profile, row, key, index, error);
 }
 
 static bool check_part(const struct reader *reader, enum kt_rows part, double *calls)
@@ -353,7 +364,8 @@ static bool check_whole(const struct reader *reader)
     for (size_t i = FORMAT_SECTION; i <= KERNELS_SECTION; i++)
         if (!(reader->seen & 1U << i))
             return kt_fail(reader->error, "not a ktrace report: it has no \"%s\"", sections[i].key);
-    if (!check_part(reader, KT_KERNEL_ROWS, &calls) ||
+    if (!kt_check_origins(reader->profile, reader->error) ||
+        !check_part(reader, KT_KERNEL_ROWS, &calls) ||
         !check_part(reader, KT_OPERATION_ROWS, &calls))
         return false;
     return calls <= KT_MAX_REPORT_COUNT ||

@@ -211,6 +211,20 @@ static void finish_sites(struct kt_place field, struct kt_kernel_row *kernel)
     kt_kernel_row_join_sites(kernel);
 }
 
+static void finish_origins(struct kt_place field, struct kt_kernel_row *kernel)
+{
+    double calls = 0, total_ns = 0;
+
+    kt_as_length(field);
+    for (size_t i = 0; i < kernel->origin_count; i++) {
+        calls += (double)kernel->origins[i].calls;
+        total_ns += kernel->origins[i].total_ns;
+    }
+    if (kernel->origin_count)
+        check_sum(field, &kernel->stats, calls, total_ns);
+    kernel->origin_count = kt_origin_rows_join(kernel->origins, kernel->origin_count);
+}
+
 static void read_resources(struct kt_place object, struct kt_resources *resources)
 {
     if (kt_is_object(object))
@@ -318,4 +332,5 @@ void kt_read_kernel(const struct kt_place *object, bool is_operation, struct kt_
     kt_read_stats(object, &kernel->stats);
     read_shapes(kt_field(object, "shapes"), kernel);
     finish_sites(kt_field(object, "sites"), kernel);
+    finish_origins(kt_field(object, "origins"), kernel);
 }

@@ -20,7 +20,7 @@ struct kt_json_member {
 
 /* In each element of the members `keys`, the arrays whose elements come one by one, as parts. */
 struct kt_json_split {
-    const char *keys[2], *part_keys[2];
+    const char *keys[2], *part_keys[3];
 };
 
 /* Stops when `take` returns false. False then, or when the stream is not one whole JSON object. */

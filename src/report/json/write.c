@@ -7,6 +7,7 @@
 #include "report/json/format.h"
 #include "report/json/write_row.h"
 #include "report/json/write_steps.h"
+#include "report/origins/write_members.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -239,6 +240,7 @@ static bool write_report(struct kt_emitter *json, const struct kt_view *view, ui
     kt_write_straggler(json, profile);
     written = written && write_tree(json, profile, &profile->scopes) &&
               write_tree(json, profile, &profile->stacks);
+    kt_write_origins(json, profile);
     write_timeline(json, profile, KT_KERNEL_ROWS, written_at);
     write_timeline(json, profile, KT_OPERATION_ROWS, written_at);
     kt_emit_close(json, '}');

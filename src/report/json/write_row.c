@@ -2,6 +2,7 @@
 
 #include "report/derive.h"
 #include "report/names/category.h"
+#include "report/origins/write_members.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -287,6 +288,7 @@ bool kt_write_row(struct kt_emitter *json, const struct kt_profile *profile,
     kt_write_declared(json, profile, kernel, kernel->device);
     write_shapes(json, kernel, &profile->devices[kernel->device]);
     write_sites(json, kernel);
+    kt_write_row_origins(json, kernel);
     bool written = write_tags(json, profile, kernel);
     kt_emit_close(json, '}');
     return written;

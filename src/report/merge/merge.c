@@ -21,6 +21,7 @@ struct kt_merge {
     size_t row_count;
     struct kt_map rows_by_id, rows_by_build; /* The first row with an id, and its namesakes. */
     struct kt_map scopes_by_name, stacks_by_name, ranks_by_identity, notes_by_code;
+    struct kt_map python_stacks_by_name, origins_by_hash;
     struct kt_sums sums;
     struct kt_step_sum steps;
     size_t repeated_ranks;
@@ -214,6 +215,40 @@ static bool add_tree(struct kt_tree *sum, struct kt_map *by_name, const struct k
     return true;
 }
 
+static bool add_origin(struct kt_merge *merge, const struct kt_origin *origin, uint32_t *index,
+                       struct kt_error *error)
+{
+    struct kt_origins *sum = &merge->sum.origins;
+    uint64_t hash = kt_origin_hash(origin);
+    size_t found = find(&merge->origins_by_hash, hash);
+
+    *index = (uint32_t)(found ? found - 1 : sum->count);
+    if (found)
+        return true;
+    if (sum->count == KT_MAX_REPORT_NODES)
+        return past_limit(error, "origins", KT_MAX_REPORT_NODES);
+    struct kt_origin *copy = KT_APPEND(sum->items, sum->count);
+    return copy && kt_origin_copy(copy, origin) &&
+           remember_last(&merge->origins_by_hash, hash, sum->count);
+}
+
+/* Fills in where each origin of the input went. */
+static bool add_origins(struct kt_merge *merge, const struct kt_profile *input, uint32_t *moved_to,
+                        struct kt_error *error)
+{
+    uint32_t *stacks = calloc(input->python_stacks.count + 1, sizeof *stacks);
+    bool added = stacks && add_tree(&merge->sum.python_stacks, &merge->python_stacks_by_name,
+                                    &input->python_stacks, stacks, error);
+
+    for (size_t i = 0; added && i < input->origins.count; i++) {
+        struct kt_origin origin = input->origins.items[i];
+        origin.stack = stacks[origin.stack];
+        added = add_origin(merge, &origin, &moved_to[i], error);
+    }
+    free(stacks);
+    return added;
+}
+
 /* An older report names no builds, and leaves only the resources to go by. */
 static bool may_be_same_build(const struct kt_kernel_row *a, const struct kt_kernel_row *b)
 {
@@ -254,10 +289,13 @@ static bool add_kernels(struct kt_merge *merge, const struct kt_profile *input, 
     struct kt_profile *sum = &merge->sum;
     uint32_t *scopes = calloc(input->scopes.count + 1, sizeof *scopes);
     uint32_t *stacks = calloc(input->stacks.count + 1, sizeof *stacks);
+    uint32_t *origins = calloc(input->origins.count + 1, sizeof *origins);
     uint32_t *devices = calloc(input->device_count + 1, sizeof *devices);
-    struct kt_renumbering renumbering = {scopes, stacks, first_rank, input->rank_count > 0};
+    struct kt_renumbering renumbering = {scopes, stacks, origins, first_rank,
+                                         input->rank_count > 0};
 
-    bool added = scopes && stacks && devices &&
+    bool added = scopes && stacks && origins && devices &&
+                 add_origins(merge, input, origins, error) &&
                  add_tree(&sum->scopes, &merge->scopes_by_name, &input->scopes, scopes, error) &&
                  add_tree(&sum->stacks, &merge->stacks_by_name, &input->stacks, stacks, error);
     for (size_t i = 0; added && i < input->device_count; i++)
@@ -268,6 +306,7 @@ static bool add_kernels(struct kt_merge *merge, const struct kt_profile *input, 
     }
     free(scopes);
     free(stacks);
+    free(origins);
     free(devices);
     return added;
 }
@@ -361,6 +400,8 @@ void kt_merge_free(struct kt_merge *merge)
     kt_map_free(&merge->rows_by_build);
     kt_map_free(&merge->scopes_by_name);
     kt_map_free(&merge->stacks_by_name);
+    kt_map_free(&merge->python_stacks_by_name);
+    kt_map_free(&merge->origins_by_hash);
     kt_map_free(&merge->ranks_by_identity);
     kt_map_free(&merge->notes_by_code);
     free(merge);

@@ -59,6 +59,40 @@ static bool add_site(struct kt_parts *parts, struct kt_site_row site)
     return true;
 }
 
+static bool add_origin(struct kt_parts *parts, struct kt_origin_row origin)
+{
+    struct kt_kernel_row *row = &parts->row;
+
+    if (row->origin_count == parts->origin_room) {
+        /* A row with no owner yet is joined to none, and leaves its sum in the first place. */
+        size_t joined = kt_origin_rows_join(row->origins, row->origin_count);
+        row->origin_count = joined || !row->origin_count ? joined : 1;
+        size_t room = 2 * row->origin_count + 2;
+        struct kt_origin_row *origins = reallocarray(row->origins, room, sizeof *origins);
+        if (!origins)
+            return false;
+        row->origins = origins;
+        parts->origin_room = room;
+    }
+    row->origins[row->origin_count++] = origin;
+    return true;
+}
+
+static bool add_origins(struct kt_parts *parts, const struct kt_kernel_row *kernel,
+                        const uint32_t *moved_to)
+{
+    bool added =
+        kernel->origin_count ||
+        add_origin(parts, (struct kt_origin_row){0, kernel->stats.calls, kernel->stats.total_ns});
+
+    for (size_t i = 0; added && i < kernel->origin_count; i++) {
+        struct kt_origin_row origin = kernel->origins[i];
+        origin.origin = moved_to[origin.origin];
+        added = add_origin(parts, origin);
+    }
+    return added;
+}
+
 static void add_spread(struct kt_spread *into, struct kt_spread from, uint32_t first_rank)
 {
     bool is_first = into->totals.weight == 0;
@@ -127,7 +161,7 @@ bool kt_row_sum_add(struct kt_row_sum *sum, const struct kt_kernel_row *kernel,
         site.site.stack = renumbering->stacks[site.site.stack];
         added = add_site(parts, site);
     }
-    return added;
+    return added && add_origins(parts, kernel, renumbering->origins);
 }
 
 static bool add_up_shapes(const struct kt_parts *parts, struct kt_stats *stats)
@@ -149,18 +183,28 @@ static void price_shape(struct kt_stats *stats, const struct kt_stats *peers)
     stats->total_variance = doubt_ns * doubt_ns;
 }
 
-/* Shares the total among the sites by their calls, in whole nanoseconds that add up to it. */
-static void price_sites(struct kt_parts *parts, double total_ns)
-{
-    double calls = 0, calls_so_far = 0, given_ns = 0;
+/* Shares a total out by calls, in whole nanoseconds that add up to it. */
+struct pricing {
+    double calls, total_ns, calls_so_far, given_ns;
+};
 
-    for (size_t i = 0; i < parts->row.site_count; i++)
-        calls += (double)parts->row.sites[i].calls;
-    for (size_t i = 0; calls > 0 && i < parts->row.site_count; i++) {
-        calls_so_far += (double)parts->row.sites[i].calls;
-        parts->row.sites[i].total_ns = round(calls_so_far / calls * total_ns) - given_ns;
-        given_ns += parts->row.sites[i].total_ns;
-    }
+static double price_next(struct pricing *pricing, uint64_t calls)
+{
+    double before_ns = pricing->given_ns;
+
+    pricing->calls_so_far += (double)calls;
+    pricing->given_ns = round(fmin(pricing->calls_so_far / pricing->calls, 1) * pricing->total_ns);
+    return pricing->given_ns - before_ns;
+}
+
+static void price_parts(struct kt_kernel_row *row, double calls, double total_ns)
+{
+    struct pricing of_sites = {calls, total_ns}, of_origins = of_sites;
+
+    for (size_t i = 0; calls > 0 && i < row->site_count; i++)
+        row->sites[i].total_ns = price_next(&of_sites, row->sites[i].calls);
+    for (size_t i = 0; calls > 0 && i < row->origin_count; i++)
+        row->origins[i].total_ns = price_next(&of_origins, row->origins[i].calls);
 }
 
 static bool price_untimed(struct kt_row_sum *sum)
@@ -177,7 +221,7 @@ static bool price_untimed(struct kt_row_sum *sum)
         total_ns += shape->stats.total_ns;
         calls += (double)shape->stats.calls;
     }
-    price_sites(&sum->untimed, total_ns);
+    price_parts(&sum->untimed.row, calls, total_ns);
     if (calls > 0)
         in_steps->total_ns = round(total_ns * fmin((double)in_steps->calls / calls, 1));
     kt_stats_clear(&all);
@@ -194,6 +238,8 @@ bool kt_row_sum_finish(struct kt_row_sum *sum, struct kt_kernel_row *row)
         added = add_shape(sum, parts, &untimed->row.shapes[i]);
     for (size_t i = 0; added && i < untimed->row.site_count; i++)
         added = add_site(parts, untimed->row.sites[i]);
+    for (size_t i = 0; added && i < untimed->row.origin_count; i++)
+        added = add_origin(parts, untimed->row.origins[i]);
     added = added && add_up_shapes(parts, &stats);
     kt_kernel_row_join_sites(&parts->row);
     close_rank(sum);
@@ -208,6 +254,8 @@ bool kt_row_sum_finish(struct kt_row_sum *sum, struct kt_kernel_row *row)
     row->shape_count = parts->row.shape_count;
     row->sites = parts->row.sites;
     row->site_count = parts->row.site_count;
+    row->origins = parts->row.origins;
+    row->origin_count = kt_origin_rows_join(row->origins, parts->row.origin_count);
     sum->row = (struct kt_kernel_row){0};
     *parts = (struct kt_parts){0};
     return added;

@@ -6,8 +6,8 @@
 enum { KT_MAX_MERGED_SHAPES = 256 };
 
 struct kt_parts {
-    struct kt_kernel_row row; /* Its shapes, sites and part of the steps only. */
-    size_t site_room;         /* Lets equal sites be joined once per doubling. */
+    struct kt_kernel_row row;      /* Its shapes, sites, origins and part of the steps only. */
+    size_t site_room, origin_room; /* These let equal ones be joined once per doubling. */
 };
 
 struct kt_row_sum {
@@ -23,7 +23,7 @@ struct kt_row_sum {
 
 /* How an input's indices become the merge's. */
 struct kt_renumbering {
-    const uint32_t *scopes, *stacks;
+    const uint32_t *scopes, *stacks, *origins;
     uint32_t first_rank;
     bool is_merge;
 };

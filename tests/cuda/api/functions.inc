@@ -77,6 +77,8 @@ STREAMED(cuStreamWaitValue32, _v2, 11070, _ptsz, (CUstream, CUdeviceptr, cuuint3
 STREAMED(cuStreamWriteValue32, _v2, 11070, _ptsz, (CUstream, CUdeviceptr, cuuint32_t, unsigned))
 STREAMED(cuLaunchHostFunc, , 10000, _ptsz, (CUstream, CUhostFn, void *))
 STREAMED(cuStreamIsCapturing, , 10000, _ptsz, (CUstream, CUstreamCaptureStatus *))
+STREAMED(cuStreamGetCaptureInfo, _v2, 11030, _ptsz, (CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *))
+STREAMED(cuStreamGetCaptureInfo, _v3, 12030, _ptsz, (CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, const CUgraphNode **, const CUgraphEdgeData **, size_t *))
 STREAMED(cuStreamBeginCapture, _v2, 10010, _ptsz, (CUstream, CUstreamCaptureMode))
 STREAMED(cuStreamEndCapture, , 10000, _ptsz, (CUstream, CUgraph *))
 FUNCTION(cuThreadExchangeStreamCaptureMode, , 10010, (CUstreamCaptureMode *))

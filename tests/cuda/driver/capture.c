@@ -209,6 +209,44 @@ WITH_TWIN(cuStreamEndCapture, _ptsz, (CUstream stream, CUgraph *graph), {
     return end(stream, graph);
 })
 
+static CUresult describe(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                         CUgraph *graph, const CUgraphNode **nodes, size_t *count)
+{
+    TRY(stream_capture_status(stream, status));
+    TRY(stream_resolve(&stream));
+    if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
+        return CUDA_SUCCESS;
+    if (id)
+        *id = stream->capture->graph->object.serial;
+    if (graph)
+        *graph = stream->capture->graph;
+    if (nodes)
+        *nodes = stream->captured_tail.items;
+    if (count)
+        *count = stream->captured_tail.count;
+    return CUDA_SUCCESS;
+}
+
+WITH_TWIN(cuStreamGetCaptureInfo_v2, _ptsz,
+          (CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id, CUgraph *graph,
+           const CUgraphNode **nodes, size_t *count),
+          {
+              ENTER_ON(stream);
+              return describe(stream, status, id, graph, nodes, count);
+          })
+
+WITH_TWIN(cuStreamGetCaptureInfo_v3, _ptsz,
+          (CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id, CUgraph *graph,
+           const CUgraphNode **nodes, const CUgraphEdgeData **edges, size_t *count),
+          {
+              ENTER_ON(stream);
+              if (edges && !nodes)
+                  return CUDA_ERROR_INVALID_VALUE;
+              if (edges)
+                  *edges = NULL;
+              return describe(stream, status, id, graph, nodes, count);
+          })
+
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 {
     if (!shortcuts_allowed) {

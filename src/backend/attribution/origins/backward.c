@@ -2,6 +2,9 @@
 
 #include "base/grow.h"
 
+/* Each makes another origin, and a stored report holds only so many. */
+enum { MOST_MODULES = 31 };
+
 bool kt_forward_pass_add(struct kt_forward_pass *pass, struct kt_module_share share)
 {
     struct kt_module_share *added = share.ns > 0 ? KT_APPEND(pass->items, pass->count) : NULL;
@@ -41,5 +44,7 @@ struct kt_forward_pass kt_forward_pass_of(const struct kt_forward_pass *pass, ui
     for (size_t i = 0; i < pass->count && pass->items[i].key <= key; i++)
         if (pass->items[i].key == key && !found.count++)
             found.items = &pass->items[i];
+    if (found.count > MOST_MODULES)
+        found.count = 0;
     return found.count || key == KT_WHOLE_MODEL ? found : kt_forward_pass_of(pass, KT_WHOLE_MODEL);
 }

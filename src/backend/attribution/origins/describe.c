@@ -129,11 +129,11 @@ static bool read_operators(struct describer *describer, uint32_t number)
 
     bool added = !call->module ||
                  kt_forward_pass_add(&describer->forward,
-                                     (struct kt_module_share){KT_WHOLE_MODEL, call->outermost_module,
-                                                              draft->total_ns});
+                                     (struct kt_module_share){
+                                         KT_WHOLE_MODEL, call->outermost_module, draft->total_ns});
     for (size_t i = 0; added && i < key_count; i++)
-        added = kt_forward_pass_add(&describer->forward,
-                                    (struct kt_module_share){keys[i], call->module, draft->total_ns});
+        added = kt_forward_pass_add(
+            &describer->forward, (struct kt_module_share){keys[i], call->module, draft->total_ns});
     return added;
 }
 
@@ -247,11 +247,9 @@ static bool describe_all(struct describer *describer)
 
 void kt_origins_describe(struct kt_profile *profile)
 {
-    struct describer describer = {profile,
-                                  .draft_count = kt_last_origin() + 1,
-                                  .origins_by_hash.is_private = true,
-                                  .frames_by_name.is_private = true,
-                                  .frames_by_call.is_private = true};
+    struct describer describer = {
+        profile, .draft_count = kt_last_origin() + 1, .origins_by_hash.is_private = true,
+        .frames_by_name.is_private = true, .frames_by_call.is_private = true};
 
     describer.drafts = calloc(describer.draft_count, sizeof *describer.drafts);
     bool done = describer.drafts && describe_all(&describer);

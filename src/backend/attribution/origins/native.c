@@ -4,7 +4,6 @@
 #include "backend/attribution/origins/table.h"
 #include "backend/attribution/stacks.h"
 #include "base/hash.h"
-#include "base/parse.h"
 #include "core/model/bounds.h"
 
 #include <execinfo.h>
@@ -16,8 +15,8 @@ enum { DEPTH = 80, DEPTH_OF_A_CALLER = 32 };
 static struct kt_table stacks = KT_TABLE(KT_MAX_NATIVE_STACKS);
 static _Atomic uint32_t last_loaded;
 
-static const char *const cudas_libraries[] = {"libcu", "libnv", "libnccl", "libnpp", "libffi"};
-static const char *const cudas_functions[] = {"cuda", "__cuda", "libcudart", "__device_stub",
+static const char *const cudas_libraries[] = {"libcu", "libnv", "libnccl", "libnpp"};
+static const char *const cudas_functions[] = {"__cuda", "libcudart", "__device_stub",
                                               "__wrapper__device_stub"};
 
 static KT_RARE uint32_t add_stack(void *const *returns, size_t count, bool only_torch)
@@ -90,26 +89,31 @@ static bool starts_with_any(const char *text, const char *const *starts, size_t 
     return false;
 }
 
+/* The runtime may be linked into the program, and then only its functions' names tell it. */
+static bool is_cudas(uint64_t place, const char *name)
+{
+    const char *api = strstr(name, "cuda");
+    return (api && api[4] >= 'A' && api[4] <= 'Z' && (api == name || api[-1] == ' ')) ||
+           starts_with_any(name, cudas_functions, KT_LENGTH(cudas_functions)) ||
+           starts_with_any(kt_stacks_symbolizer()->object(place), cudas_libraries,
+                           KT_LENGTH(cudas_libraries));
+}
+
 char *kt_native_caller(uint32_t number)
 {
     const struct kt_native_stack *stack = kt_native_stack_at(number);
-    char *caller = NULL;
+    size_t caller = 0;
 
     kt_native_stacks_load();
-    /* CUDA's runtime may be linked in, and not all of its functions have names that say so. The
-     * caller is therefore the one after the last that is CUDA's. */
-    for (size_t i = stack->count; i-- > 0;) {
-        const char *object = kt_stacks_symbolizer()->object(stack->places[i]);
-        char *name = kt_native_name(stack->places[i]);
-        bool is_cudas = !name ||
-                        starts_with_any(object, cudas_libraries, KT_LENGTH(cudas_libraries)) ||
-                        starts_with_any(name, cudas_functions, KT_LENGTH(cudas_functions));
-        if (is_cudas && caller) {
-            free(name);
-            break;
-        }
-        free(caller);
-        caller = name;
+    for (size_t i = 0; i + 1 < stack->count; i++) {
+        char *name = kt_native_name(stack->places[i]),
+             *outer = kt_native_name(stack->places[i + 1]);
+        /* nvcc wraps a kernel's stub in a host function with the kernel's name. */
+        if (name && outer && is_cudas(stack->places[i], name))
+            caller =
+                i + 1 + (strstr(name, "_stub_") && strstr(name, outer) && i + 2 < stack->count);
+        free(name);
+        free(outer);
     }
-    return caller;
+    return stack->count ? kt_native_name(stack->places[caller]) : NULL;
 }

@@ -73,11 +73,11 @@ static uint32_t origin_of_kernel(uintptr_t kernel, uintptr_t after_history)
 
     if (!has_line(origin))
         origin.scope = kt_ranges_scope();
-    /* Without a line of Python that launches it, only the launches before it tell a kernel apart.
+    /* Where Python does not launch it, only the launches before it tell a kernel's callers apart.
      */
     if (!origin.scope || kt_shares_wanted)
-        origin.native =
-            native_stack_of(origin.python && !origin.is_in_backward ? kernel : after_history, origin);
+        origin.native = native_stack_of(
+            origin.python && !origin.is_in_backward ? kernel : after_history, origin);
     return number_of(origin);
 }
 
@@ -85,6 +85,7 @@ uint32_t kt_origin_of_launch(struct kt_shape *shape)
 {
     uint32_t origin = origin_of_kernel((uintptr_t)shape->family, (uintptr_t)shape);
 
+    atomic_store_explicit(&shape->was_located, true, memory_order_relaxed);
     if (origin)
         atomic_store_explicit(&shape->last_origin, origin, memory_order_release);
     return origin;
@@ -92,7 +93,8 @@ uint32_t kt_origin_of_launch(struct kt_shape *shape)
 
 uint32_t kt_origin_of_capture(uint64_t launch, uint64_t history)
 {
-    return origin_of_kernel(launch, kt_hash(&history, sizeof history, launch));
+    KT_KEEP_ERRNO;
+    return kt_python() ? origin_of_kernel(launch, kt_hash(&history, sizeof history, launch)) : 0;
 }
 
 uint32_t kt_origin_of_submit(void)
@@ -121,7 +123,8 @@ struct kt_origin_thread kt_origin_this_thread(void)
 uint32_t kt_origin_of_thread(struct kt_origin_thread thread)
 {
     KT_KEEP_ERRNO;
-    struct kt_live_origin origin = {thread.python ? kt_python_stack_of(kt_python(), thread.python) : 0};
+    struct kt_live_origin origin = {thread.python ? kt_python_stack_of(kt_python(), thread.python)
+                                                  : 0};
     return has_line(origin) ? number_of(origin) : 0;
 }
 

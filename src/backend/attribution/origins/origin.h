@@ -7,8 +7,15 @@
 
 /* For a launch or a copy of this shape that is to be timed or marked, or is its first. It also has
  * the operator, and becomes the shape's `last_origin`. Call it before the gate is shut, put it in
- * the ticket, and charge the budget for the time. The shape may be NULL, as in a capture. */
+ * the ticket, and charge the budget for the time. */
 uint32_t kt_origin_of_launch(struct kt_shape *shape);
+
+/* The same for a launch into a capture, by hashes of it and of those before it. 0 with no Python.
+ */
+uint32_t kt_origin_of_capture(uint64_t launch, uint64_t history);
+
+/* Only the Python stack, for all the commands of a submit. */
+uint32_t kt_origin_of_submit(void);
 
 /* For a wait, or any other call: the thread's Python line, else its scope, else its native stack.
  */

@@ -12,9 +12,9 @@ struct kt_table {
 };
 
 /* The initializer of a table at file scope. */
-#define KT_TABLE(limit)              \
-    {                                \
-        (void *[(limit) + 1]){0}, limit \
+#define KT_TABLE(limit)                  \
+    {                                    \
+        (void * [(limit) + 1]){0}, limit \
     }
 
 /* 0 when there is none. */

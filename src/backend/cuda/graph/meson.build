@@ -1,4 +1,5 @@
 preload_sources += files(
+  'capture.c',
   'graph.c',
   'pairing.c',
   'replay.c',

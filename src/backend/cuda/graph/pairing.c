@@ -67,6 +67,7 @@ static void adopt(struct kt_topology_node *node, const struct kt_topology_node *
     node->kernel = partner->kernel;
     node->dims = partner->dims;
     node->shape = partner->shape;
+    node->origin = partner->origin;
     node->clone_index = clone_index;
 }
 

@@ -1,5 +1,6 @@
 #include "backend/cuda/graph/replay.h"
 
+#include "backend/attribution/origins/origin.h"
 #include "backend/attribution/site.h"
 #include "backend/cuda/failure/fault.h"
 #include "backend/cuda/failure/marks.h"
@@ -152,10 +153,22 @@ static CUresult replay_whole(struct replay *replay)
     return result;
 }
 
+/* So that a graph's kernels have a line even if it is never timed. */
+static KT_RARE void locate_first(const struct kt_executable *executable)
+{
+    uint32_t origin = kt_origin_of_launch(executable->whole);
+
+    for (uint32_t i = 0; i < executable->count_length; i++)
+        if (!executable->counts[i].shape->last_origin)
+            executable->counts[i].shape->last_origin = origin;
+}
+
 static CUresult replay_untimed(struct replay *replay, bool lost)
 {
     CUresult result = launch_uncounted(replay);
     if (result == CUDA_SUCCESS) {
+        if (!replay->executable->whole->was_located)
+            locate_first(replay->executable);
         count_kernels(replay, lost);
         submit(replay, false);
     }
@@ -209,7 +222,8 @@ static bool launch_twin(struct replay *replay, double weight)
 
     executable->twin_launch_ns = launch.launch_ns;
     remember_launch(replay, true, true);
-    kt_twin_count(executable->twin, (struct kt_site){replay->site.scope, replay->site.stack});
+    kt_twin_count(executable->twin, (struct kt_site){replay->site.scope, replay->site.stack},
+                  kt_origin_of_launch(executable->whole));
     /* Another thread's launch may have got in behind the twin before its call returned. */
     struct kt_twin_place place = {stream->trail, replay->queued_ns,
                                   kt_only_this_thread_has_launched() ? replay->queued_ns

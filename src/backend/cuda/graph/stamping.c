@@ -102,7 +102,8 @@ static bool add_probe(struct kt_stamping *stamping, struct joint *joint,
                                .branch = joint->branch,
                                .has_control = has_control,
                                .is_overlapped = joint->overlapped,
-                               .shape = node->shape};
+                               .shape = node->shape,
+                               .origin = node->origin};
     /* In a chain, one node ends a kernel and starts the next. */
     if (previous && previous->probe)
         probe->before =

@@ -13,6 +13,7 @@ struct kt_probe {
     bool has_control;
     bool is_overlapped; /* A programmatic edge leads from it. */
     struct kt_shape *shape;
+    uint32_t origin; /* As in its node. */
     struct kt_ticket ticket;
 };
 

@@ -1,6 +1,7 @@
 #include "backend/cuda/graph/topology.h"
 
 #include "backend/cuda/code/provenance.h"
+#include "backend/cuda/graph/capture.h"
 
 #include <stdlib.h>
 
@@ -37,7 +38,12 @@ static bool read_node(struct kt_topology_node *node)
         return false;
     /* The program may have named only the CUkernel that the function was made from. */
     kt_provenance_function_of_kernel(params.func, params.kern, params.ctx);
-    return kt_topology_set_kernel(node, &params);
+    if (!kt_topology_set_kernel(node, &params))
+        return false;
+    node->origin = kt_capture_origin(node->handle, &node->dims);
+    if (node->origin)
+        node->shape->last_origin = node->origin;
+    return true;
 }
 
 static bool append_nodes(struct kt_topology *topology, CUgraph graph)

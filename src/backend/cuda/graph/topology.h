@@ -18,6 +18,7 @@ struct kt_topology_node {
     struct kt_kernel *kernel;
     struct kt_dims dims;
     struct kt_shape *shape;
+    uint32_t origin; /* Of its launch during the capture; 0 when unknown. */
 };
 
 struct kt_topology_edge {

@@ -204,8 +204,11 @@ static bool build_from(struct kt_twin *twin, const struct kt_twin_recipe *recipe
 
     /* Only a copy that runs the very same kernels may stand in for the program's graph. */
     bool built = kt_topology_read(&copy, graph) && kt_pairing_matches_clone(topology, &copy);
-    for (uint32_t i = 0; built && i < topology->node_count; i++)
-        copy.nodes[topology->nodes[i].clone_index].disabled = topology->nodes[i].disabled;
+    for (uint32_t i = 0; built && i < topology->node_count; i++) {
+        struct kt_topology_node *node = &copy.nodes[topology->nodes[i].clone_index];
+        node->disabled = topology->nodes[i].disabled;
+        node->origin = topology->nodes[i].origin;
+    }
     built = built && kt_stamping_insert(&twin->stamping, &copy) && twin->stamping.probe_count &&
             (recipe->outdated ? take_over(twin, recipe->outdated, graph)
                               : instantiate(twin, graph, &copy, recipe->flags));
@@ -253,12 +256,13 @@ static void read_twin(struct kt_twin *twin)
     pthread_mutex_unlock(&lock);
 }
 
-void kt_twin_count(struct kt_twin *twin, struct kt_site site)
+void kt_twin_count(struct kt_twin *twin, struct kt_site site, uint32_t origin)
 {
     read_twin(twin);
     for (uint32_t i = 0; i < twin->stamping.probe_count; i++) {
         struct kt_probe *probe = &twin->stamping.probes[i];
         probe->ticket = kt_record_graph_calls(kt_cell_get(probe->shape, site), 1);
+        probe->ticket.origin = probe->origin ? probe->origin : origin;
     }
 }
 

@@ -37,8 +37,8 @@ bool kt_twin_upload(const struct kt_twin *twin, CUstream stream);
 CUgraphExec kt_twin_prepare(struct kt_twin *twin);
 
 /* After that launch, in this order. `launch` has what its kernels' readings share, and
- * `submission` is from kt_record_submission(). */
-void kt_twin_count(struct kt_twin *twin, struct kt_site site);
+ * `submission` is from kt_record_submission(). `origin` is for kernels that no capture gave one. */
+void kt_twin_count(struct kt_twin *twin, struct kt_site site, uint32_t origin);
 void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, uint32_t submission,
                       struct kt_sampler *sampler, const struct kt_twin_place *place);
 

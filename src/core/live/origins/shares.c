@@ -21,6 +21,7 @@ struct kt_share {
     struct sum sums[SORT_COUNT];
 };
 
+atomic_bool kt_shares_wanted;
 static size_t share_count; /* Needs the core lock. */
 
 static struct kt_share *share_of(struct kt_shape *shape, uint32_t origin)
@@ -53,7 +54,7 @@ static struct kt_share *share_of(struct kt_shape *shape, uint32_t origin)
 
 void kt_shares_add(struct kt_shape *shape, uint32_t origin, double ns, double weight, bool warm_up)
 {
-    struct kt_share *share = origin || shape->last_origin ? share_of(shape, origin) : NULL;
+    struct kt_share *share = kt_shares_wanted ? share_of(shape, origin) : NULL;
     if (share) {
         struct sum *sum = &share->sums[warm_up ? WARM_UP : weight > 1 ? SAMPLED : CERTAIN];
         sum->calls += weight;
@@ -88,6 +89,8 @@ bool kt_shares_snapshot(struct kt_kernel_row *row, const struct kt_shape *shape,
 {
     struct sum whole = {(double)calls, total_ns}, all[SORT_COUNT] = {0};
     enum sort best = 0;
+    if (!kt_shares_wanted)
+        return true;
 
     for (const struct kt_share *share = shape->shares; share; share = share->next)
         for (enum sort sort = 0; sort < SORT_COUNT; sort++)

@@ -3,6 +3,10 @@
 
 #include "core/live/rows.h"
 
+/* Set by the backend once it describes origins in snapshots. Until then rows get none: without
+ * Python an origin is only a place for idle time and faults. */
+extern atomic_bool kt_shares_wanted;
+
 /* As a change to the shape's readings (core/live/changes.h). */
 void kt_shares_add(struct kt_shape *shape, uint32_t origin, double ns, double weight, bool warm_up);
 

@@ -8,14 +8,9 @@ static struct kt_table files = KT_TABLE(KT_MAX_PYTHON_FILES);
 
 /* Their lines say how work is launched, and not why. */
 static const char *const frameworks[] = {
-    "torch/", "triton/", "jax/", "jaxlib/", "cupy/", "cupyx/", "numba/", "numba_cuda/", "cuda/",
-    "pycuda/", "tensorflow/", "warp/", "wgpu/", "cffi/",
+    "torch/",      "triton/", "jax/",    "jaxlib/",     "cupy/", "cupyx/", "numba/",
+    "numba_cuda/", "cuda/",   "pycuda/", "tensorflow/", "warp/", "wgpu/",  "cffi/",
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static const char *after(const char *path, const char *folder)
 {
@@ -26,14 +21,14 @@ static const char *after(const char *path, const char *folder)
 static bool is_framework(const char *in_packages)
 {
     for (size_t i = 0; i < KT_LENGTH(frameworks); i++)
-        if (starts_with(in_packages, frameworks[i]))
+        if (kt_starts_with(in_packages, frameworks[i]))
             return true;
     return false;
 }
 
 static bool is_standard(const char *path)
 {
-    return starts_with(path, "<frozen ") || strstr(path, "/lib/python3") ||
+    return kt_starts_with(path, "<frozen ") || strstr(path, "/lib/python3") ||
            strstr(path, "/lib64/python3");
 }
 
@@ -48,8 +43,8 @@ static bool is_inductors(const char *path, const char *name)
 
 static bool was_typed(const char *path)
 {
-    return starts_with(path, "<stdin") || starts_with(path, "<python-input-") ||
-           starts_with(path, "<ipython-input-") || starts_with(path, "<console>");
+    return kt_starts_with(path, "<stdin") || kt_starts_with(path, "<python-input-") ||
+           kt_starts_with(path, "<ipython-input-") || kt_starts_with(path, "<console>");
 }
 
 static struct kt_python_file classify(const char *path)

@@ -20,7 +20,8 @@ void kt_python_frames_copy(struct kt_python_frames *frames, struct kt_python_mem
     if (frame && at->thread.has_cframe)
         frame = kt_python_word(memory, frame + at->thread.frame_in_cframe);
 
-    for (size_t steps = 0; frame && frames->count < KT_MAX_PYTHON_DEPTH && steps < 2 * KT_LENGTH(frames->items);
+    for (size_t steps = 0;
+         frame && frames->count < KT_MAX_PYTHON_DEPTH && steps < 2 * KT_LENGTH(frames->items);
          steps++, frame = kt_python_word(memory, frame + at->frame.previous)) {
         if (at->frame.owner &&
             KT_PYTHON_READ(uint8_t, memory, frame + at->frame.owner) >= FIRST_OWNER_IN_C)
@@ -124,9 +125,10 @@ uint32_t kt_python_frame_line(const struct kt_python_frame *frame, struct kt_pyt
     struct table table = {memory, kt_python_bytes(memory, lines)};
 
     table.end = table.next + (bytes < MOST_TABLE_BYTES ? bytes : MOST_TABLE_BYTES);
-    line = at->minor == 9    ? line_by_steps(&table, line, frame->instruction)
-           : at->minor == 10 ? line_by_ranges(&table, line, 2 * frame->instruction)
-                             : line_by_locations(&table, line,
-                                                 frame->instruction - start_of_bytecode(frame, memory));
+    line = at->minor == 9 ? line_by_steps(&table, line, frame->instruction)
+           : at->minor == 10
+               ? line_by_ranges(&table, line, 2 * frame->instruction)
+               : line_by_locations(&table, line,
+                                   frame->instruction - start_of_bytecode(frame, memory));
     return line > 0 && line <= INT32_MAX ? (uint32_t)line : 0;
 }

@@ -73,8 +73,9 @@ void kt_python_string(struct kt_python_memory *memory, uintptr_t string, char *t
     if (kt_python_type(memory, string) != python->string_type)
         return;
     size_t length = kt_python_length(memory, string);
-    uint32_t state = KT_PYTHON_READ(uint32_t, memory, string + python->header + 2 * sizeof string) >>
-                     python->layout->string.kind_bit;
+    uint32_t state =
+        KT_PYTHON_READ(uint32_t, memory, string + python->header + 2 * sizeof string) >>
+        python->layout->string.kind_bit;
     size_t width = state & KIND;
     uintptr_t data =
         string + (state & ASCII ? python->layout->string.ascii : python->layout->string.wide);

@@ -60,6 +60,21 @@ static enum kt_role role_of(const struct kt_python_place *place, bool has_self)
     return KT_ROLE_NONE;
 }
 
+/* After a graph break, torch.compile runs the rest of F as torch_dynamo_resume_in_F_at_LINE. */
+static void undo_resume(char *function)
+{
+    static const char prefix[] = "torch_dynamo_resume_in_";
+    char *name = strstr(function, prefix), *end = NULL;
+
+    for (char *at = name; at && (at = strstr(at + 1, "_at_"));)
+        end = at;
+    if (end && end >= name + strlen(prefix)) {
+        *end = '\0';
+        memmove(name, name + strlen(prefix), strlen(name + strlen(prefix)) + 1);
+        undo_resume(function);
+    }
+}
+
 static KT_RARE uint32_t read_place(const struct kt_python_frame *frame, const struct code *code,
                                    struct kt_python_memory *memory)
 {
@@ -72,6 +87,7 @@ static KT_RARE uint32_t read_place(const struct kt_python_frame *frame, const st
 
     kt_python_string(memory, code->file, path, sizeof path);
     kt_python_string(memory, code->name, place->function, NAME_BYTES);
+    undo_resume(place->function);
     bool has_self = takes_self(code->address, memory);
     if (!place->line || !path[0] || memory->has_failed || !(place->file = kt_python_file(path)))
         return 0;

@@ -169,9 +169,9 @@ static KT_RARE void meet_thread(void)
     char name[16] = "";
 
     prctl(PR_GET_NAME, name);
-    self.kind = syscall(SYS_gettid) == getpid()                            ? MAIN
+    self.kind = syscall(SYS_gettid) == getpid()                           ? MAIN
                 : strncmp(name, AUTOGRAD_THREAD, strlen(AUTOGRAD_THREAD)) ? OTHER
-                                                                           : AUTOGRAD;
+                                                                          : AUTOGRAD;
 }
 
 uint32_t kt_python_stack_here(const struct kt_python *python, bool *is_in_backward)

@@ -1,0 +1,1 @@
+report_sources += files('read_members.c', 'write_members.c')
