@@ -10,11 +10,11 @@
 /* A function is named for an operator and its overload, with only "_" between them. Most overloads
  * start with a capital. These are the other words that they are made of. */
 static const char *const overload_words[] = {
-    "_out",      "_dim",        "_dims",   "_dtype",      "_dtype_layout", "_device",
-    "_other",    "_self",       "_int",    "_float",      "_vec",          "_grad_input",
-    "_start",    "_start_step", "_stable", "_correction", "_generator",    "_low",
-    "_out_mode", "_no_stats",   "_src",    "_value",      "_two",          "_dim_max",
-    "_dim_min",  "_output",     "_input",  "_data",       "_padding",      "_values_stable",
+    "_out",      "_dim",        "_dims",   "_dtype",      "_dtype_layout",  "_device",
+    "_other",    "_self",       "_int",    "_float",      "_vec",           "_grad_input",
+    "_start",    "_start_step", "_stable", "_correction", "_generator",     "_low",
+    "_out_mode", "_no_stats",   "_src",    "_value",      "_two",           "_dim_max",
+    "_dim_min",  "_output",     "_input",  "_padding",    "_values_stable",
 };
 
 static size_t without_last_overload_word(const char *name, size_t length)

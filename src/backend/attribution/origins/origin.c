@@ -100,7 +100,13 @@ uint32_t kt_origin_of_capture(uint64_t launch, uint64_t history)
 uint32_t kt_origin_of_submit(void)
 {
     KT_KEEP_ERRNO;
-    return number_of(python_here());
+    if (!kt_python())
+        return 0;
+
+    uint64_t began_ns = kt_now_ns();
+    uint32_t origin = number_of(python_here());
+    kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
+    return origin;
 }
 
 uint32_t kt_origin_here(void)

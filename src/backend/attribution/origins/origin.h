@@ -14,7 +14,7 @@ uint32_t kt_origin_of_launch(struct kt_shape *shape);
  */
 uint32_t kt_origin_of_capture(uint64_t launch, uint64_t history);
 
-/* Only the Python stack, for all the commands of a submit. */
+/* Only the Python stack, for all the commands of a submit. It charges the budget. */
 uint32_t kt_origin_of_submit(void);
 
 /* For a wait, or any other call: the thread's Python line, else its scope, else its native stack.

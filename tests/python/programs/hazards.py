@@ -1,0 +1,78 @@
+"""hazards.py NAME: something that a reader of frames could trip on."""
+
+import atexit
+import importlib
+import os
+import sys
+import threading
+import time
+
+import cuda
+
+
+def nested(depth):
+    return nested(depth - 1) if depth else cuda.launch("daemon", 1)
+
+
+def ending():
+    """Daemon threads launch until the interpreter ends, and so does the main one."""
+    def spin(started):
+        cuda.enter()
+        nested(100)
+        started.set()
+        while True:
+            nested(100)
+
+    class Late:
+        def __del__(self, launch=cuda.driver.cuLaunchKernel, kernel=cuda.kernel("late"),
+                    parameters=cuda.parameters(1)):
+            launch(kernel, 1, 1, 1, 1, 1, 1, 0, None, parameters, None)
+
+    sys.modules["__main__"].late = Late()
+    atexit.register(cuda.launch, "at_exit")
+    cuda.kernel("at_exit"), cuda.kernel("daemon")
+    for _ in range(2):
+        started = threading.Event()
+        threading.Thread(target=spin, args=[started], daemon=True).start()
+        started.wait()
+
+
+def subinterpreter():
+    module = importlib.import_module(
+        "_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters"
+    )
+    if sys.version_info >= (3, 13):
+        interpreter = module.create("legacy")
+    else:
+        interpreter = module.create(isolated=False)
+    failure = module.run_string(interpreter, "import cuda; cuda.launch('inside')")
+    assert not failure, failure
+    module.destroy(interpreter)
+    cuda.launch("outside")  # outside
+
+
+def generated():
+    for number in range(5000):
+        exec(compile("cuda.launch('generated', 1)", f"<eval_with_key>.{number}", "exec"))
+        cuda.wait()
+    cuda.launch("afterwards")  # afterwards
+
+
+def loader():
+    for _ in range(12):
+        cuda.launch("step", 100)
+        cuda.wait()
+        time.sleep(0.04)  # sleep
+
+
+def forked():
+    cuda.launch("parent")  # parent
+    cuda.wait()
+    if not os.fork():
+        os._exit(0)
+    assert os.wait()[1] == 0
+    cuda.launch("parent_again")  # parent_again
+
+
+for name in sys.argv[1:]:
+    globals()[name]()
