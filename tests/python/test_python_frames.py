@@ -56,10 +56,10 @@ def test_a_line_that_takes_three_times_as_long_has_three_quarters(budget, steps,
     rows = list(csv.DictReader(io.StringIO(harness.run(command, tmp_path, profiled=False).stdout)))
 
     lines = python.marked_lines("three_to_one.py")
-    assert [row["line"] for row in rows] == [f"{lines[name]} {name}" for name in ("long", "short")]
-    long_ns, short_ns = (float(row["total_ns"]) for row in rows)
+    assert [row["Name"] for row in rows] == [f"{lines[name]} {name}" for name in ("long", "short")]
+    long_ns, short_ns = (float(row["Total Time (ns)"]) for row in rows)
     assert long_ns / (long_ns + short_ns) == pytest.approx(0.75, abs=error)
-    assert sum(int(row["calls"]) for row in rows) == 2 * steps
+    assert sum(int(row["Instances"]) for row in rows) == 2 * steps
 
 
 @pytest.mark.skipif(bool(harness.RUNTIME), reason="too slow under a sanitizer")

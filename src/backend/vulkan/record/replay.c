@@ -19,6 +19,9 @@ static struct kt_ticket count(const struct kt_vk_replay *replay,
         site.scope = kt_vk_labels_scope(replay->labels, site.scope, command->inner_labels);
     struct kt_ticket ticket = kt_record_calls(kt_cell_get(shape, site), 1);
 
+    ticket.origin = replay->origin;
+    if (ticket.origin)
+        atomic_store_explicit(&shape->last_origin, ticket.origin, memory_order_release);
     if (site.level) {
         struct kt_work work;
         read_data(replay, command, &work, sizeof work);

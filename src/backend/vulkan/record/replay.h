@@ -16,7 +16,8 @@ struct kt_vk_replay {
     struct kt_vk_run *run;       /* NULL when nothing in it will be read. */
     struct kt_vk_labels *labels; /* Locked. May be NULL. */
     struct kt_vk_suspended_pass *suspended;
-    bool counting; /* Labels and first runs are followed during a pause too. */
+    bool counting;   /* Labels and first runs are followed during a pause too. */
+    uint32_t origin; /* Of the submit, if it is timed. */
 };
 
 void kt_vk_replay(const struct kt_vk_replay *replay);

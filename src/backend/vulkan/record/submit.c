@@ -1,5 +1,6 @@
 #include "backend/vulkan/record/submit.h"
 
+#include "backend/attribution/origins/origin.h"
 #include "backend/vulkan/record/timestamps.h"
 #include "backend/vulkan/resolve/pending.h"
 #include "backend/vulkan/resolve/waits.h"
@@ -114,6 +115,8 @@ static void count_buffer(struct kt_vk_submit *submit, struct kt_vk_submitted *su
         attach_readback(submit, submitted);
 
     struct kt_vk_replay replay = {recording, submitted->run, NULL, &submit->suspended, counting};
+    if (submitted->run)
+        replay.origin = kt_origin_of_submit();
     if (recording->has_labels || submit->device->has_labels)
         replay.labels = kt_vk_labels_lock(submit->device, submit->queue);
     kt_vk_replay(&replay);
