@@ -125,12 +125,23 @@ START_TEST(idle_time_that_the_user_cannot_cure_is_shown_and_is_no_finding)
     sample_steps(&profile, 100, 100e6);
     sample_idle(&profile,
                 (struct kt_idle){KT_IDLE_LAUNCH, KT_BETWEEN_QUEUED_COMMANDS, .total_ns = 4e9});
-    sample_idle(&profile, (struct kt_idle){KT_IDLE_KTRACE, .total_ns = 3e9});
+    sample_idle(&profile, (struct kt_idle){KT_IDLE_KTRACE, .total_ns = 2e9});
+    sample_idle(&profile, (struct kt_idle){KT_IDLE_DRIVER, NULL, "vkQueuePresentKHR", 1e9});
 
     const char *text = summary(30, 120);
-    ck_assert_has(text, "40.0 ms between queued commands, 30.0 ms for ktrace's timers\n");
+    ck_assert_has(text, "40.0 ms between queued commands, 20.0 ms for ktrace's timers, "
+                        "10.0 ms waiting for the display\n");
     ck_assert_lacks(text, "Finding");
     ck_assert(!kt_profile_launch_bound(&profile));
+}
+END_TEST
+
+START_TEST(a_large_remainder_of_the_submits_is_on_the_first_screen)
+{
+    profile.submits = (struct kt_submits){.total_ns = 4e9, .unexplained_ns = _i ? 1e9 : 1e8};
+    ck_assert_int_eq(strstr(summary(30, 120), "Submits") != NULL, _i);
+    ck_assert_has(written(&profile, ".txt", NULL),
+                  _i ? "1.00 s (25.0%) is in no row" : "100 ms (2.5%) is in no row");
 }
 END_TEST
 
@@ -189,6 +200,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_text_adds_the_other_tables_and_says_how_to_see_more);
     tcase_add_test(tests, details_name_the_lines_of_a_kernel);
     tcase_add_test(tests, a_scope_with_only_host_time_is_among_the_largest);
+    tcase_add_loop_test(tests, a_large_remainder_of_the_submits_is_on_the_first_screen, 0, 2);
     tcase_add_test(tests, work_in_start_up_alone_has_no_share_of_a_step);
     tcase_add_test(tests, the_parts_less_the_overlap_are_the_wall_time);
     tcase_add_test(tests, idle_time_that_the_user_cannot_cure_is_shown_and_is_no_finding);

@@ -1,5 +1,6 @@
 #include "report/analysis/findings.h"
 
+#include "report/analysis/time_split.h"
 #include "report/derive.h"
 
 #include <stdarg.h>
@@ -180,7 +181,7 @@ static void add_idle(struct judge *judge)
     for (size_t i = 0; i < activity->idle_count; i++) {
         const struct kt_idle *idle = &activity->idle[i];
         double ns = idle->total_ns * (judge->wall_ns / activity->wall_ns);
-        if (cause_of[idle->cause] != CAUSE_COUNT && !kt_idle_is_gap(idle))
+        if (cause_of[idle->cause] != CAUSE_COUNT && kt_idle_reason(idle) == (size_t)idle->cause)
             add_place(
                 &judge->costs[cause_of[idle->cause]],
                 (struct place){idle->where, idle->call, ns - claim_for_copies(judge, idle, ns)});

@@ -1,5 +1,7 @@
 #include "report/analysis/time_split.h"
 
+#include <string.h>
+
 #define LEAST_IDLE_SHARE 0.005
 /* Sums that should be equal differ by their rounding. */
 #define ROUNDING_SHARE 0.0005
@@ -12,12 +14,17 @@ const char *const kt_time_part_names[KT_TIME_PART_COUNT] = {
 
 size_t kt_idle_reason(const struct kt_idle *idle)
 {
+    if (idle->call &&
+        (strstr(idle->call, "QueuePresent") || strstr(idle->call, "AcquireNextImage")))
+        return KT_IDLE_DISPLAY;
     return kt_idle_is_gap(idle) ? KT_IDLE_GAPS : (size_t)idle->cause;
 }
 
 const char *kt_idle_reason_name(size_t reason)
 {
-    return reason == KT_IDLE_GAPS ? "gaps" : kt_idle_cause_names[reason];
+    return reason == KT_IDLE_GAPS      ? "gaps"
+           : reason == KT_IDLE_DISPLAY ? "display"
+                                       : kt_idle_cause_names[reason];
 }
 
 static enum kt_time_part part_of(const struct kt_kernel_row *row)

@@ -13,8 +13,9 @@ enum kt_time_part {
     KT_TIME_PART_COUNT,
 };
 
-/* An idle cause, or the gaps between queued commands, which are then not in KT_IDLE_LAUNCH. */
-enum { KT_IDLE_GAPS = KT_IDLE_CAUSE_COUNT, KT_IDLE_REASON_COUNT };
+/* An idle cause, or a part of one that a change to the program would not cure: the gaps between
+ * queued commands, and the time in which the host acquires and presents images. */
+enum { KT_IDLE_GAPS = KT_IDLE_CAUSE_COUNT, KT_IDLE_DISPLAY, KT_IDLE_REASON_COUNT };
 size_t kt_idle_reason(const struct kt_idle *idle);
 
 /* For people. */

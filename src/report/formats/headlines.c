@@ -131,6 +131,7 @@ static bool say_idle(const struct kt_time_split *split, struct kt_sentence_sink 
         [KT_IDLE_DRIVER] = "in driver calls",
         [KT_IDLE_KTRACE] = "for ktrace's timers",
         [KT_IDLE_UNKNOWN] = "for other causes",
+        [KT_IDLE_DISPLAY] = "waiting for the display",
         [KT_IDLE_GAPS] = "between queued commands",
     };
     size_t reasons[KT_IDLE_REASON_COUNT];
@@ -158,7 +159,7 @@ static bool say_compiling(const struct kt_profile *profile, struct kt_sentence_s
     return compile_ns == 0 ||
            kt_tell(
                sink, "Compiling",
-               "%s more, inside shaders' first calls. Only a row with no later call includes that.",
+               "%s inside shaders' first calls; a row includes that only if it has no later call",
                kt_duration(compile_ns).text);
 }
 
@@ -210,6 +211,7 @@ bool kt_say_headlines(const struct kt_view *view, const struct kt_overview *over
     return kt_say_title(profile, limits.title_columns, sink) && say_devices(profile, sink) &&
            say_steps(profile, split, sink) && say_split(profile, split, sink) &&
            say_idle(split, sink) && say_overhead(profile, sink) && say_compiling(profile, sink) &&
+           kt_say_submits(&profile->submits, true, sink) &&
            say_findings(overview, limits.findings, sink) &&
            say_categories(&overview->categories, sink) && say_filter(&view->options, sink);
 }

@@ -14,5 +14,10 @@ bool kt_say_headlines(const struct kt_view *view, const struct kt_overview *over
                       struct kt_headline_limits limits, struct kt_sentence_sink sink);
 bool kt_say_title(const struct kt_profile *profile, size_t columns, struct kt_sentence_sink sink);
 
+/* Vulkan's GPU time that is in no row. It goes on the first screen when it is large, and else among
+ * the run's facts. */
+bool kt_say_submits(const struct kt_submits *submits, bool on_first_screen,
+                    struct kt_sentence_sink sink);
+
 /* How the run was timed, and its totals. */
 bool kt_say_run_facts(const struct kt_profile *profile, struct kt_sentence_sink sink);

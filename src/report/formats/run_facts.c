@@ -2,6 +2,8 @@
 #include "report/derive.h"
 #include "report/formats/headlines.h"
 
+#define LARGE_REMAINDER 0.1
+
 struct sums {
     struct kt_stats stats; /* Counts, total and variance only. */
     double launch_ns;
@@ -46,27 +48,31 @@ static bool say_gpu_time(const struct kt_profile *profile, const struct sums *su
                          struct kt_sentence_sink sink)
 {
     const struct kt_stats *stats = &sums->stats;
-    struct kt_figure margin = kt_margin_figure(stats), busy = {0}, others = {0};
+    struct kt_figure margin = kt_margin_figure(stats), busy = {0}, kernels = {0}, others = {0};
 
+    if (sums->kernels)
+        kernels = kt_figure("%s kernel%s", kt_count(sums->kernels).text, kt_plural(sums->kernels));
     if (sums->operations)
-        others = kt_figure(" and %s other row%s", kt_count(sums->operations).text,
-                           kt_plural(sums->operations));
+        others = kt_figure("%s%s operation%s", sums->kernels ? " and " : "",
+                           kt_count(sums->operations).text, kt_plural(sums->operations));
     if (stats->timed && profile->host.wall_ns > 0)
         busy = kt_figure(", %s of %s of wall time",
                          kt_percent(stats->total_ns / profile->host.wall_ns).text,
                          kt_duration(profile->host.wall_ns).text);
-    return kt_tell(sink, "GPU time", "%s%s%s in %s call%s of %s kernel%s%s%s",
+    return kt_tell(sink, "GPU time", "%s%s%s in %s call%s of %s%s%s",
                    stats->timed ? kt_total_figure(stats->total_ns, kt_stats_estimated(stats)).text
                                 : "unknown",
                    margin.text[0] ? " " : "", margin.text, kt_count(stats->calls).text,
-                   kt_plural(stats->calls), kt_count(sums->kernels).text, kt_plural(sums->kernels),
-                   others.text, busy.text);
+                   kt_plural(stats->calls), kernels.text, others.text, busy.text);
 }
 
-static bool say_submits(const struct kt_submits *submits, struct kt_sentence_sink sink)
+bool kt_say_submits(const struct kt_submits *submits, bool on_first_screen,
+                    struct kt_sentence_sink sink)
 {
-    return submits->total_ns <= 0 ||
-           kt_tell(sink, "Submits", "%s on the GPU, of which %s (%s) is in no row, as barriers are",
+    bool is_large = submits->unexplained_ns >= LARGE_REMAINDER * submits->total_ns;
+    return submits->total_ns <= 0 || is_large != on_first_screen ||
+           kt_tell(sink, "Submits",
+                   "%s on the GPU in all, of which %s (%s) is in no row, such as barriers",
                    kt_duration(submits->total_ns).text, kt_duration(submits->unexplained_ns).text,
                    kt_percent(submits->unexplained_ns / submits->total_ns).text);
 }
@@ -114,7 +120,7 @@ bool kt_say_run_facts(const struct kt_profile *profile, struct kt_sentence_sink 
             said = say_device(&profile->devices[i],
                               sums.gpus > 1 ? kt_figure("Device %zu", i).text : "Device", sink);
     if (sums.kernels || sums.operations)
-        said = said && say_gpu_time(profile, &sums, sink) && say_submits(&profile->submits, sink) &&
-               say_costs(profile, &sums, sink);
+        said = said && say_gpu_time(profile, &sums, sink) &&
+               kt_say_submits(&profile->submits, false, sink) && say_costs(profile, &sums, sink);
     return said && say_frames(&profile->frames, sink);
 }

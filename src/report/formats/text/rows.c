@@ -62,6 +62,14 @@ static struct kt_figure shown_if(bool is_shown, struct kt_figure figure)
     return is_shown ? figure : (struct kt_figure){0};
 }
 
+/* A copy's name says what it is, and a pass's does not. */
+static struct kt_figure kind_of(const struct kt_row *row)
+{
+    const struct kt_kind_traits *kind = row->kernel ? &kt_kinds[row->kernel->kind] : NULL;
+    return kt_plain_cell(kind && kind->is_operation && !kind->has_bytes ? kt_row_kind(row->kernel)
+                                                                        : NULL);
+}
+
 static void add_gpu_row(struct kt_table *table, const struct kt_view *view, size_t index,
                         bool with_marks)
 {
@@ -76,7 +84,7 @@ static void add_gpu_row(struct kt_table *table, const struct kt_view *view, size
     with_readings &= !is_divided;
     last_reading(options->sort, &times, &last_ns);
     kt_table_add(
-        table, row->name, 0, "%zu\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", index + 1,
+        table, row->name, 0, "%zu\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", index + 1,
         kt_percent(row->share).text, kt_total_figure(kt_row_ns(view, row), row->estimated).text,
         kt_margin_figure(&row->stats).text,
         per_step ? kt_mean_count(calls).text : kt_count(row->stats.calls).text,
@@ -85,7 +93,7 @@ static void add_gpu_row(struct kt_table *table, const struct kt_view *view, size
         shown_if(per_step, kt_total_figure(times.total_ns, row->estimated)).text,
         shown_if(per_step, kt_count(row->stats.calls)).text,
         shown_if(view->spans_devices, kt_figure("%u", row->first->device)).text,
-        letters_of(with_marks ? marks_of(view->profile, row) : 0).text,
+        letters_of(with_marks ? marks_of(view->profile, row) : 0).text, kind_of(row).text,
         row->shape ? kt_shape_brief(&row->shape->dims).text : "");
 }
 
@@ -97,7 +105,7 @@ static void make_titles(const struct kt_view *view, char *titles, size_t bytes)
     double unused_ns;
 
     snprintf(titles, bytes,
-             "#\tShare\t%s\t<??\t%s%s\t%sMean\t%sp50\t%s%s\t???Total\t%sCalls\tDev\t<\t"
+             "#\tShare\t%s\t<??\t%s%s\t%sMean\t%sp50\t%s%s\t???Total\t%sCalls\tDev\t<\t<?\t"
              "<Grid / block / shared\t%s",
              per_step ? "Per step" : "Total", sort == KT_SORT_CALLS && !per_step ? "" : "?",
              per_step ? "Calls/step" : "Calls", sort == KT_SORT_MEAN ? "" : "?",

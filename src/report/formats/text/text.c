@@ -25,7 +25,7 @@ static bool put_first_screen(const struct kt_view *view, const struct kt_overvie
     enum kt_grouping grouping = view->options.grouping;
     size_t most = grouping == KT_BY_KERNEL ? limits.main : limits.groups;
     const char *heading = view->has_operations && grouping == KT_BY_KERNEL
-                              ? "Kernels and other GPU work"
+                              ? "GPU work"
                               : kt_groupings[grouping].heading;
 
     bool written =

@@ -40,6 +40,7 @@ static void add_remainder(struct walk *walk)
 {
     struct kt_node_total rest = walk->largest.totals[0];
     rest.total_ns = rest.self_ns;
+    rest.has_total = rest.self_ns > 0;
     for (size_t i = 0; i < walk->largest.count; i++)
         if (!walk->tree->nodes[walk->largest.nodes[i]].parent)
             rest.calls -= walk->largest.totals[walk->largest.nodes[i]].calls;
