@@ -90,7 +90,9 @@ static bool say_steps(const struct kt_profile *profile, const struct kt_time_spl
         kt_sentence_add(&text, "; the means are of %s", kt_count(steps->measured).text);
     if (split->start_up_ns > 0)
         kt_sentence_add(&text, "; start-up took %s", kt_duration(split->start_up_ns).text);
-    if (outside >= LEAST_SHARE_OUTSIDE_STEPS)
+    /* The first steps account for their own part of it. */
+    double first_steps = 1 - (double)steps->measured / (double)steps->count;
+    if (outside >= first_steps + LEAST_SHARE_OUTSIDE_STEPS)
         kt_sentence_add(&text, "; %s of the GPU time is outside the means",
                         kt_percent(outside).text);
     return say_list(sink, "Steps", &text);
