@@ -17,7 +17,8 @@ from .disturbance_cases import CASES
 from .programs import Program
 from .session import PROCESSES, Session
 
-CUDA = ("resnet", "decode", "graph", "generate", "compiled", "cupy", "jax")
+CUDA = ("resnet", "decode", "graph", "generate", "compiled", "cupy", "jax", "finetune",
+        "slow-loader", "pageable")
 SCRIPTS = ("ffmpeg", "llama", "wgpu")
 
 

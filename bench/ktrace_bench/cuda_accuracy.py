@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import stats, tools
+from . import cuda_steps, stats, tools
 from .programs import Program
 from .session import (WARM_UP_STEPS, Crew, Session, Table, await_ready, shown, side_by_side,
                       turn)
 from .stats import Tallies
 from .tools import Tool
-from .worker import Failure, Worker
+from .worker import Block, Failure, Worker
 
 MISCOUNTS_SHOWN = 4
 # Another process may be this much faster than the bare one, and must still run long enough.
@@ -78,11 +78,12 @@ def print_kernel(kernel: dict[str, Any]) -> None:
 
 
 def judge(session: Session, table: Table, label: tuple[str, str], truth: Account, ours: Account,
-          checks: tuple[float, float]) -> None:
+          checks: tuple[float, float], tolerance: float) -> None:
     rows = stats.differences(truth.whole, ours.whole)
     warm_rows = stats.differences(truth.warm, ours.warm)
     miscounts = stats.miscounted(rows)
-    same_check = f"{checks[0]:.4g}" == f"{checks[1]:.4g}"
+    same_check = (f"{checks[0]:.4g}" == f"{checks[1]:.4g}"
+                  or math.isclose(*checks, rel_tol=tolerance))
     calls = sum(row.truth.calls for row in rows)
     timed = sum(row.ours.timed for row in rows)
     kernels = kernel_figures(rows, ours.names)
@@ -111,31 +112,41 @@ def judge(session: Session, table: Table, label: tuple[str, str], truth: Account
         session.fail(f"{'-'.join(label)}: {'counts' if miscounts else 'check'} differed")
 
 
-def run_whole(tool: Tool, worker: Worker, steps: int) -> float:
+def run_whole(tool: Tool, worker: Worker, steps: int) -> list[Block]:
     """One script from the context on, so that the budget earns nothing by waiting."""
     saves = [tool.save(worker.file(phase)) for phase in (".warm-up", ".end")]
+    if tool.is_ktrace:
+        # Paused, or the writing would be idle time of the program's.
+        saves[0] = [*tool.off, *saves[0], *tool.on]
     with turn(worker):
-        return worker.run(WARM_UP_STEPS, *saves[0], steps, *saves[1])[0].result
+        return worker.run(WARM_UP_STEPS, *saves[0], steps, *saves[1])
 
 
-def measure(session: Session, table: Table, program: Program, crew: Crew, plan: Plan) -> None:
-    def run_one(tool: Tool, worker: Worker) -> float:
-        check = run_whole(tool, worker, plan.steps)
+def measure(session: Session, table: Table, program: Program, crew: Crew,
+            plan: Plan) -> list[cuda_steps.Pair]:
+    """Returns each run under ktrace with CUPTI's, for the tables that follow."""
+
+    def run_one(tool: Tool, worker: Worker) -> tuple[float, cuda_steps.Run]:
+        warm_up, steps = run_whole(tool, worker, plan.steps)
         if (session.at_once or program.at_once) < len(crew):
             session.retire([worker])
-        return check
+        return warm_up.result, cuda_steps.Run(worker, plan.steps, steps.wall_s * 1e9)
 
-    truth = None
+    pairs, truth, cuptis_run = [], None, None
     if "cupti" in crew:
-        run_one(*crew["cupti"])
+        _, cuptis_run = run_one(*crew["cupti"])
         truth = cuptis_account(crew["cupti"][1])
     for tool, worker in crew.values():
         if tool.name not in ("bare", "cupti"):
             with session.attempt():
-                checks = plan.check, run_one(tool, worker)
+                check, our_run = run_one(tool, worker)
                 ours = ktraces_account(worker) if tool.is_ktrace else cuptis_account(worker)
-                judge(session, table, (program.name, tool.name), truth or cuptis_account(worker),
-                      ours, checks)
+                label = program.name, tool.name
+                judge(session, table, label, truth or cuptis_account(worker), ours,
+                      (plan.check, check), program.check_tolerance)
+                if tool.is_ktrace:
+                    pairs.append(cuda_steps.Pair(*label, cuptis_run or our_run, our_run))
+    return pairs
 
 
 def make_plans(session: Session, crews: Sequence[tuple[Program, Crew]]) -> dict[str, Plan]:
@@ -154,6 +165,7 @@ def make_plans(session: Session, crews: Sequence[tuple[Program, Crew]]) -> dict[
 
 def run(session: Session, programs: Sequence[Program]) -> None:
     cupti = tools.cupti(session.build)
+    cupti = replace(cupti, variables=cupti.variables | {"REFEREE_BUSY": "1"})
     if session.same_process:
         kit = [tool.beside(cupti) for tool in session.budgets()]
     else:
@@ -166,12 +178,14 @@ def run(session: Session, programs: Sequence[Program]) -> None:
     if session.worst:
         title += "\nUnder each row: a kernel's error, CUPTI's mean ns, ktrace's, and timed/calls."
     table = Table(
-        title, "workload", "tool   ", "  error", "   warm", " bias ns", " mean us", "   calls",
+        title, "workload   ", "tool   ", "  error", "   warm", " bias ns", " mean us", "   calls",
         "  timed", "counts  ", "check  ", " offset ns", "notes",
     )
+    pairs = []
     for program, crew in crews:
         if program.name in plans:
             with session.attempt():
-                measure(session, table, program, crew, plans[program.name])
+                pairs += measure(session, table, program, crew, plans[program.name])
         session.retire([worker for _, worker in crew.values()])
     session.wind_up()
+    cuda_steps.judge(session, pairs)

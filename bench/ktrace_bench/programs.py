@@ -20,6 +20,7 @@ class Program:
     autotunes: bool = False  # Its first process must fill a cache before the others start work.
     accuracy_s: float = 1
     at_once: int = 32  # The most processes that may have a context on the GPU together.
+    check_tolerance: float = 0  # For a result that differs between bare runs.
 
     def command(self, tool: Tool, stem: Path) -> list[str]:
         variables = self.variables | tool.variables
@@ -42,6 +43,13 @@ def cuda_programs(scratch: Path) -> list[Program]:
     def app(name: str, *modules: str) -> tuple[str, ...]:
         return python_worker(BENCH / "workloads/cuda_apps.py", name, *modules)
 
+    def finetune(name: str) -> Program:
+        llama = "transformers.models.llama.modeling_llama"
+        worker = python_worker(BENCH / "workloads/finetune.py", name, llama)
+        # Attention's backward pass adds in no fixed order.
+        return Program(name, "cuda", worker, {"HF_HUB_OFFLINE": "1"}, accuracy_s=3, at_once=4,
+                       check_tolerance=0.02)
+
     # Autotuners choose by the clock. With a shared cache, every process runs the same kernels.
     jax = {
         "JAX_COMPILATION_CACHE_DIR": str(scratch / "jax"),
@@ -62,6 +70,7 @@ def cuda_programs(scratch: Path) -> list[Program]:
         Program("jax", "cuda", app("jax", "jax"), jax, autotunes=True),
         Program("compiled", "cuda", app("compiled", "torch._inductor.compile_fx"), inductor,
                 autotunes=True),
+        *map(finetune, ("finetune", "slow-loader", "pageable")),
     ]
 
 

@@ -15,10 +15,11 @@ class Tally:
     calls: int = 0
     total_ns: float = 0
     timed: int = 0
+    bytes: int = 0
 
     def plus(self, other: "Tally", sign: int = 1) -> "Tally":
         return Tally(self.calls + sign * other.calls, self.total_ns + sign * other.total_ns,
-                     self.timed + sign * other.timed)
+                     self.timed + sign * other.timed, self.bytes + sign * other.bytes)
 
     @property
     def mean_ns(self) -> float | None:
@@ -63,7 +64,8 @@ def differences(truth: Tallies, ours: Tallies) -> list[Difference]:
 
 
 def miscounted(rows: Iterable[Difference]) -> list[Difference]:
-    return [row for row in rows if row.ours.calls != row.truth.calls]
+    return [row for row in rows
+            if (row.ours.calls, row.ours.bytes) != (row.truth.calls, row.truth.bytes)]
 
 
 def error(rows: Sequence[Difference]) -> float:

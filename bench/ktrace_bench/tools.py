@@ -120,14 +120,35 @@ def tallies_of_report(report: Any) -> Tallies:
     )
 
 
-def read_cupti(path: Path) -> Tallies:
-    """Without ktrace's own kernels, such as ktrace_stamp, which are none of the program's."""
-    rows = (line.split("\t", 4) for line in read_text(path).splitlines())
+def operations_of_report(report: Any) -> Tallies:
+    """Named from their kind, direction and memory, as the referee names them."""
+
+    def name(row: Any) -> str:
+        direction = f" {row['direction'] or 'host-to-host'}" if row["kind"] == "copy" else ""
+        return f"{row['kind']}{direction}{' (pageable)' if row.get('pageable') else ''}"
+
     return add_up(
-        (name, Tally(int(calls), int(total_ns), timed=int(calls)))
-        for calls, _, total_ns, _, name in rows
+        (name(row), Tally(row["calls"], row["total_ns"] or 0, row["timed"], row["bytes"]))
+        for row in report["operations"]
+    )
+
+
+def cupti_lines(path: Path, kind: str) -> list[list[str]]:
+    lines = (line.split("\t", 6) for line in read_text(path).splitlines())
+    return [fields[1:] for fields in lines if fields[0] == kind]
+
+
+def read_cupti(path: Path, kind: str = "kernel") -> Tallies:
+    """Without ktrace's own kernels, such as ktrace_stamp, which are none of the program's."""
+    return add_up(
+        (name, Tally(int(calls), int(total_ns), int(calls), int(size)))
+        for calls, _, total_ns, _, size, name in cupti_lines(path, kind)
         if not name.startswith("ktrace_")
     )
+
+
+def read_busy_ns(path: Path) -> int:
+    return sum(int(busy_ns) for busy_ns, _ in cupti_lines(path, "busy"))
 
 
 def read_count_layer(path: Path) -> Tallies:

@@ -39,6 +39,22 @@ def make_step(extra_calls=0, result=1.0, slow_start_ns=0):
     return step
 
 
+def copying(cuptis_bytes=4096):
+    """For CUPTI, the copy runs beside the kernels, and a gap of 5 us comes before the fill."""
+    launch = make_step()
+    memory, host = ctypes.c_uint64(), ctypes.create_string_buffer(4096)
+    call("cuMemAlloc_v2", byref(memory), ctypes.c_size_t(4096))
+
+    def step():
+        call("cuMemsetD32Async", memory, 0, ctypes.c_size_t(256), None)
+        process.fake_cupti_saw_fill(1024, 5000)
+        call("cuMemcpyDtoH_v2", host, memory, ctypes.c_size_t(4096))
+        process.fake_cupti_saw_copy(cuptis_bytes, 20_000)
+        return launch()
+
+    return step
+
+
 def tuner():
     """Prints as the programs of bench/disturbance do. Only the budget "all" disturbs it."""
     step = make_step()
@@ -57,6 +73,8 @@ APPS = {
     "miscounted": lambda: make_step(extra_calls=1),
     "changed": lambda: make_step(result=float("KTRACE_BUDGET" in os.environ)),
     "slow_start": lambda: make_step(slow_start_ns=2_000_000_000),
+    "copying": copying,
+    "missized": lambda: copying(cuptis_bytes=4097),
     "tuner": tuner,
     "crash": crash,
 }

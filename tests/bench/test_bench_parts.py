@@ -8,7 +8,7 @@ from pathlib import Path
 
 import harness
 import pytest
-from ktrace_bench import cuda_accuracy, disturbance, gates, hooks, overhead, vulkan_accuracy
+from ktrace_bench import cuda_accuracy, disturbance, gates, hooks, overhead, tools, vulkan_accuracy
 from ktrace_bench.disturbance_cases import CASES, Case, as_bare, equals, near_bare
 from ktrace_bench.programs import Program, python_worker
 from ktrace_bench.session import Session, Table
@@ -49,6 +49,10 @@ def results(folder, part):
     return json.loads((folder / f"{part}.json").read_text())["results"]
 
 
+def measures(session, measure):
+    return [row for row in results(session.out, "bench") if row["measure"] == measure]
+
+
 @needs_toolkit
 @pytest.mark.parametrize("at_once", [1, 32])
 def test_cuda_accuracy_finds_equal_counts_and_a_small_error(session, at_once, monkeypatch, capsys):
@@ -58,7 +62,7 @@ def test_cuda_accuracy_finds_equal_counts_and_a_small_error(session, at_once, mo
     session.tools, session.worst = ["default", "1%", "all", "cupti2"], 1
     cuda_accuracy.run(session, [stand_in("steady", at_once=at_once)])
     assert session.failures == []
-    default, sampled, every, floor = results(session.out, "bench")
+    default, sampled, every, floor = measures(session, "cuda-accuracy")
     assert default["calls"] == sampled["calls"] == every["calls"] > sampled["timed"]
     assert every["error"] < 0.05 and every["warm_error"] < 0.05 and floor["error"] == 0
     kernels = {kernel["name"]: kernel for kernel in every["kernels"]}
@@ -74,8 +78,22 @@ def test_cuda_accuracy_finds_equal_counts_and_a_small_error(session, at_once, mo
 def test_an_error_in_the_warm_up_is_in_the_headline_only(session):
     session.tools, session.seconds = ["all"], 0.001
     cuda_accuracy.run(session, [stand_in("slow_start")])
-    [row] = session.results
+    [row] = measures(session, "cuda-accuracy")
     assert row["error"] > 0.9 and row["warm_error"] < 0.05
+
+
+@needs_toolkit
+def test_copies_and_the_step_are_judged_from_the_same_runs(session, monkeypatch):
+    monkeypatch.setattr(Worker, "step_seconds", lambda _: 0.0023)
+    session.tools = ["all"]
+    cuda_accuracy.run(session, [stand_in("copying"), stand_in("missized")])
+    assert session.failures == ["missized-all: copies or fills differed"]
+    copy, fill, *_ = measures(session, "cuda-operation")
+    assert (copy["name"], fill["name"]) == ("copy device-to-host (pageable)", "fill")
+    assert (copy["ours"]["bytes"], fill["cupti"]["bytes"]) == (53 * 4096, 53 * 1024)
+    assert measures(session, "cuda-step")[0]["true_steps"] == 53
+    busy = tools.cupti_lines(session.out / "bench/copying-cupti.end.tsv", "busy")
+    assert busy == [[str(48 * 105_000), str(48 * 110_000 - 5000)]]
 
 
 @needs_toolkit

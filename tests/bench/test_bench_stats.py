@@ -35,9 +35,12 @@ def test_rows_of_one_symbol_are_joined_and_an_untimed_one_adds_no_time():
 
 def test_cuptis_rows_add_up_without_ktraces_own_kernels(tmp_path):
     path = tmp_path / "truth.tsv"
-    own = "64\t0\t999\t9\tktrace_stamp\n8\t0\t99\t9\tktrace_gate\n"
-    path.write_text(f"2\t0\t30\t10\ta\n{own}1\t1\t5\t5\ta\n")
+    lines = ["kernel 2 0 30 10 0 a", "kernel 64 0 999 9 0 ktrace_stamp", "kernel 1 1 5 5 0 a",
+             "operation 4 0 80 9 512 fill", "busy 70 100"]
+    path.write_text("".join(line.replace(" ", "\t") + "\n" for line in lines))
     assert tools.read_cupti(path) == {"a": Tally(3, 35, timed=3)}
+    assert tools.read_cupti(path, "operation") == {"fill": Tally(4, 80, timed=4, bytes=512)}
+    assert tools.read_busy_ns(path) == 70
 
 
 def test_a_rare_slow_block_counts_in_full():
