@@ -11,7 +11,6 @@ import pytest
 INCLUDE = cuda.TOOLKIT / "include"
 PTXAS = cuda.TOOLKIT / "bin" / "ptxas"
 KTRACE_HEADER = harness.ROOT / "src" / "backend" / "cuda" / "abi.h"
-KTRACE_COMMANDS = KTRACE_HEADER.with_name("abi_commands.h")
 API = harness.ROOT / "tests" / "cuda" / "api"
 # With this, cuda.h declares each function by its own symbol, older revisions too.
 REAL = "#define __CUDA_API_VERSION_INTERNAL\n#include <cuda.h>\n#include <cudaTypedefs.h>\n"
@@ -108,15 +107,19 @@ def test_ktraces_prototypes_match_cuda_h(tmp_path):
 
 
 @needs_toolkit
-def test_ktraces_stream_commands_match_cuda_h(tmp_path):
-    text = KTRACE_COMMANDS.read_text()
+@pytest.mark.parametrize(
+    "header, table, first_columns",
+    [("abi_commands.h", "KT_STREAM_COMMANDS", "name, suffix, stream, holds_queue"),
+     ("abi_copies.h", "KT_COPY_COMMANDS", "name, suffix, stream")],
+)
+def test_ktraces_stream_commands_match_cuda_h(header, table, first_columns, tmp_path):
+    text = KTRACE_HEADER.with_name(header).read_text()
     macros = text[text.index("#define KT_"):]
-    main = """
-        #define COMMAND(name, suffix, stream, holds_queue, parameters, arguments) \\
-            X(name, parameters)
-        int main() { KT_STREAM_COMMANDS(COMMAND) }"""
+    main = f"""
+        #define COMMAND({first_columns}, parameters, ...) X(name, parameters)
+        int main() {{ {table}(COMMAND) }}"""
     lines = output_of(REAL + macros + SAME_CALL + main, tmp_path)
-    assert len(lines) > 40
+    assert len(lines) > 15
     assert [line for line in lines if not line.endswith(" 1")] == []
 
     cuda_h = (INCLUDE / "cuda.h").read_text()

@@ -150,7 +150,7 @@ def test_a_paused_run_counts_nothing(tmp_path):
 
 
 def test_a_process_that_starts_cuda_but_launches_nothing_is_silent(tmp_path):
-    run = cuda.run("steady 0", tmp_path, counts=False)
+    run = cuda.run("nothing", tmp_path, counts=False)
     assert (run.reports, run.stderr) == ([], "")
 
 
@@ -188,6 +188,7 @@ def test_the_example_is_profiled_through_the_cuda_runtime(tmp_path):
 def test_destroyed_streams_leave_their_lanes_and_too_many_alive_get_a_note(order, tmp_path):
     done = cuda.run(f"many_lanes 300 {order}", tmp_path, KTRACE_BUDGET="all", KTRACE_TIMELINE=1000,
                     FAKE_CUDA_NO_REUSE=1)
+    # The first lane is the legacy stream's, in which the kernel's tally is cleared and read.
     lanes = [event["lane"] for event in done.report["timeline"]]
-    assert lanes == [i % 256 if order == "in-turn" else min(i, 255) for i in range(300)]
+    assert lanes == [1 + (i % 255 if order == "in-turn" else min(i, 254)) for i in range(300)]
     assert ("lane-limit" in done.notes) == (order == "together")

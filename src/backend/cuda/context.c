@@ -66,6 +66,7 @@ static struct kt_cuda_context *reuse_or_allocate(void)
     pthread_mutex_init(&context->idle_lock, NULL);
     pthread_mutex_init(&context->lifetime_lock, NULL);
     pthread_mutex_init(&context->timers.lock, NULL);
+    pthread_mutex_init(&context->timers.events.lock, NULL);
     context->next = kt_cuda_contexts;
     kt_cuda_contexts = context;
     return context;

@@ -21,6 +21,7 @@ bool kt_driver_load(void *(*lookup)(void *library, const char *symbol))
     if (library) {
         KT_DRIVER_FUNCTIONS(LOOK_UP)
         KT_STREAM_COMMANDS(LOOK_UP_BOTH)
+        KT_COPY_COMMANDS(LOOK_UP_BOTH)
     }
     dlerror(); /* What was not found is no error of the program's. */
     if (!library)

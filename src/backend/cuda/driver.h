@@ -2,15 +2,19 @@
 #pragma once
 
 #include "backend/cuda/abi_commands.h"
+#include "backend/cuda/abi_copies.h"
 #include "base/base.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration. */
 #define KT_POINTER(name, parameters) CUresult(*name) parameters;
 #define KT_POINTERS(name, suffix, stream, holds_queue, parameters, arguments) \
     KT_POINTER(name, parameters) KT_POINTER(name##suffix, parameters)
+#define KT_COPY_POINTERS(name, suffix, stream, parameters, ...) \
+    KT_POINTER(name, parameters) KT_POINTER(name##suffix, parameters)
 struct kt_driver {
     KT_DRIVER_FUNCTIONS(KT_POINTER)
     KT_STREAM_COMMANDS(KT_POINTERS)
+    KT_COPY_COMMANDS(KT_COPY_POINTERS)
 };
 
 /* Constant once kt_driver_load() has returned true. What an old driver lacks is NULL. */

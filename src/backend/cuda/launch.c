@@ -6,12 +6,12 @@
 #include "backend/cuda/failure/marks.h"
 #include "backend/cuda/graph/capture.h"
 #include "backend/cuda/shape_cache.h"
-#include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
 
 /* A launch that the host was preempted in must not stop all sampling. */
 #define MOST_COST_TO_LEARN_NS 50e3
+#define LONGEST_QUEUING_OF_A_COPY_NS (200 * KT_MICROSECOND)
 
 /* Reading the clock costs as much as counting, so only one launch in so many measures that. It is
  * a prime, so as not to fall in step with the program. */
@@ -102,6 +102,7 @@ KT_HOT void kt_launch_begin(struct kt_launch *launch, const struct kt_launch_req
 
     launch->cell = NULL;
     launch->timer = NULL;
+    launch->batch = NULL;
     launch->stream = kt_stream_get(request->stream, &launch->unreadable);
     if (launch->stream && recording) {
         bool is_new;
@@ -134,11 +135,59 @@ void kt_launch_begin_graph(struct kt_launch *launch, const struct kt_whole_graph
                                  .error_number = &errno,
                                  .is_graph = true,
                                  .work_began_ns = kt_now_ns()};
-    draw(launch, graph->shape, graph->site, true);
+    draw(launch, graph->shape, graph->site, !graph->count_only);
     if (launch->weight > 0)
         begin_timing(launch, false, false);
     if (!launch->timer)
         kt_ordering_before_untimed(launch->stream);
+}
+
+static void begin_events(struct kt_launch *launch)
+{
+    struct kt_stream *stream = launch->stream;
+    uint64_t began_ns = launch->weight > 0 ? kt_now_ns() : 0;
+
+    /* A thread is numbered at its first launch, which this may be. */
+    kt_launching_thread_number();
+    bool may_time = launch->weight > 0 && kt_ordering_may_time_copy(stream, launch->batch);
+    launch->place = kt_ordering_before_copy(stream, launch->batch);
+    if (began_ns)
+        launch->origin = kt_origin_of_launch(launch->cell->shape);
+    if (may_time) {
+        kt_cuda_context_book_set_up(stream->context);
+        launch->events = kt_event_pair_start(&stream->context->timers.events, stream->handle);
+    }
+    if (launch->events) {
+        launch->began_ns = began_ns;
+        launch->called_ns = kt_now_ns();
+    } else if (began_ns) {
+        kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
+    }
+}
+
+void kt_launch_begin_copy(struct kt_launch *launch, struct kt_stream *stream,
+                          const struct kt_batch *batch)
+{
+    *launch = (struct kt_launch){.stream = stream, .error_number = &errno, .batch = batch};
+    struct kt_shape *shape =
+        kt_recording() ? kt_transfer_shape(batch->transfers, stream->context->device, false) : NULL;
+
+    join_trail(launch, shape, batch->is_kernel);
+    if (shape) {
+        /* Work that the program declared is for its next kernel. */
+        draw(launch, shape, kt_site_current(), batch->length == 1);
+        if (batch->length > 1)
+            kt_note("cuda-copy-batch", "A batch of copies in several directions is only counted, "
+                                       "since they run side by side.");
+    }
+    if (!batch->is_kernel)
+        begin_events(launch);
+    else if (launch->weight > 0)
+        begin_timing(launch, false, false);
+    if (batch->is_kernel && !launch->timer)
+        kt_ordering_before_untimed(stream);
+    if (batch->may_block)
+        launch->work_began_ns = kt_now_ns();
 }
 
 static void pay(const struct kt_launch *launch, uint64_t returned_ns)
@@ -154,16 +203,37 @@ static void pay(const struct kt_launch *launch, uint64_t returned_ns)
     }
 }
 
+/* Returns the ticket of the first transfer, which is the launch's own cell. */
+static KT_APART struct kt_ticket count_batch(const struct kt_launch *launch)
+{
+    struct kt_ticket ticket = {0};
+
+    for (uint32_t i = launch->batch->length; i-- > 0;) {
+        const struct kt_transfer *transfer = &launch->batch->transfers[i];
+        struct kt_cell *cell = launch->cell;
+        if (i)
+            cell = kt_cell_get(kt_transfer_shape(transfer, launch->stream->context->device, false),
+                               cell->site);
+        ticket = kt_record_calls(cell, transfer->count);
+        kt_record_amount(ticket, transfer->bytes);
+    }
+    return ticket;
+}
+
 static inline struct kt_ticket count(const struct kt_launch *launch, uint64_t queued_ns)
 {
-    struct kt_ticket ticket = kt_record_calls(launch->cell, 1);
-    uint32_t serial = kt_record_submission(
-        &(struct kt_submission){kt_stream_queue(launch->stream), 1,
-                                .at_ns = launch->work_began_ns ? launch->work_began_ns : queued_ns,
-                                .timed = launch->timer, .watched = kt_stopwatch_is_running()});
+    struct kt_event_pair *events = launch->batch ? launch->events : NULL;
+    struct kt_ticket ticket =
+        launch->batch ? count_batch(launch) : kt_record_calls(launch->cell, 1);
+    uint32_t serial = kt_record_submission(&(struct kt_submission){
+        kt_stream_queue(launch->stream), 1,
+        .at_ns = launch->work_began_ns ? launch->work_began_ns : queued_ns,
+        .timed = launch->timer || events, .watched = kt_stopwatch_is_running()});
     ticket.origin = launch->origin;
     if (launch->timer)
         launch->timer->submission = serial;
+    if (events)
+        events->submission = serial;
     if (launch->has_work)
         kt_record_work(ticket, &launch->work);
     return ticket;
@@ -227,6 +297,49 @@ static KT_APART void end_without_stream(const struct kt_launch *launch, CUresult
         kt_capture_launched(request->stream, request->function, &request->dims);
 }
 
+/* Events have no gate, so what the host did between them is part of the reading. */
+static bool events_bound_copy(const struct kt_launch *launch)
+{
+    if (!kt_ordering_is_last(launch->stream, launch->place)) {
+        note_contention();
+        return false;
+    }
+    if (launch->batch->may_block ||
+        kt_now_ns() - launch->events->reading.start_ns < LONGEST_QUEUING_OF_A_COPY_NS)
+        return true;
+    kt_note_count("cuda-copy-stall", 1,
+                  "Readings of copies dropped because the host was slow to queue them");
+    return false;
+}
+
+static KT_APART void end_events(struct kt_launch *launch, bool launched, uint64_t returned_ns)
+{
+    struct kt_stream *stream = launch->stream;
+    struct kt_event_pair *pair = launch->events;
+    double copies = (double)(pair->copies = launch->batch->transfers[0].count);
+
+    pair->reading.weight = launch->weight * copies;
+    pair->reading.launch_ns = (double)(returned_ns - launch->called_ns) / copies;
+    pair->reading.lane = pair->reading.lane_owner = stream->key;
+    bool is_bound =
+        launched && events_bound_copy(launch) && kt_event_pair_stop(pair, stream->handle);
+    kt_exclusion_unshare();
+    if (launched)
+        pair->ticket = count(launch, returned_ns);
+    if (launched && !is_bound)
+        kt_record_lost(pair->ticket);
+    kt_event_pair_submit(&stream->context->timers.events, pair, is_bound);
+    pay(launch, returned_ns);
+}
+
+/* The driver checks a copy's addresses, so the fault that one returns is not its own. */
+static inline bool may_be_in_flight(const struct kt_launch *launch, CUresult result)
+{
+    if (launch->batch)
+        return result == CUDA_SUCCESS && !launch->batch->drains;
+    return result == CUDA_SUCCESS || kt_is_fault(result);
+}
+
 KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
 {
     if (!launch->stream) {
@@ -238,10 +351,11 @@ KT_HOT void kt_launch_end(struct kt_launch *launch, CUresult result)
     uint64_t returned_ns = launch->began_ns && !launch->timer ? start_cost_sample() : 0;
     uint64_t queued_ns = kt_now_ns();
     if (launch->entry)
-        kt_trail_set_queued(launch->entry,
-                            result == CUDA_SUCCESS || kt_is_fault(result) ? queued_ns : 0);
+        kt_trail_set_queued(launch->entry, may_be_in_flight(launch, result) ? queued_ns : 0);
     if (launch->timer) {
         end_timing(launch, result == CUDA_SUCCESS, queued_ns);
+    } else if (launch->batch && launch->events) {
+        end_events(launch, result == CUDA_SUCCESS, queued_ns);
     } else {
         kt_exclusion_unshare();
         if (launch->cell && result == CUDA_SUCCESS) {

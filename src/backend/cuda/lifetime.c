@@ -46,6 +46,7 @@ static struct kt_teardown begin(CUcontext handle, bool is_certain)
     if (context) {
         kt_ordering_before_wait(context, NULL);
         pthread_mutex_lock(&context->lifetime_lock);
+        kt_event_pairs_read(&context->timers.events);
     }
     return (struct kt_teardown){context, NULL, is_certain};
 }

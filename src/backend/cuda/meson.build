@@ -13,5 +13,6 @@ preload_sources += files(
 subdir('code')
 subdir('timer')
 subdir('streams')
+subdir('copy')
 subdir('graph')
 subdir('failure')

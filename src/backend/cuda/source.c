@@ -22,7 +22,16 @@ static atomic_bool any_running;
 static bool read_stamps(struct kt_cuda_context *context)
 {
     kt_timers_read(&context->timers);
-    return kt_twins_read(context) || context->timers.oldest;
+    return kt_twins_read(context) || context->timers.oldest || context->timers.events.pending;
+}
+
+/* Only for a report that may wait, since a call into the driver can block. */
+static void read_events(struct kt_cuda_context *context)
+{
+    if (pthread_mutex_trylock(&context->lifetime_lock) != 0)
+        return;
+    kt_event_pairs_read(&context->timers.events);
+    pthread_mutex_unlock(&context->lifetime_lock);
 }
 
 /* After a kernel has failed, the GPU writes no more stamps. */
@@ -64,6 +73,7 @@ static void collect(uint64_t deadline_ns)
         if (deadline_ns && may_be_busy(context))
             abandon_if_faulted(context);
         while (read_stamps(context) && kt_now_ns() < deadline_ns) {
+            read_events(context);
             abandon_if_faulted(context);
             nanosleep(&(struct timespec){.tv_nsec = 100 * KT_MICROSECOND}, NULL);
         }

@@ -15,6 +15,18 @@ static inline void kt_note_early_start(void)
                                 "before the one ahead has ended. Both then count that time.");
 }
 
+static inline void kt_note_pool_full(void)
+{
+    kt_note_count("cuda-pool-full", 1,
+                  "Launches not timed so as to leave room in the GPU's queues for the program");
+}
+
+static inline void kt_note_untimed_copies(uint64_t copies)
+{
+    kt_note_count("cuda-copy-untimed", copies,
+                  "Copies only counted, because timing them could have changed what they overlap");
+}
+
 static inline void kt_note_shared_queue(void)
 {
     kt_note_count("cuda-shared-queue", 1,

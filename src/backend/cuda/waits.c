@@ -53,19 +53,6 @@ struct kt_wait kt_wait_for_event(CUevent event)
     return wait;
 }
 
-struct kt_wait kt_wait_for_copy(CUstream handle, bool is_certain)
-{
-    KT_KEEP_ERRNO;
-    bool unreadable;
-    struct kt_stream *stream = kt_stream_get(handle, &unreadable);
-    if (!stream)
-        return begin(NULL, NULL, false);
-    if (is_certain)
-        kt_ordering_before_wait(stream->context, stream);
-    kt_ordering_before_command(stream, false);
-    return begin(stream->context, stream, false);
-}
-
 /* For a context that was made in a way that ktrace does not know. */
 static void set_up_late(struct kt_cuda_context *context)
 {
@@ -105,6 +92,8 @@ void kt_wait_end(const struct kt_wait *wait, CUresult result)
         kt_ordering_after_wait(wait->context, wait->stream);
         advance_trails(wait);
     }
+    if (wait->context)
+        kt_event_pairs_read(&wait->context->timers.events);
     if (wait->context && !wait->context->timers_tried)
         set_up_late(wait->context);
     kt_twin_cache_after_wait();

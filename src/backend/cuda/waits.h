@@ -18,8 +18,6 @@ struct kt_wait {
 struct kt_wait kt_wait_for_context(CUcontext handle); /* NULL is the current one. */
 struct kt_wait kt_wait_for_stream(CUstream handle);
 struct kt_wait kt_wait_for_event(CUevent event);
-/* A copy to the host, which waits unless it is asynchronous and the memory is pinned. */
-struct kt_wait kt_wait_for_copy(CUstream handle, bool is_certain);
 
 void kt_wait_end(const struct kt_wait *wait, CUresult result);
 

@@ -203,6 +203,40 @@ static struct estimates peers_of(struct kt_kernel *kernel)
     return peers;
 }
 
+/* Up to some size a copy costs the same, and past that in proportion to its bytes. */
+static double cost_in_bytes(const struct kt_shape *shape)
+{
+    const struct kt_kernel_key *key = &shape->kernel->key;
+    bool on_device = key->kind == KT_KIND_FILL || key->route.direction == KT_DEVICE_TO_DEVICE;
+    return (double)kt_dims_bytes(&shape->dims) + (on_device ? 2 << 20 : 128 << 10);
+}
+
+/* A copy of a size that has no reading goes by the nearest size that has, not by the row's mean. */
+static struct estimates peers_by_size(const struct kt_shape *unread)
+{
+    struct estimates nearest = {0};
+    struct family_copy family;
+    double factor = 0;
+
+    for (struct kt_shape *shape = unread->kernel->shapes; shape; shape = shape->next) {
+        double ratio = cost_in_bytes(unread) / cost_in_bytes(shape);
+        struct estimates peers = {0};
+        if (!(shape->dims.flags & KT_SHAPE_SIZED) ||
+            (factor > 0 && fabs(log(ratio)) >= fabs(log(factor))))
+            continue;
+        kt_copy_begin(shape->kernel);
+        copy_family(&family, shape);
+        kt_copy_end();
+        add_peers(&peers, &family);
+        if (kt_estimate_is_typical(&peers.time)) {
+            nearest = peers;
+            factor = ratio;
+        }
+    }
+    kt_estimate_scale(&nearest.time, factor);
+    return nearest;
+}
+
 static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
 {
     const struct kt_kernel_key *key = &kernel->key;
@@ -220,9 +254,11 @@ static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
                                   .build = key->build,
                                   .route = key->route,
                                   .amount = kt_counter_read(&kernel->amount)};
-    for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next)
-        if (!add_shape(row, shape, &peers))
+    for (struct kt_shape *shape = kernel->shapes; shape; shape = shape->next) {
+        struct estimates own = shape->dims.flags & KT_SHAPE_SIZED ? peers_by_size(shape) : peers;
+        if (!add_shape(row, shape, &own))
             return false;
+    }
     if (has_reading) {
         row->stats.first_ns = first_ns;
         row->stats.last_ns = last_ns;

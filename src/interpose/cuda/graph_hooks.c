@@ -64,6 +64,8 @@ SETTER_HOOK(cuGraphExecKernelNodeSetParams_v2, cuGraphKernelNodeSetParams_v2,
             const CUDA_KERNEL_NODE_PARAMS *, params)
 SETTER_HOOK(cuGraphExecNodeSetParams, cuGraphNodeSetParams, CUgraphNodeParams *,
             params->type == CU_GRAPH_NODE_TYPE_KERNEL ? &params->kernel : NULL,
+            params->type == CU_GRAPH_NODE_TYPE_MEMCPY ? &params->memcpy.copyParams : NULL,
+            params->type == CU_GRAPH_NODE_TYPE_MEMSET ? &params->memset : NULL,
             params->type == CU_GRAPH_NODE_TYPE_GRAPH ? params->graph.graph : NULL)
 
 /* The first version of the struct ends early. */
@@ -75,13 +77,14 @@ static const CUDA_KERNEL_NODE_PARAMS *widen(CUDA_KERNEL_NODE_PARAMS *wide, const
 SETTER_HOOK(cuGraphExecKernelNodeSetParams, cuGraphKernelNodeSetParams,
             const CUDA_KERNEL_NODE_PARAMS *, widen(&(CUDA_KERNEL_NODE_PARAMS){0}, params))
 
-#define MEMORY_SETTER_HOOK(name, setter)                                                         \
-    REPEATER(setter)                                                                             \
-    GRAPH_HOOK(                                                                                  \
-        name, (CUgraphExec executable, CUgraphNode node, const void *params, CUcontext context), \
-        (executable, node, params, context), CHANGED(repeat_##setter, params, .context = context))
-MEMORY_SETTER_HOOK(cuGraphExecMemcpyNodeSetParams, cuGraphMemcpyNodeSetParams)
-MEMORY_SETTER_HOOK(cuGraphExecMemsetNodeSetParams, cuGraphMemsetNodeSetParams)
+#define MEMORY_SETTER_HOOK(name, setter, field)                                                   \
+    REPEATER(setter)                                                                              \
+    GRAPH_HOOK(name,                                                                              \
+               (CUgraphExec executable, CUgraphNode node, const void *params, CUcontext context), \
+               (executable, node, params, context),                                               \
+               CHANGED(repeat_##setter, params, .field = params, .context = context))
+MEMORY_SETTER_HOOK(cuGraphExecMemcpyNodeSetParams, cuGraphMemcpyNodeSetParams, copy)
+MEMORY_SETTER_HOOK(cuGraphExecMemsetNodeSetParams, cuGraphMemsetNodeSetParams, fill)
 
 GRAPH_HOOK(cuGraphExecChildGraphNodeSetParams,
            (CUgraphExec executable, CUgraphNode node, CUgraph child), (executable, node, child),

@@ -1,6 +1,7 @@
 preload_sources += files(
   'code_hooks.c',
   'command_hooks.c',
+  'copy_hooks.c',
   'cupti_hooks.c',
   'graph_hooks.c',
   'hook.c',

@@ -1,9 +1,15 @@
 /* The many ways to allocate device memory. Only cuMemFree and a context's end give it back. */
-#include "driver/stream.h"
+#include "driver/copy.h"
 
 enum { PITCH_BYTES = 512, GRANULE_BYTES = 2 << 20 };
 
+struct array {
+    void *memory;
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+};
+
 static char default_pools[MAX_DEVICES];
+static LIST(struct array) arrays;
 
 static CUresult allocate(CUdeviceptr *address, size_t bytes)
 {
@@ -32,7 +38,9 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width_by
 CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags)
 {
     ENTER_FORWARDED();
-    return flags ? allocate(address, bytes) : CUDA_ERROR_INVALID_VALUE;
+    TRY(flags ? allocate(address, bytes) : CUDA_ERROR_INVALID_VALUE);
+    memory_make_managed(*address);
+    return CUDA_SUCCESS;
 }
 
 static CUresult allocate_in_stream(CUdeviceptr *address, size_t bytes, CUstream stream)
@@ -80,6 +88,25 @@ static CUresult allocate_array(void **array, const CUDA_ARRAY3D_DESCRIPTOR *shap
     TRY(allocate(&address, sizeof(float) * shape->NumChannels * shape->Width *
                                (shape->Height + !shape->Height) * (shape->Depth + !shape->Depth)));
     *array = host_address(address);
+    APPEND(arrays, ((struct array){*array, *shape}));
+    return CUDA_SUCCESS;
+}
+
+const CUDA_ARRAY3D_DESCRIPTOR *array_shape(const void *array)
+{
+    for (size_t i = arrays.count; i-- > 0;)
+        if (arrays.items[i].memory == array)
+            return &arrays.items[i].shape;
+    return NULL;
+}
+
+CUresult cuArray3DGetDescriptor_v2(CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array)
+{
+    ENTER();
+    const CUDA_ARRAY3D_DESCRIPTOR *known = array_shape(array);
+    if (!known)
+        return CUDA_ERROR_INVALID_HANDLE;
+    *shape = *known;
     return CUDA_SUCCESS;
 }
 

@@ -1,7 +1,5 @@
-/* A stream's commands other than launches and events. */
+/* A stream's commands other than launches, copies and events. */
 #include "driver/graph.h"
-
-#include <string.h>
 
 static CUresult enqueue(CUstream stream, CUgraphNodeType type, struct work work, enum hold hold)
 {
@@ -13,78 +11,21 @@ static CUresult enqueue(CUstream stream, CUgraphNodeType type, struct work work,
     return CUDA_SUCCESS;
 }
 
-static CUresult copy_to_host(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
+static CUresult write_word(CUdeviceptr to, uint32_t value, CUstream stream)
 {
-    TRY(stream_synchronize(stream));
-    const void *memory = memory_at(from, bytes);
-    if (!memory)
+    struct work work = {
+        STEP_SET, .memory = {to, 0, value, sizeof value, sizeof value, 1, .length_ns = COPY_NS}};
+    if (!memory_at(to, sizeof value))
         return CUDA_ERROR_INVALID_VALUE;
-    memcpy(to, memory, bytes);
-    return CUDA_SUCCESS;
+    return enqueue(stream, CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, work, HOLD_TO_START);
 }
-
-CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
-{
-    ENTER_FORWARDED();
-    return copy_to_host(to, from, bytes, CU_STREAM_LEGACY);
-}
-
-CUresult cuMemcpyDtoH_v2_ptds(void *to, CUdeviceptr from, size_t bytes)
-{
-    ENTER_FORWARDED();
-    return copy_to_host(to, from, bytes, CU_STREAM_PER_THREAD);
-}
-
-/* The host's side must be page-locked. */
-static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream,
-                     enum hold hold)
-{
-    if (!memory_at(to, bytes) || !memory_at(from, bytes))
-        return CUDA_ERROR_INVALID_VALUE;
-    return enqueue(stream, CU_GRAPH_NODE_TYPE_MEMCPY,
-                   (struct work){STEP_COPY, .memory = {to, from, 0, bytes}}, hold);
-}
-
-WITH_TWIN(cuMemcpyDtoHAsync_v2, _ptsz, (void *to, CUdeviceptr from, size_t bytes, CUstream stream),
-          {
-              ENTER_FORWARDED();
-              if (!memory_at((uintptr_t)to, bytes))
-                  return copy_to_host(to, from, bytes, stream);
-              return copy((uintptr_t)to, from, bytes, stream, HOLD_NEVER);
-          })
-
-WITH_TWIN(cuMemcpyHtoDAsync_v2, _ptsz,
-          (CUdeviceptr to, const void *from, size_t bytes, CUstream stream), {
-              ENTER_FORWARDED();
-              return copy(to, (uintptr_t)from, bytes, stream, HOLD_TO_START);
-          })
-
-WITH_TWIN(cuMemcpyDtoDAsync_v2, _ptsz,
-          (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream), {
-              ENTER_FORWARDED();
-              return copy(to, from, bytes, stream, HOLD_TO_START);
-          })
-
-static CUresult set_words(CUdeviceptr to, unsigned value, size_t count, CUstream stream)
-{
-    struct work work = {STEP_SET, .memory = {to, 0, value, count * sizeof(uint32_t)}};
-    if (!memory_at(to, work.memory.bytes))
-        return CUDA_ERROR_INVALID_VALUE;
-    return enqueue(stream, CU_GRAPH_NODE_TYPE_MEMSET, work, HOLD_TO_START);
-}
-
-WITH_TWIN(cuMemsetD32Async, _ptsz, (CUdeviceptr to, unsigned value, size_t count, CUstream stream),
-          {
-              ENTER_FORWARDED();
-              return set_words(to, value, count, stream);
-          })
 
 WITH_TWIN(cuStreamWriteValue32_v2, _ptsz,
           (CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned flags), {
               ENTER_FORWARDED();
               if (settings.no_memory_operations || flags)
                   return CUDA_ERROR_NOT_SUPPORTED;
-              return set_words(word, value, 1, stream);
+              return write_word(word, value, stream);
           })
 
 static CUresult wait_value(CUstream stream, CUdeviceptr word, uint32_t value, unsigned flags)

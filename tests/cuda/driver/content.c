@@ -1,5 +1,5 @@
 /* Checking a node's parameters, and turning them into what it does. */
-#include "driver/graph.h"
+#include "driver/copy.h"
 #include "driver/kernel.h"
 
 #include <string.h>
@@ -45,32 +45,16 @@ CUresult content_of_kernel(struct content *content, const CUDA_KERNEL_NODE_PARAM
     return launch_read(kernel, &content->work);
 }
 
-static CUresult transfer(struct content *content, struct work work)
-{
-    content->work = work;
-    bool reachable = memory_at(work.memory.to, work.memory.bytes) &&
-                     (work.step == STEP_SET || memory_at(work.memory.from, work.memory.bytes));
-    return reachable ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-/* Transfers are of one row: 32-bit words to set, or bytes between device addresses. */
 CUresult content_of(struct content *content, const CUgraphNodeParams *parameters)
 {
-    const CUDA_MEMSET_NODE_PARAMS *set = &parameters->memset;
-    const CUDA_MEMCPY3D *copy = &parameters->memcpy.copyParams;
-
     *content = (struct content){parameters->type};
     switch (parameters->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
         return content_of_kernel(content, &parameters->kernel, NULL);
     case CU_GRAPH_NODE_TYPE_MEMSET:
-        return transfer(content,
-                        (struct work){STEP_SET, .memory = {set->dst, 0, set->value,
-                                                           set->width * set->elementSize}});
+        return content_of_fill(content, &parameters->memset);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
-        return transfer(content,
-                        (struct work){STEP_COPY, .memory = {copy->dstDevice, copy->srcDevice, 0,
-                                                            copy->WidthInBytes}});
+        return content_of_copy(content, &parameters->memcpy.copyParams);
     case CU_GRAPH_NODE_TYPE_HOST:
         content->work = (struct work){STEP_HOST, .host = parameters->host};
         return parameters->host.fn ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -104,6 +88,8 @@ void content_replace(struct content *content, const struct content *next)
 {
     content->work = next->work;
     content->kernel = next->kernel;
+    content->copy = next->copy;
+    content->fill = next->fill;
     content->event = next->event;
     content->serial = next->serial;
     content->condition = next->condition;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { MOST_MOVED_BYTES = 64 << 10 };
+
 uint64_t job_length_ns(const struct job *job)
 {
     return later(job->spin_ns, EMPTY_KERNEL_NS);
@@ -101,18 +103,40 @@ static uint64_t run_job(const struct operation *operation)
     return job_length_ns(job) - EMPTY_KERNEL_NS;
 }
 
+static void fill_row(const struct transfer *transfer, char *row)
+{
+    if (transfer->element_bytes == sizeof(uint32_t)) {
+        for (size_t i = 0; i < transfer->bytes / sizeof(uint32_t); i++)
+            __atomic_store_n((uint32_t *)row + i, transfer->value, __ATOMIC_RELEASE);
+        return;
+    }
+    for (size_t at = 0; at < transfer->bytes; at += transfer->element_bytes)
+        memcpy(row + at, &transfer->value, transfer->element_bytes);
+}
+
 static uint64_t run_transfer(const struct operation *operation)
 {
-    const struct work *work = &operation->work;
-    uint32_t *to = effect_reach(operation, work->memory.to, work->memory.bytes);
-    const void *from = effect_reach(operation, work->memory.from, work->memory.bytes);
-    if (to)
-        stamps_overwrite(to, work->memory.bytes);
-    if (to && from)
-        memmove(to, from, work->memory.bytes);
-    for (size_t i = 0; to && work->step == STEP_SET && i < work->memory.bytes / sizeof *to; i++)
-        __atomic_store_n(&to[i], work->memory.value, __ATOMIC_RELEASE);
-    return COPY_NS;
+    const struct transfer *transfer = &operation->work.memory;
+    /* Moving all of a large one would only slow the tests. */
+    size_t bytes = transfer->bytes < MOST_MOVED_BYTES ? transfer->bytes : MOST_MOVED_BYTES;
+
+    for (size_t row = 0; row < transfer->rows; row++) {
+        CUdeviceptr target = transfer->to + row * transfer->to_pitch;
+        CUdeviceptr source = transfer->from + row * transfer->from_pitch;
+        void *to = transfer->to_pageable ? host_address(target)
+                                         : effect_reach(operation, target, transfer->bytes);
+        const void *from = transfer->from_pageable
+                               ? host_address(source)
+                               : effect_reach(operation, source, transfer->bytes);
+        if (to)
+            stamps_overwrite(to, transfer->bytes);
+        if (to && from)
+            memmove(to, from, bytes);
+        else if (to && operation->work.step == STEP_SET)
+            fill_row(transfer, to);
+    }
+    free(transfer->staging);
+    return transfer->length_ns;
 }
 
 uint64_t effect_finish(struct operation *operation)

@@ -10,6 +10,7 @@
 enum {
     HOST_LAUNCH_NS = 3700,
     HOST_PROGRAMMATIC_LAUNCH_NS = 3300,
+    HOST_COPY_NS = 1600,
     HOST_RECORD_NS = 852,
     HOST_QUERY_NS = 152,
     HOST_LOAD_NS = 200000,
@@ -17,6 +18,9 @@ enum {
     HOST_INSTANTIATE_NODE_NS = 4400,
     EVENT_NS = 1252,
     COPY_NS = 1500,
+    DEVICE_BYTES_PER_NS = 1500,
+    BUS_BYTES_PER_NS = 50,
+    PAGEABLE_BYTES_PER_NS = 10,
     /* A job's length includes this much after its last instruction. */
     EMPTY_KERNEL_NS = 800,
     /* From the end of the work before a kernel to its first instruction. */
@@ -45,6 +49,19 @@ enum step {
     STEP_HOST,
 };
 
+/* What moves the bytes of a copy or a fill. */
+enum path { PATH_INLINE, PATH_KERNEL, PATH_COPY_ENGINE };
+
+struct transfer {
+    CUdeviceptr to, from;
+    uint32_t value, element_bytes; /* Of a fill. */
+    size_t bytes, rows, to_pitch, from_pitch;
+    uint64_t length_ns;
+    enum path path;
+    bool to_host, from_host, to_pageable, from_pageable;
+    void *staging; /* Freed once it has run. */
+};
+
 struct work {
     enum step step;
     uint64_t latency_ns;
@@ -61,11 +78,7 @@ struct work {
             uint32_t value;
             bool exact;
         } wait;
-        struct {
-            CUdeviceptr to, from;
-            uint32_t value; /* Of each 32-bit word that is set. */
-            size_t bytes;
-        } memory;
+        struct transfer memory;
         CUDA_HOST_NODE_PARAMS host;
     };
 };

@@ -41,6 +41,11 @@ static CUresult check_context(CUevent event, CUcontext context)
     return CUDA_ERROR_INVALID_HANDLE;
 }
 
+static enum hold hold_in(CUstream stream, enum hold among_kernels)
+{
+    return stream->on_copy_engine ? HOLD_ON_COPY_ENGINE : among_kernels;
+}
+
 static CUresult record(CUevent event, CUstream stream, unsigned flags)
 {
     TRY(object_check(event, EVENT));
@@ -58,7 +63,7 @@ static CUresult record(CUevent event, CUstream stream, unsigned flags)
 
     stream_prepare(stream, HOST_RECORD_NS);
     stream_enqueue(stream, &(struct work){event->timed ? STEP_EVENT : STEP_NOTHING},
-                   event->timed ? HOLD_TO_START : HOLD_NEVER, NULL);
+                   hold_in(stream, event->timed ? HOLD_TO_START : HOLD_NEVER), NULL);
     operation_keep(&event->record, stream->tail);
     event->captured = false;
     event->capture = NULL;
@@ -82,7 +87,8 @@ static CUresult wait_in_stream(CUstream stream, CUevent event)
     if (stream->capture || event->capture)
         return capture_wait(stream, event);
     stream_prepare(stream, HOST_RECORD_NS);
-    stream_enqueue(stream, &(struct work){STEP_NOTHING}, HOLD_FOR_EARLIER, event->record);
+    stream_enqueue(stream, &(struct work){STEP_NOTHING}, hold_in(stream, HOLD_FOR_EARLIER),
+                   event->record);
     return CUDA_SUCCESS;
 }
 

@@ -211,6 +211,14 @@ void memory_end(CUcontext context);
 
 /* The bytes behind a device address, or NULL when the device cannot reach all of them. */
 void *memory_at(CUdeviceptr address, size_t bytes);
+/* The type is 0 for pageable memory. */
+struct memory_kind {
+    unsigned type;
+    bool managed;
+    CUdevice device;
+};
+struct memory_kind memory_kind(CUdeviceptr address);
+void memory_make_managed(CUdeviceptr address);
 CUresult memory_allocate(CUdeviceptr *address, CUcontext context, size_t bytes);
 /* Aborts if a fork would take from the parent a page that the profiler registered. */
 void memory_check_fork(void);

@@ -13,6 +13,8 @@ struct content {
     uint64_t serial; /* Of its function or its event, which must still exist at a launch. */
     CUgraph child;   /* Or the body of a conditional node. */
     bool condition;
+    CUDA_MEMCPY3D copy;
+    CUDA_MEMSET_NODE_PARAMS fill;
 };
 
 struct CUgraphNode_st {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MOST_SCRIBBLED_BYTES = 1 << 20 };
+enum { MOST_SCRIBBLED_BYTES = 1 << 20, NO_DEVICE = -2 };
 
 enum origin { ON_DEVICE, ALLOCATED, REGISTERED };
 
@@ -14,7 +14,7 @@ struct range {
     size_t bytes;
     enum origin origin;
     CUcontext context;
-    bool profilers;
+    bool profilers, managed;
 };
 
 static LIST(struct range) ranges;
@@ -33,6 +33,39 @@ void *memory_at(CUdeviceptr address, size_t bytes)
 {
     const struct range *range = overlapping(address, 1);
     return range && address + bytes <= range->start + range->bytes ? host_address(address) : NULL;
+}
+
+struct memory_kind memory_kind(CUdeviceptr address)
+{
+    const struct range *range = overlapping(address, 1);
+    if (!range)
+        return (struct memory_kind){.device = NO_DEVICE};
+    return (struct memory_kind){range->origin == ON_DEVICE ? CU_MEMORYTYPE_DEVICE
+                                                           : CU_MEMORYTYPE_HOST,
+                                range->managed, range->context->device};
+}
+
+void memory_make_managed(CUdeviceptr address)
+{
+    overlapping(address, 1)->managed = true;
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address)
+{
+    ENTER();
+    struct memory_kind kind = memory_kind(address);
+    for (unsigned i = 0; i < count; i++) {
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+            *(unsigned *)values[i] = kind.type;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+            *(unsigned *)values[i] = kind.managed;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+            *(int *)values[i] = kind.device;
+        else
+            return CUDA_ERROR_INVALID_VALUE;
+    }
+    return CUDA_SUCCESS;
 }
 
 /* Pages of its own, so that touching it after its context ended crashes, as it really does. */

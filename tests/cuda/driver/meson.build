@@ -4,6 +4,7 @@ print_entries = executable('print_entries', 'print_entries.c',
 fake_cuda_code = static_library('fake_cuda',
   files(
     'allocate.c', 'call.c', 'capture.c', 'clock.c', 'command.c', 'content.c', 'context.c',
+    'copy.c',
     'device.c', 'effect.c', 'engine.c', 'event.c', 'executable.c', 'footprint.c', 'graph.c',
     'green.c', 'launch.c', 'load.c', 'lookup.c', 'memory.c', 'module.c', 'node.c', 'objects.c',
     'queue.c', 'replay.c', 'stamp.c', 'stream.c', 'trigger.c', 'update.c',

@@ -164,6 +164,22 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUlaunchAttributeID id,
     return driver_version >= 12040 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D *copy)
+{
+    ENTER();
+    TRY(check_type(node, CU_GRAPH_NODE_TYPE_MEMCPY));
+    *copy = node->content.copy;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    ENTER();
+    TRY(check_type(node, CU_GRAPH_NODE_TYPE_MEMSET));
+    *fill = node->content.fill;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *child)
 {
     ENTER();

@@ -1,5 +1,5 @@
 /* Launching and uploading executable graphs. */
-#include "driver/graph.h"
+#include "driver/copy.h"
 
 /* A graph is one command, and its nodes hold up no queue, unless it records events. Then each
  * branch is issued to a queue, node by node, as if it were a stream. */
@@ -170,7 +170,7 @@ static CUresult launch(CUgraphExec executable, CUstream stream)
     operation_keep(&stream->tail, end);
     if (replay.commands)
         queue_wait_for_room(replay.commands);
-    if (settings.launch_blocking)
+    if (settings.launch_blocking || graph_has(executable->graph, content_needs_host))
         operation_wait(end);
     operation_release(end);
     return CUDA_SUCCESS;

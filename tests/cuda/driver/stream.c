@@ -130,10 +130,13 @@ void stream_enqueue(CUstream stream, const struct work *work, enum hold hold,
         hold_until_start(stream, hold, earlier);
     struct operation *operation = next_in(stream, work);
     operation_follow(operation, earlier);
-    operation_follow(operation, queue->barrier);
+    if (hold != HOLD_ON_COPY_ENGINE) {
+        operation_follow(operation, queue->barrier);
+        queue_add(queue, operation);
+    }
     if (hold == HOLD_TO_END)
         queue_hold(queue, operation);
-    queue_add(queue, operation);
+    stream->on_copy_engine = hold == HOLD_ON_COPY_ENGINE;
     if (hold != HOLD_NEVER)
         operation_keep(&stream->trigger, NULL);
     if (hold >= HOLD_TO_START)

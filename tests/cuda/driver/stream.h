@@ -21,6 +21,7 @@ struct CUstream_st {
     struct operation *tail;
     struct operation *trigger; /* Of its last kernel, if that comes before its end. */
     enum step last_kernel;     /* STEP_NOTHING once other work has followed it. */
+    bool on_copy_engine;       /* That ran its last work, and takes its events and waits too. */
 };
 
 struct CUevent_st {
@@ -44,6 +45,7 @@ enum hold {
     HOLD_FOR_EARLIER, /* Until the operation that it names has ended. */
     HOLD_TO_START,    /* Until that and its stream's work have. */
     HOLD_TO_END,
+    HOLD_ON_COPY_ENGINE, /* It is in no such queue, and waits for none. */
 };
 
 CUstream stream_new(CUcontext context, bool blocking);

@@ -24,6 +24,11 @@ SCENARIO(steady)
     run_in_steps(KERNEL("steady"), NULL, number(0));
 }
 
+SCENARIO(nothing)
+{
+    CU(cuCtxSynchronize);
+}
+
 SCENARIO(big_stack)
 {
     struct kernel *small = KERNEL("small"), *big = KERNEL("big_stack", .local_bytes = 32768);

@@ -1,6 +1,6 @@
 scenario_code = declare_dependency(
   link_whole: static_library('scenarios',
-    'builds.c', 'crowding.c', 'step_mix.c',
+    'builds.c', 'copies.c', 'crowding.c', 'step_mix.c',
     'faults.c', 'hangs.c',
     'contexts.c', 'graphs.c', 'hazards.c', 'held.c', 'kernels.c', 'launches.c', 'main.c',
     'memory.c', 'model.c', 'overlap.c', 'ptx.c', 'stalls.c', 'tuners.c', 'updates.c',

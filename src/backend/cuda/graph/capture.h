@@ -1,10 +1,11 @@
-/* Remembers where each kernel of a graph was launched during its capture. Any thread. */
+/* Remembers where each kernel, copy and fill of a graph was launched during its capture. Any
+ * thread. */
 #pragma once
 
 #include "backend/cuda/function.h"
 
 /* The driver has taken a launch that ran nothing, which means that its stream is being captured.
- * Keeps errno. */
+ * A copy or a fill has no function, and no dims. Keeps errno. */
 void kt_capture_launched(CUstream stream, CUfunction function, const struct kt_dims *dims);
 
 /* 0 for a node that was built, cloned, or captured long ago. */

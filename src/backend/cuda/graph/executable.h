@@ -3,10 +3,10 @@
 
 #include "backend/cuda/graph/twin.h"
 
-/* How many of a graph's kernels have one shape. */
+/* How many of a graph's kernels, copies or fills have one shape. */
 struct kt_graph_count {
     struct kt_shape *shape;
-    uint64_t calls;
+    uint64_t calls, bytes;
 };
 
 struct kt_executable;
@@ -42,6 +42,8 @@ struct kt_executable {
 
     /* Derived from the topology at the first launch after a change. */
     bool summarized;
+    bool
+        may_block; /* Its launch waits for a copy that needs the host, so no gate may come first. */
     uint32_t count_length, kernel_count;
     struct kt_graph_count *counts;
     struct kt_shape *whole; /* Its own row. Executables of the same kernels share it. */

@@ -301,6 +301,9 @@ void kt_graph_node_changed(CUgraphExec handle, CUgraphNode node_handle,
     if (node && ((change->kernel && !kt_topology_set_kernel(node, change->kernel)) ||
                  (change->child && !replace_child(&executable->topology, node, change->child))))
         lose_track(executable);
+    if (node && (change->copy || change->fill))
+        node->transfer =
+            change->copy ? kt_transfer_3d(change->copy) : kt_transfer_fill_node(change->fill);
     if (node && executable->clone && !repeat_on_clone(executable, node, change))
         kt_twin_cache_failed(executable);
     end_edit(&edit);

@@ -13,6 +13,8 @@ struct kt_node_change {
     bool (*repeat)(CUgraphNode node, const void *argument);
     const void *argument;
     const CUDA_KERNEL_NODE_PARAMS *kernel; /* When a kernel node changes. */
+    const CUDA_MEMCPY3D *copy;             /* When a copy changes. */
+    const CUDA_MEMSET_NODE_PARAMS *fill;   /* When a fill changes. */
     CUgraph child;                         /* When a child graph changes. */
     CUcontext context;                     /* When `repeat` needs one to be current. */
 };

@@ -68,6 +68,7 @@ static void adopt(struct kt_topology_node *node, const struct kt_topology_node *
     node->dims = partner->dims;
     node->shape = partner->shape;
     node->origin = partner->origin;
+    node->transfer = partner->transfer;
     node->clone_index = clone_index;
 }
 

@@ -114,7 +114,7 @@ static CUresult launch_uncounted(struct replay *replay)
     return result;
 }
 
-static void count_kernels(const struct replay *replay, bool lost)
+static void count_nodes(const struct replay *replay, bool lost)
 {
     const struct kt_executable *executable = replay->executable;
     struct kt_site site = {replay->site.scope, replay->site.stack};
@@ -123,6 +123,8 @@ static void count_kernels(const struct replay *replay, bool lost)
         const struct kt_graph_count *count = &executable->counts[i];
         struct kt_ticket ticket =
             kt_record_graph_calls(kt_cell_get(count->shape, site), count->calls);
+        if (count->bytes)
+            kt_record_amount(ticket, count->bytes);
         for (uint64_t call = 0; lost && call < count->calls; call++)
             kt_record_lost(ticket);
     }
@@ -142,13 +144,16 @@ static CUresult replay_whole(struct replay *replay)
     struct kt_executable *executable = replay->executable;
     struct kt_launch launch;
 
-    kt_launch_begin_graph(&launch, &(struct kt_whole_graph){replay->stream, executable->whole,
-                                                            replay->site, replay->work});
+    kt_launch_begin_graph(&launch,
+                          &(struct kt_whole_graph){replay->stream, executable->whole, replay->site,
+                                                   replay->work, executable->may_block});
     CUresult result = launch_original(replay);
     kt_launch_end(&launch, result);
     if (result == CUDA_SUCCESS) {
-        count_kernels(replay, false);
+        count_nodes(replay, false);
         kt_note(executable->whole_note_code, executable->whole_note);
+        if (executable->may_block)
+            kt_note_untimed_copies(1);
     }
     return result;
 }
@@ -169,7 +174,7 @@ static CUresult replay_untimed(struct replay *replay, bool lost)
     if (result == CUDA_SUCCESS) {
         if (!replay->executable->whole->was_located)
             locate_first(replay->executable);
-        count_kernels(replay, lost);
+        count_nodes(replay, lost);
         submit(replay, false);
     }
     /* Now, since the GPU has this replay to work on meanwhile. */
@@ -185,8 +190,9 @@ static struct kt_timer *shut_gate(const struct replay *replay)
     struct kt_timers *timers = &replay->stream->context->timers;
     double weight = 1;
 
-    if (replay->executable->twin_launch_ns <
-        QUICK_LAUNCH_NS + QUICK_LAUNCH_NS_PER_KERNEL * replay->executable->kernel_count)
+    if (replay->executable->may_block ||
+        replay->executable->twin_launch_ns <
+            QUICK_LAUNCH_NS + QUICK_LAUNCH_NS_PER_KERNEL * replay->executable->kernel_count)
         return NULL;
     kt_budget_charge(0, timers->calibration.gpu_cost_ns + replay->executable->twin_launch_ns);
     return kt_timer_start(timers, replay->stream->handle, replay->stream->key, false, &weight);
@@ -297,6 +303,8 @@ static double draw(const struct replay *replay)
 
     if (!executable->clone && executable->kernel_count)
         note_no_twin();
+    if (!executable->kernel_count && executable->count_length)
+        kt_note("cuda-graph-copies", "A graph of only copies and fills is counted, and not timed.");
     if (!could_have_twin(replay))
         return 0;
     /* A twin's stamps are the marks of its kernels. */

@@ -16,12 +16,13 @@ struct joint {
     CUgraphNode in, out; /* Its stamps, or else the node itself. */
     uint32_t branch;
     struct kt_probe *probe;
-    bool overlapped; /* The next kernel in its chain has a programmatic edge from it. */
+    bool precedes_kernel; /* In its chain. */
+    bool overlapped;      /* The next kernel in its chain has a programmatic edge from it. */
 };
 
-uint32_t kt_stamping_most_stamps(uint32_t kernels)
+uint32_t kt_stamping_most_stamps(uint32_t probes)
 {
-    return 2 * kernels + kernels / KERNELS_PER_CONTROL + 1;
+    return 2 * probes + probes / KERNELS_PER_CONTROL + 1;
 }
 
 /* A node takes the context that is current, and must not leave the kernel's green context. */
@@ -37,7 +38,7 @@ static bool add_stamp(struct kt_stamping *stamping, const struct kt_topology_nod
 
     stamping->stamp_count += 1 + is_double;
     stamping->node_count++;
-    if (!kt_context_guard_begin(&guard, beside->owner))
+    if (!kt_context_guard_begin(&guard, beside->kernel ? beside->owner : stamping->owner))
         return false;
     bool added = KT_CALL(cuGraphAddKernelNode, stamp, beside->graph, after ? &after : NULL,
                          after != NULL, &params);
@@ -85,10 +86,40 @@ static void find_overlaps(const struct kt_topology *topology, struct joint *join
     for (uint32_t i = 0; i < topology->node_count; i++) {
         const struct kt_topology_node *node = &topology->nodes[i];
         struct joint *previous = chained_to(topology, joints, i);
-        if (previous && kt_topology_node_runs_kernel(node) &&
-            kt_topology_node_runs_kernel(&topology->nodes[previous - joints]))
+        if (!previous || !kt_topology_node_runs_kernel(node))
+            continue;
+        previous->precedes_kernel = true;
+        if (kt_topology_node_runs_kernel(&topology->nodes[previous - joints]))
             previous->overlapped = memcmp(&topology->edges[node->first_input].data, &programmatic,
                                           sizeof programmatic) == 0;
+    }
+}
+
+static struct kt_shape *shape_of(const struct kt_stamping *stamping,
+                                 const struct kt_topology_node *node)
+{
+    return node->kernel ? node->shape
+                        : kt_transfer_shape(&node->transfer, stamping->context->device, false);
+}
+
+/* A copy engine needs no room on the GPU, and a stamp does. So a copy that one runs is timed only
+ * between stamps that are there anyway. */
+static bool gets_probe(const struct kt_topology_node *node, const struct joint *joint,
+                       const struct joint *previous)
+{
+    if (!kt_topology_node_runs_transfer(node))
+        return kt_topology_node_runs_kernel(node);
+    return node->transfer.is_kernel || (previous && previous->probe && joint->precedes_kernel);
+}
+
+static void list_unstamped(struct kt_stamping *stamping, const struct kt_topology *topology,
+                           const struct joint *joints)
+{
+    for (uint32_t i = 0; i < topology->node_count; i++) {
+        const struct kt_topology_node *node = &topology->nodes[i];
+        if (kt_topology_node_runs_transfer(node) && !joints[i].probe)
+            stamping->probes[stamping->probe_count + stamping->unstamped_count++] =
+                (struct kt_probe){.shape = shape_of(stamping, node), .bytes = node->transfer.bytes};
     }
 }
 
@@ -102,8 +133,9 @@ static bool add_probe(struct kt_stamping *stamping, struct joint *joint,
                                .branch = joint->branch,
                                .has_control = has_control,
                                .is_overlapped = joint->overlapped,
-                               .shape = node->shape,
-                               .origin = node->origin};
+                               .origin = node->origin,
+                               .shape = shape_of(stamping, node),
+                               .bytes = node->transfer.bytes};
     /* In a chain, one node ends a kernel and starts the next. */
     if (previous && previous->probe)
         probe->before =
@@ -135,15 +167,19 @@ static bool insert(struct kt_stamping *stamping, const struct kt_topology *topol
 {
     uint32_t branches = 0;
 
+    for (uint32_t i = 0; !stamping->owner && i < topology->node_count; i++)
+        stamping->owner = topology->nodes[i].owner;
     find_overlaps(topology, joints);
     for (uint32_t i = 0; i < topology->node_count; i++) {
         const struct kt_topology_node *node = &topology->nodes[i];
         const struct joint *previous = chained_to(topology, joints, i);
         joints[i].in = joints[i].out = node->handle;
         joints[i].branch = previous ? previous->branch : branches++;
-        if (kt_topology_node_runs_kernel(node) && !add_probe(stamping, &joints[i], previous, node))
+        if (gets_probe(node, &joints[i], previous) &&
+            !add_probe(stamping, &joints[i], previous, node))
             return false;
     }
+    list_unstamped(stamping, topology, joints);
     for (uint32_t i = 0; i < topology->edge_count; i++) {
         const struct kt_topology_edge *edge = &topology->edges[i];
         const struct joint *from = &joints[edge->from], *to = &joints[edge->to];

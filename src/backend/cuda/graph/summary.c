@@ -21,25 +21,38 @@ static struct kt_shape *grouped_shape(const struct kt_topology_node *node)
     return kt_shape_get(node->kernel, &dims);
 }
 
-static void count_by_shape(struct kt_executable *executable)
+static void count_by_shape(struct kt_executable *executable, uint32_t device)
 {
     struct kt_graph_count *counts = executable->counts;
-    uint32_t kernels = 0, shapes = 0;
+    bool grouped = executable->whole_note;
+    uint32_t nodes = 0, shapes = 0;
 
+    executable->kernel_count = 0;
+    executable->may_block = false;
     for (uint32_t i = 0; i < executable->topology.node_count; i++) {
         const struct kt_topology_node *node = &executable->topology.nodes[i];
-        if (kt_topology_node_runs_kernel(node))
-            counts[kernels++] = (struct kt_graph_count){
-                executable->whole_note ? grouped_shape(node) : node->shape, 1};
+        const struct kt_transfer *transfer = &node->transfer;
+        if (kt_topology_node_runs_kernel(node)) {
+            counts[nodes++] =
+                (struct kt_graph_count){grouped ? grouped_shape(node) : node->shape, 1};
+            executable->kernel_count++;
+        } else if (kt_topology_node_runs_transfer(node)) {
+            struct kt_shape *shape = kt_transfer_shape(transfer, device, grouped);
+            if (node->origin)
+                shape->last_origin = node->origin;
+            counts[nodes++] = (struct kt_graph_count){shape, 1, transfer->bytes};
+            executable->may_block |= kt_transfer_needs_host(transfer);
+        }
     }
-    qsort(counts, kernels, sizeof *counts, compare_shapes);
-    for (uint32_t i = 0; i < kernels; i++) {
-        if (shapes && counts[shapes - 1].shape == counts[i].shape)
+    qsort(counts, nodes, sizeof *counts, compare_shapes);
+    for (uint32_t i = 0; i < nodes; i++) {
+        if (shapes && counts[shapes - 1].shape == counts[i].shape) {
             counts[shapes - 1].calls++;
-        else
+            counts[shapes - 1].bytes += counts[i].bytes;
+        } else {
             counts[shapes++] = counts[i];
+        }
     }
-    executable->kernel_count = kernels;
     executable->count_length = shapes;
 }
 
@@ -75,7 +88,7 @@ bool kt_executable_summarize(struct kt_executable *executable,
         return false;
     }
     executable->counts = counts;
-    count_by_shape(executable);
+    count_by_shape(executable, launched_in->device);
     executable->whole = own_row(executable, launched_in->device);
     executable->summarized = true;
     return true;

@@ -25,6 +25,28 @@ bool kt_topology_set_kernel(struct kt_topology_node *node, const CUDA_KERNEL_NOD
     return true;
 }
 
+static bool read_transfer(struct kt_topology_node *node)
+{
+    CUDA_MEMCPY3D copy;
+    CUDA_MEMSET_NODE_PARAMS fill;
+
+    if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY &&
+        KT_CALL(cuGraphMemcpyNodeGetParams, node->handle, &copy))
+        node->transfer = kt_transfer_3d(&copy);
+    else if (node->type == CU_GRAPH_NODE_TYPE_MEMSET &&
+             KT_CALL(cuGraphMemsetNodeGetParams, node->handle, &fill))
+        node->transfer = kt_transfer_fill_node(&fill);
+    else
+        return false;
+    node->origin = kt_capture_origin(node->handle, &node->dims);
+    return true;
+}
+
+static bool is_transfer(const struct kt_topology_node *node)
+{
+    return node->type == CU_GRAPH_NODE_TYPE_MEMCPY || node->type == CU_GRAPH_NODE_TYPE_MEMSET;
+}
+
 static bool read_node(struct kt_topology_node *node)
 {
     CUDA_KERNEL_NODE_PARAMS params = {0};
@@ -32,7 +54,7 @@ static bool read_node(struct kt_topology_node *node)
     if (!KT_CALL(cuGraphNodeGetType, node->handle, &node->type))
         return false;
     if (node->type != CU_GRAPH_NODE_TYPE_KERNEL)
-        return true;
+        return !is_transfer(node) || read_transfer(node);
     if (!KT_CALL(cuGraphKernelNodeGetParams_v2, node->handle, &params) &&
         !KT_CALL(cuGraphKernelNodeGetParams, node->handle, &params))
         return false;
@@ -181,6 +203,7 @@ bool kt_topology_read(struct kt_topology *topology, CUgraph graph)
     }
     for (uint32_t i = 0; i < topology->node_count; i++) {
         topology->kernel_count += topology->nodes[i].kernel != NULL;
+        topology->transfer_count += is_transfer(&topology->nodes[i]);
         topology->records_events |= topology->nodes[i].type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
     }
     return true;

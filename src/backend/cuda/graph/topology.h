@@ -1,6 +1,7 @@
 /* A graph's nodes and edges as plain arrays, with its child graphs' among them. */
 #pragma once
 
+#include "backend/cuda/copy/transfer.h"
 #include "backend/cuda/function.h"
 
 struct kt_topology_node {
@@ -18,7 +19,8 @@ struct kt_topology_node {
     struct kt_kernel *kernel;
     struct kt_dims dims;
     struct kt_shape *shape;
-    uint32_t origin; /* Of its launch during the capture; 0 when unknown. */
+    uint32_t origin;             /* Of its launch during the capture; 0 when unknown. */
+    struct kt_transfer transfer; /* Has no bytes unless it is a copy or a fill. */
 };
 
 struct kt_topology_edge {
@@ -37,7 +39,7 @@ struct kt_topology {
     struct kt_topology_node *nodes;
     struct kt_topology_edge *edges;
     struct kt_topology_index *by_handle;
-    uint32_t node_count, edge_count, kernel_count;
+    uint32_t node_count, edge_count, kernel_count, transfer_count;
     bool records_events; /* The program may be timing its parts. */
 };
 
@@ -54,4 +56,9 @@ bool kt_topology_set_kernel(struct kt_topology_node *node, const CUDA_KERNEL_NOD
 static inline bool kt_topology_node_runs_kernel(const struct kt_topology_node *node)
 {
     return node->kernel && !node->disabled;
+}
+
+static inline bool kt_topology_node_runs_transfer(const struct kt_topology_node *node)
+{
+    return node->transfer.bytes && !node->disabled;
 }

@@ -2,6 +2,7 @@
 
 #include "backend/cuda/graph/pairing.h"
 #include "backend/cuda/graph/stamping.h"
+#include "backend/cuda/timing_notes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -152,8 +153,8 @@ void kt_twin_discard(struct kt_twin *twin)
 
 static struct kt_twin *new_twin(const struct kt_twin_recipe *recipe)
 {
-    uint32_t kernels = recipe->topology->kernel_count;
-    uint32_t stamps = kt_stamping_most_stamps(kernels);
+    uint32_t probes = recipe->topology->kernel_count + recipe->topology->transfer_count;
+    uint32_t stamps = kt_stamping_most_stamps(probes);
     struct kt_twin *twin = calloc(1, sizeof *twin + stamps * sizeof *twin->saved);
     if (!twin)
         return NULL;
@@ -162,7 +163,7 @@ static struct kt_twin *new_twin(const struct kt_twin_recipe *recipe)
     twin->stamp_room = stamps;
     twin->offset_ns = recipe->outdated ? recipe->outdated->offset_ns : KT_USUAL_GRAPH_STAMP_NS;
     twin->stamping.context = recipe->context;
-    twin->stamping.probes = calloc(kernels, sizeof *twin->stamping.probes);
+    twin->stamping.probes = calloc(probes, sizeof *twin->stamping.probes);
     if (twin->stamping.probes && reserve_stamps(twin))
         return twin;
     free_twin(twin);
@@ -208,6 +209,7 @@ static bool build_from(struct kt_twin *twin, const struct kt_twin_recipe *recipe
         struct kt_topology_node *node = &copy.nodes[topology->nodes[i].clone_index];
         node->disabled = topology->nodes[i].disabled;
         node->origin = topology->nodes[i].origin;
+        node->transfer = topology->nodes[i].transfer;
     }
     built = built && kt_stamping_insert(&twin->stamping, &copy) && twin->stamping.probe_count &&
             (recipe->outdated ? take_over(twin, recipe->outdated, graph)
@@ -258,12 +260,18 @@ static void read_twin(struct kt_twin *twin)
 
 void kt_twin_count(struct kt_twin *twin, struct kt_site site, uint32_t origin)
 {
+    const struct kt_stamping *stamping = &twin->stamping;
+
     read_twin(twin);
-    for (uint32_t i = 0; i < twin->stamping.probe_count; i++) {
-        struct kt_probe *probe = &twin->stamping.probes[i];
+    for (uint32_t i = 0; i < stamping->probe_count + stamping->unstamped_count; i++) {
+        struct kt_probe *probe = &stamping->probes[i];
         probe->ticket = kt_record_graph_calls(kt_cell_get(probe->shape, site), 1);
         probe->ticket.origin = probe->origin ? probe->origin : origin;
+        if (probe->bytes)
+            kt_record_amount(probe->ticket, probe->bytes);
     }
+    if (stamping->unstamped_count)
+        kt_note_untimed_copies(stamping->unstamped_count);
 }
 
 void kt_twin_launched(struct kt_twin *twin, const struct kt_reading *launch, uint32_t submission,

@@ -150,7 +150,8 @@ static size_t bytes_of_twin(const struct kt_topology *topology)
         starts += topology->nodes[i].inputs != 1 || topology->nodes[i].outputs > 1 ||
                   !topology->nodes[i].kernel;
     return BYTES_BESIDE_NODES +
-           (topology->node_count + topology->kernel_count + starts) * (size_t)TWIN_NODE_BYTES;
+           (topology->node_count + topology->kernel_count + topology->transfer_count + starts) *
+               (size_t)TWIN_NODE_BYTES;
 }
 
 void kt_twin_cache_clone(struct kt_executable *executable, CUgraph source)

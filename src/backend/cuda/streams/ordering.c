@@ -136,6 +136,35 @@ void kt_ordering_before_command_in(CUstream handle, bool holds_queue)
         kt_ordering_before_command(stream, holds_queue);
 }
 
+/* Behind a kernel that still runs, an event holds up the kernels of every stream in that hardware
+ * queue. The copy alone would wait in a copy engine's queue. */
+bool kt_ordering_may_time_copy(const struct kt_stream *stream, const struct kt_batch *batch)
+{
+    if (!kt_stream_takes_commands(stream))
+        return false;
+    /* The events are not a green context's. */
+    bool may_time = stream->owner == stream->context->handle &&
+                    (batch->is_inline || stream->tail || is_only_stream(stream) ||
+                     (batch->awaits_stream && kt_only_this_thread_has_launched()) ||
+                     kt_stream_has_finished(stream));
+    if (!may_time)
+        kt_note_untimed_copies(batch->transfers[0].count);
+    return may_time;
+}
+
+struct kt_copy_place kt_ordering_before_copy(struct kt_stream *stream, const struct kt_batch *batch)
+{
+    uint8_t tail = batch->is_inline ? KT_TAIL_COPY : KT_TAIL_COPY_ENGINE;
+
+    kt_exclusion_share(&stream->exclusion, stream->key);
+    kt_ordering_before_command(stream, batch->is_inline);
+    stream->tail = tail;
+    /* Other threads' timed launches must not wait for as long as this one is blocked. */
+    if (batch->may_block)
+        kt_exclusion_unshare();
+    return (struct kt_copy_place){++stream->copies, tail};
+}
+
 void kt_ordering_before_query(void)
 {
     KT_KEEP_ERRNO;

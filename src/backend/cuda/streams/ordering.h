@@ -5,6 +5,7 @@
  * command in that stream holds the queue anyway. Any thread. */
 #pragma once
 
+#include "backend/cuda/copy/transfer.h"
 #include "backend/cuda/streams/stream.h"
 
 void kt_ordering_clear_obstacles(struct kt_stream *stream, bool holds_queue);
@@ -17,6 +18,8 @@ static inline void kt_ordering_before_command(struct kt_stream *stream, bool hol
         kt_ordering_clear_obstacles(stream, holds_queue);
     if (!stream->unsynchronized)
         stream->unsynchronized = true;
+    if (stream->tail && (holds_queue || stream->tail == KT_TAIL_COPY))
+        stream->tail = KT_TAIL_OTHER;
 }
 
 /* Before a launch with no timer. kt_exclusion_unshare() follows the launch. */
@@ -44,6 +47,24 @@ void kt_ordering_stop_timer(struct kt_stream *stream, struct kt_timer *timer, bo
 
 /* In place of that: takes the timer, to stop it later. */
 void kt_ordering_defer(struct kt_stream *stream, struct kt_timer *timer);
+
+/* Whether a timing event ahead of the copy would hold up nothing that the copy does not. If not, a
+ * note says so. It comes before the next function. */
+bool kt_ordering_may_time_copy(const struct kt_stream *stream, const struct kt_batch *batch);
+
+/* In place of kt_ordering_before_untimed(), for a batch that does not run as a kernel. */
+struct kt_copy_place {
+    uint32_t copies;
+    uint8_t tail;
+};
+struct kt_copy_place kt_ordering_before_copy(struct kt_stream *stream,
+                                             const struct kt_batch *batch);
+
+/* False once another thread has put a command behind that copy. */
+static inline bool kt_ordering_is_last(const struct kt_stream *stream, struct kt_copy_place place)
+{
+    return stream->copies == place.copies && stream->tail == place.tail;
+}
 
 /* Before the program waits for this stream, or for all of the context's if that is NULL. */
 void kt_ordering_before_wait(struct kt_cuda_context *context, struct kt_stream *stream);

@@ -141,6 +141,7 @@ void kt_stream_retire(struct kt_stream *stream)
         kt_trail_leave(stream->trail);
     }
     stream->unsynchronized = false;
+    stream->tail = KT_TAIL_OTHER;
     stream->key = 0;
     pthread_mutex_unlock(&making);
 }

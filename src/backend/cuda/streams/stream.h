@@ -4,6 +4,13 @@
 #include "backend/cuda/context.h"
 #include "backend/cuda/streams/exclusion.h"
 
+/* What a stream's commands end in. An event goes to the engine that ran the last of them. */
+enum kt_stream_tail {
+    KT_TAIL_OTHER,
+    KT_TAIL_COPY,        /* A copy, with nothing after it. */
+    KT_TAIL_COPY_ENGINE, /* A copy that a copy engine runs, and after it only waits. */
+};
+
 /* Never freed: when its stream is destroyed, it is reused for another of the context's. */
 struct kt_stream {
     _Alignas(64) struct kt_exclusion exclusion;
@@ -13,6 +20,8 @@ struct kt_stream {
     _Atomic(struct kt_trail *) trail;
     _Atomic(CUstream) handle;   /* Never 0, whose meaning depends on the entry point. */
     atomic_bool unsynchronized; /* It has had a command since the program last waited for it. */
+    _Atomic uint8_t tail;
+    _Atomic uint32_t copies;
     _Atomic(struct kt_timer *) deferred; /* The last launch's timer, if it has yet to be stopped. */
     _Atomic(struct kt_timer *) vacant;   /* Its gate is queued for the next launch. */
     uint64_t last_timed_ns;              /* Needs the exclusion. */

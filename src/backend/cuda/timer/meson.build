@@ -1,5 +1,6 @@
 preload_sources += files(
   'calibrate.c',
+  'event_pair.c',
   'stamps.c',
   'stopwatch.c',
   'timer.c',

@@ -19,6 +19,7 @@ enum { STALLS_BEFORE_BACKING_OFF = 4, MOST_DOUBLINGS = 12 };
 
 void kt_timers_set_up(struct kt_timers *timers, CUdevice device)
 {
+    kt_event_pairs_set_up(&timers->events);
     if (!kt_stamps_load(&timers->stamps, device) ||
         !kt_calibrate(&timers->calibration, &timers->stamps)) {
         kt_note_lasting("cuda-no-timer",
@@ -215,8 +216,7 @@ static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *we
     }
     struct kt_timer *timer = *weight > 0 ? take_spare(timers, lane) : NULL;
     if (!timer)
-        kt_note_count("cuda-pool-full", 1,
-                      "Launches not timed so as to leave room in the GPU's queues for the program");
+        kt_note_pool_full();
     return timer;
 }
 
@@ -304,7 +304,7 @@ void kt_timer_submit(struct kt_timers *timers, struct kt_timer *timer)
 
 uint64_t kt_timers_abandon(struct kt_timers *timers)
 {
-    uint64_t lost = 0;
+    uint64_t lost = kt_event_pairs_abandon(&timers->events);
 
     timers->ready = false;
     pthread_mutex_lock(&timers->lock);

@@ -7,7 +7,7 @@
 
 #include "backend/cuda/failure/trail.h"
 #include "backend/cuda/timer/calibrate.h"
-#include "core/live/record.h"
+#include "backend/cuda/timer/event_pair.h"
 
 #include <pthread.h>
 
@@ -32,6 +32,7 @@ struct kt_timers {
     _Atomic float cost_ns; /* What timing a launch has lately cost, host and GPU. */
     struct kt_stamps stamps;
     struct kt_calibration calibration;
+    struct kt_event_pairs events;
 
     pthread_mutex_t lock; /* Guards the rest. Never held across a call into the driver. */
     _Atomic uint32_t taken;

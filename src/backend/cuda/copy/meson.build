@@ -1,0 +1,4 @@
+preload_sources += files(
+  'copy.c',
+  'transfer.c',
+)
