@@ -11,6 +11,7 @@
 
 /* queues.cu */
 void overlap(int stream_count, int steps, bool with_events);
+void copying(bool is_upload, int steps);
 void handshake();
 void meet(int count, bool as_graph);
 void held(const std::string &how, int count);

@@ -6,7 +6,7 @@ static const char USAGE[] =
     "usage: disturbed overlap STREAMS STEPS [events] | handshake | meet streams|branches COUNT\n"
     "               | held same|first|host|green|graph COUNT | awaited KERNELS | upload\n"
     "               | tune 0|1 | pool GRAPHS KERNELS | endure REPLAYS | plain | green-graph\n"
-    "               | green-destroy FOLDER | namesakes FOLDER\n"
+    "               | green-destroy FOLDER | namesakes FOLDER | copying upload|download STEPS\n"
     "Where kernels wait for each other or for the host, set CUDA_MODULE_LOADING=EAGER:\n"
     "loading a kernel waits for the GPU, with no profiler too.\n";
 
@@ -48,6 +48,8 @@ int main(int argc, char **argv)
     const std::string &program = word(1);
     if (program == "overlap")
         overlap(count(2, 2), count(3), argc > 4 && choice(4, {"events"}) == "events");
+    else if (program == "copying")
+        copying(choice(2, {"upload", "download"}) == "upload", count(3));
     else if (program == "handshake")
         handshake();
     else if (program == "meet")

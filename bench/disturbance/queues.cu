@@ -117,6 +117,37 @@ void overlap(int stream_count, int steps, bool with_events)
     std::printf("step_ms %f\n", (now_ms() - start_ms) / steps);
 }
 
+/* A copy beside a longer kernel in another stream. An upload follows that kernel, which leaves no
+ * room on the GPU. A download comes before it, behind a kernel in its own stream. */
+void copying(bool is_upload, int steps)
+{
+    constexpr size_t BYTES = 16 << 20;
+    cudaStream_t copier = new_stream(), computer = new_stream();
+    int multiprocessors, blocks;
+    void *host, *device;
+    CHECK(cudaMallocHost(&host, BYTES));
+    CHECK(cudaMalloc(&device, BYTES));
+    CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+    CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, multiply, 512, 0));
+    exchange<<<1, 32, 0, copier>>>(1);
+    multiply<<<1, 32, 0, computer>>>(1);
+    CHECK(cudaDeviceSynchronize());
+
+    double start_ms = now_ms();
+    for (int step = 0; step < steps; step++) {
+        if (is_upload) {
+            multiply<<<blocks * multiprocessors, 512, 0, computer>>>(TWO_MS_CYCLES);
+            CHECK(cudaMemcpyAsync(device, host, BYTES, cudaMemcpyHostToDevice, copier));
+        } else {
+            exchange<<<1, 32, 0, copier>>>(TWO_MS_CYCLES / 4);
+            CHECK(cudaMemcpyAsync(host, device, BYTES, cudaMemcpyDeviceToHost, copier));
+            multiply<<<1, 32, 0, computer>>>(TWO_MS_CYCLES);
+        }
+        CHECK(cudaDeviceSynchronize());
+    }
+    std::printf("step_ms %f\n", (now_ms() - start_ms) / steps);
+}
+
 /* The first kernel waits for a word that the second, on another stream, writes. */
 void handshake()
 {

@@ -69,6 +69,8 @@ def report_figures(report: Any, printed: Figures) -> Figures:
         "calls": sum(row["calls"] for row in rows),
         "timed": sum(row["timed"] for row in rows),
         "rows_timed": sum(row["timed"] > 0 for row in rows),
+        "copies": sum(row["calls"] for row in report["operations"]),
+        "copies_timed": sum(row["timed"] for row in report["operations"]),
         # The rows that have the launches, registers and shared memory of a build that it printed.
         "builds_right": sum(printed[key] in builds for key in printed if key.startswith("build")),
         "claimed_ms": report["host"]["added_ns"] / 1e6,
@@ -77,7 +79,9 @@ def report_figures(report: Any, printed: Figures) -> Figures:
 
 
 # A bare run has none of these.
-REPORT_KEYS = ("calls", "timed", "rows_timed", "builds_right", "claimed_ms")
+REPORT_KEYS = (
+    "calls", "timed", "rows_timed", "copies", "copies_timed", "builds_right", "claimed_ms",
+)
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,11 @@ EAGER = {"CUDA_MODULE_LOADING": "EAGER"}
 def overlap(name: str, streams: int, variables: dict[str, str], option: str = "") -> Case:
     rules = [near_bare("step_ms"), only_shown("claimed_ms"), equals("calls", 2 + 60 * streams)]
     return Case(name, f"overlap {streams} 60 {option}", rules, variables, alone=True)
+
+
+def copying(name: str, way: str, timed: Rule) -> Case:
+    rules = [near_bare("step_ms"), equals("copies", 60), timed]
+    return Case(name, f"copying {way} 60", rules, ONE_QUEUE, alone=True)
 
 
 def waiting(name: str, arguments: str, calls: int, variables: dict[str, str] = EAGER) -> Case:
@@ -130,6 +139,8 @@ CASES = (
     overlap("overlap", 2, ONE_QUEUE),
     overlap("overlap-event", 2, ONE_QUEUE, "events"),
     overlap("overlap-16", 16, {}),
+    copying("prefetch", "upload", at_least("copies_timed", 1)),
+    copying("offload", "download", only_shown("copies_timed")),
     tune("tune", "tune 0"),
     tune("tune-graph", "tune 1"),
     Case(

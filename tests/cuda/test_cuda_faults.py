@@ -40,7 +40,8 @@ def test_launch_137_of_500_is_among_the_suspects(budget, tmp_path):
 
 @cuda.needs_fake
 def test_readings_narrow_the_suspects(tmp_path):
-    untimed = suspects(fault("fault trap wait exit", tmp_path / "untimed", **UNTIMED))
+    no_timers = dict(FAKE_CUDA_FAIL_FUNCTION="cuModuleLoadData")
+    untimed = suspects(fault("fault trap wait exit", tmp_path / "untimed", **no_timers))
     timed = suspects(fault("fault trap wait exit", tmp_path / "timed", KTRACE_BUDGET="all"))
     assert timed.get("before", 0) < 100 < untimed["before"]
     assert list(untimed) == ["before", "culprit", "after"]
