@@ -14,11 +14,12 @@ BUILD_PACKAGES=(
 )
 # What the Vulkan examples need, to be built and to run with no GPU.
 VULKAN_PACKAGES=(glslang-tools libvulkan1 mesa-vulkan-drivers)
+BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}" "${VULKAN_PACKAGES[@]}"
     binutils check g++ locales python3-jsonschema python3-pytest python3-pytest-xdist
     ffmpeg spirv-tools vulkan-validationlayers
-    chromium chromium-driver python3-selenium
+    "${BROWSER_PACKAGES[@]}" firefox-esr
     golang-go nodejs
     jq openmpi-bin prometheus prometheus-node-exporter
     dpkg-dev fish git groff-base tmux zsh

@@ -33,6 +33,7 @@ struct kt_view_options {
     /* The GPU rows' shares and their order by total go by the measured steps. A view that has none
      * clears it. */
     bool per_step;
+    bool shapes_apart; /* JSON leaves out the rows' shapes, which the page stores after the rest. */
     enum kt_extent extent;
     size_t columns; /* The text's width; 0 is the usual. */
 };

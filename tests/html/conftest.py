@@ -3,11 +3,12 @@
 import json
 
 import pytest
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
+import conda
 import harness
-from page_browser import start_chromium
+from page_browser import Chromium, Firefox
 
 READ_TABLE = """
     const table = [...document.querySelectorAll(`table[aria-label="${arguments[0]}"]`)]
@@ -33,26 +34,30 @@ class Page:
         self.browser, self.folder = browser, folder
 
     def ktrace(self, *arguments, status=0):
-        harness.run([harness.KTRACE, *arguments], self.folder, profiled=False, status=status)
+        return harness.run([harness.KTRACE, *arguments], self.folder, profiled=False, status=status)
 
     def store(self, name, report):
         (self.folder / name).write_text(json.dumps(report), encoding="utf-8")
         return name
 
-    def show(self, report, view=""):
-        self.ktrace("report", self.store("in.json", report), "-o", "page.html")
+    def show(self, report, view="kernels", flags=()):
+        self.ktrace("report", self.store("in.json", report), "-o", "page.html", *flags)
         self.load(view)
 
     def load(self, view=""):
+        """By way of another page, or the browser would only change the view of the one it has."""
+        (self.folder / "blank.html").write_text("<!DOCTYPE html><meta charset=utf-8>")
+        self.browser.get((self.folder / "blank.html").as_uri())
         self.browser.get(f"{(self.folder / 'page.html').as_uri()}#{view}")
 
     def resize(self, width):
-        metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.browser.resize(width)
+        self.wait(lambda: self.script("return innerWidth") == width)
 
-    def prefer(self, theme):
-        features = [{"name": "prefers-color-scheme", "value": theme}]
-        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+    def search(self, words):
+        self.script("document.activeElement.blur()")
+        self.press("/", words or Keys.BACKSPACE)
+        return self.texts(".status")[0]
 
     def script(self, source, *arguments):
         return self.browser.execute_script(source, *arguments)
@@ -96,6 +101,14 @@ class Page:
         """The data sets of the view's first chart."""
         return self.wait(lambda: self.script(READ_CHART))
 
+    def wait_for_tab(self, title):
+        self.wait(lambda: self.texts("[aria-selected=true]") == [title])
+
+    def follow(self, text, title):
+        """Clicks the link, and waits for the view with that title."""
+        self.click("a", text)
+        self.wait_for_tab(title)
+
     def visit_everything(self):
         """Shows each view in turn, with its first rows opened."""
         for tab in self.all("[role=tab]"):
@@ -106,10 +119,21 @@ class Page:
             yield tab.text
 
 
-@pytest.fixture(scope="session")
-def browser():
-    with start_chromium() as chromium:
-        yield chromium
+def is_instrumented():
+    options = json.loads((harness.BUILD / "meson-info/intro-buildoptions.json").read_text())
+    return harness.RUNTIME or {each["name"]: each["value"] for each in options}["b_coverage"]
+
+
+def start_firefox():
+    if is_instrumented():
+        pytest.skip("a second browser runs no more of ktrace's C, so only the plain build has it")
+    return Firefox(conda.environment("geckodriver", "geckodriver") / "bin/geckodriver")
+
+
+@pytest.fixture(scope="session", params=[Chromium, start_firefox], ids=["chromium", "firefox"])
+def browser(request):
+    with request.param() as started:
+        yield started
 
 
 @pytest.fixture
@@ -117,6 +141,6 @@ def page(browser, tmp_path):
     """Fails the test when the page logs an error, as a refused request to the network does."""
     shown = Page(browser, tmp_path)
     shown.resize(1440)
-    shown.prefer("light")
+    browser.prefer("light")
     yield shown
-    assert [entry["message"] for entry in browser.get_log("browser")] == []
+    assert browser.take_errors() == []

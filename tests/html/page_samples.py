@@ -66,9 +66,43 @@ def report(*kernels: Json, **fields: Any) -> Json:
                     "started_unix": 1_700_000_000, "elapsed_ns": 3 * gpu_ns},
         "host": {"wall_ns": 1.25 * gpu_ns, "wait_ns": gpu_ns / 2, "added_ns": gpu_ns / 100},
         "devices": [GPU],
-        "kernels": kernels,
+        "steps": None,
+        "kernels": list(kernels),
         **fields,
     }
+
+
+def copy(name: str, ns: int, size: int, **fields: Any) -> Json:
+    """Ten copies of `size` bytes."""
+    sized = shape([ns] * 10, bytes=size, grid=[0, 0, 0], block=[0, 0, 0], flags=["sized"])
+    return kernel(name, sized, kind="copy", bytes=10 * size, direction="host-to-device", **fields)
+
+
+def from_origins(row: Json, *origins: int) -> Json:
+    """The kernel, with its calls and its total shared equally among the origins."""
+    parts = from_sites(row, *({"origin": origin} for origin in origins))["sites"]
+    return {**row, "origins": parts}
+
+
+def training() -> Json:
+    """Ten steps of 10 ms: 4 ms of kernels, 1 of a pageable copy, and 5 idle, mostly in a loader."""
+    idle = [("host", "train.py:9 load", 40e6), ("sync", "train.py:30 step", 10e6)]
+    return report(
+        from_origins(steady("sgemm", 1_500_000, calls=20), 1, 2),
+        from_origins(steady("layer_norm", 800_000), 1),
+        steady("mystery", 200_000),
+        operations=[from_origins(copy("upload", 1_000_000, 2**22, pageable=True), 2)],
+        steps={"count": 10, "source": "period", "wall_ns": 10e6, "gpu_ns": 5e6, "launches": 5},
+        activity={"wall_ns": 100e6, "busy_ns": 50e6, "idle": [
+            {"cause": cause, "where": where, "total_ns": ns} for cause, where, ns in idle]},
+        python_stacks=tree(("step (train.py:21)", 0), ("forward (net.py:7)", 1)),
+        origins=[
+            {},
+            {"line": "net.py:7", "function": "forward", "file": "/src/net.py", "module": "Block",
+             "op": "aten::mm", "stack": 2},
+            {"line": "train.py:21", "function": "step", "op": "aten::mm", "stack": 1},
+        ],
+    )
 
 
 def large_report(kernel_count: int) -> Json:
@@ -98,10 +132,19 @@ def full_report(name: str) -> Json:
     site = {"scope": 1, "stack": 1, "level": "macro", "work": {"flops": 1e9, "bytes": 1e8}}
     resources = {"registers": 32, "static_shared_bytes": 0, "local_bytes": 0}
     sampled = shape([90_000, 100_000, 110_000], 3_000_000_000, occupancy=0.5, grid=[2, 1, 1])
+    row = kernel(name, sampled, symbol=f"_Z{name}", resources=resources)
+    idle = {"cause": "driver", "where": name, "call": name, "total_ns": 3e14}
+    origin = dict.fromkeys(["line", "function", "file", "module", "op"], name)
     base = report(
-        from_sites(kernel(name, sampled, symbol=f"_Z{name}", resources=resources), site),
+        from_origins(from_sites(row, site), 1),
         steady(name, 5000, api="cpu", device=1, backend=name),
         devices=[{**GPU, "name": name, "driver": name, "method": name, "peak_gbps": 900}, CPU],
+        operations=[copy(name, 1000, 4096), steady(name, 1000, kind="pass", draws=20)],
+        activity={"wall_ns": 6e14, "busy_ns": 3e14, "idle": [idle]},
+        steps={"count": 10, "wall_ns": 6e13, "gpu_ns": 3e13, "launches": 3e8, "marker": name},
+        failure={"kind": "fault", "error": name, "suspects": [{"name": name, "where": name}]},
+        origins=[{}, {**origin, "stack": 1}],
+        python_stacks=tree((name, 0)),
         scopes=tree((name, 0)),
         stacks=tree((name, 0)),
         frames=stats([1_000_000, 2_000_000]),

@@ -9,18 +9,38 @@ import harness
 from page_samples import from_sites, full_report, kernel, report, shape, steady, tree
 
 MARKUP = "</script><!--<script><img src=x>&amp;\"'@DATA@%n"
+FETCHING = "[src], [href]:not([href^='#'])"
 # Puts the pointer on a chart's first points in turn, and answers with the tooltips that it saw.
 SWEEP = """
     const [canvas, answer] = arguments;
     const chart = Chart.getChart(canvas), tips = new Set();
-    for (const { x, y } of chart.getDatasetMeta(0).data.slice(0, 8)) {
-        const { left, top } = canvas.getBoundingClientRect();
-        const clientY = top + Math.min(y + 1, chart.chartArea.bottom - 2);
-        canvas.dispatchEvent(new MouseEvent("mousemove", { clientX: left + x, clientY }));
-        await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
-        (chart.tooltip.body || []).forEach(({ lines }) => tips.add(lines[0]));
+    (async () => {
+        for (const { x, y } of chart.getDatasetMeta(0).data.slice(0, 8)) {
+            const { left, top } = canvas.getBoundingClientRect();
+            const clientY = top + Math.min(y + 1, chart.chartArea.bottom - 2);
+            canvas.dispatchEvent(new MouseEvent("mousemove", { clientX: left + x, clientY }));
+            await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+            (chart.tooltip.body || []).forEach(({ lines }) => tips.add(lines[0]));
+        }
+        answer([...tips].sort().reverse());
+    })();
+"""
+# Opens the first row of each table, and answers with the columns that are then nowhere to be seen.
+UNREACHED = """
+    const panel = document.querySelector(".panel:not([hidden])"), unreached = [];
+    for (const table of panel.getElementsByTagName("table")) {
+        const line = table.tBodies[0].rows[0];
+        line.querySelector("[aria-expanded=false]")?.click();
+        const moved = [...line.nextSibling?.querySelector(".moved")?.children || []]
+            .filter((entry) => entry.offsetWidth)
+            .map((entry) => entry.children[0].textContent + entry.children[1].textContent);
+        for (const [index, { textContent: title }] of [...table.rows[0].cells].entries()) {
+            const cell = line.cells[index];
+            if (!cell.offsetWidth && !moved.includes(title + cell.textContent))
+                unreached.push(title);
+        }
     }
-    answer([...tips].sort().reverse());
+    return unreached;
 """
 
 
@@ -32,29 +52,29 @@ def show_merge(page, name):
 
 def show_diff(page, name):
     files = [page.store(f"<img src={index}>.json", full_report(name)) for index in range(2)]
-    page.ktrace("diff", *files, "-o", "page.html")
+    page.ktrace("diff", *files, "-g", "line", "-o", "page.html")
     page.load()
 
 
 def test_the_library_alone_writes_the_page(page):
     run = harness.run([harness.BUILD / "examples/vulkan/edges"], page.folder,
                       KTRACE_OUTPUT="page.html,ktrace-0.json")
-    page.load()
-    calls = [int(text.replace(",", "")) for text in page.column("kernels", "Calls")]
+    page.load("kernels")
+    calls = [int(text.replace(",", "")) for text in page.column("Kernels", "Calls")]
     assert calls == [row["calls"] for row in run.report["kernels"]] != []
 
 
 def test_only_views_with_something_to_show_have_a_tab(page):
     page.show(report(steady("k", 1000)))
-    assert page.texts("[role=tab]") == ["Kernels", "Run"]
+    assert page.texts("[role=tab]") == ["Overview", "Kernels", "Groups", "Run"]
 
 
 @pytest.mark.parametrize("show", [show_merge, show_diff])
 def test_names_stay_text_in_every_view_and_nothing_is_fetched(page, show):
     show(page, MARKUP)
     for view in page.visit_everything():
-        assert MARKUP in page.texts(".panel")[0] or show is show_diff and view != "Kernels", view
-    assert page.script("return document.querySelectorAll('[src], [href]').length") == 0
+        assert MARKUP in page.texts(".panel")[0] or show is show_diff and "Notes" in view, view
+    assert page.script("return document.querySelectorAll(arguments[0]).length", FETCHING) == 0
     assert page.script("return performance.getEntriesByType('resource').length") == 0
 
 
@@ -78,12 +98,13 @@ def test_what_a_report_lacks_never_shows_as_a_value(page, sparse):
 
 @pytest.mark.parametrize("show", [show_merge, show_diff])
 @pytest.mark.parametrize("width", [360, 800])
-def test_every_view_fits_a_narrow_screen(page, show, width):
+def test_every_view_fits_a_narrow_screen_and_keeps_every_figure(page, show, width):
     page.resize(width)
     show(page, "long_" * 30)
     for view in page.visit_everything():
         spills = "return arguments[0].filter((e) => e.scrollWidth > e.clientWidth + 1).length"
         assert page.script(spills, page.all("html, .table, section")) == 0, view
+        assert page.script(UNREACHED) == [], view
 
 
 def test_every_chart_explains_the_point_under_the_pointer(page):
@@ -99,11 +120,11 @@ def test_every_chart_explains_the_point_under_the_pointer(page):
 
 def test_tabs_follow_the_arrow_keys_and_the_back_button(page):
     page.show(full_report("k"), "no-such-view")
-    page.press(Keys.TAB * 3, Keys.ARROW_LEFT)
+    page.all("[role=tab]")[0].send_keys(Keys.ARROW_LEFT)
     assert page.texts("[aria-selected=true]") == ["Notes1"]
     assert page.facts(".notes") == {"k": "k"}
     page.browser.back()
-    page.wait(lambda: page.texts("[aria-selected=true]") == ["Kernels"])
+    page.wait_for_tab("Overview")
 
 
 def test_the_theme_follows_the_system_and_the_button_and_so_do_charts(page):
@@ -111,7 +132,7 @@ def test_the_theme_follows_the_system_and_the_button_and_so_do_charts(page):
         ink = page.script("return getComputedStyle(document.body).color")
         return sum(map(int, re.findall(r"\d+", ink))), page.chart()[0]["backgroundColor"]
 
-    page.prefer("dark")
+    page.browser.prefer("dark")
     page.show(full_report("k"), "roofline")
     dark_ink, dark_point = colours()
     page.click("header button", "Light")
@@ -119,12 +140,22 @@ def test_the_theme_follows_the_system_and_the_button_and_so_do_charts(page):
     assert dark_ink > 600 and light_ink < 200 and dark_point != light_point
 
 
+def save(page, button, name):
+    page.browser.download_to(page.folder)
+    page.click("header button", button)
+    saved = page.folder / name
+    page.wait(lambda: saved.exists() and saved.stat().st_size)
+    return saved
+
+
 def test_the_saved_json_is_the_report_in_the_page(page):
     page.show(full_report(MARKUP))
     page.ktrace("report", "in.json", "-o", "expected.json")
-    downloads = {"behavior": "allow", "downloadPath": str(page.folder)}
-    page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
-    page.click("header button", "Save JSON")
-    saved = page.folder / "page.json"
-    page.wait(lambda: saved.exists() and saved.stat().st_size)
+    saved = save(page, "Save JSON", "page.json")
     assert harness.load_report(saved) == harness.load_report(page.folder / "expected.json")
+
+
+def test_the_button_and_the_command_both_call_a_saved_diff_a_diff(page):
+    show_diff(page, "k")
+    saved = save(page, "Save diff as JSON", "page.diff.json")
+    assert "it is a diff" in page.ktrace("report", saved, status=2).stderr

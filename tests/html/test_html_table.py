@@ -1,5 +1,7 @@
 """The table of kernels, and what opens under a row."""
 
+import re
+
 import pytest
 from selenium.webdriver import Keys
 
@@ -13,13 +15,13 @@ THREE = report(
 
 
 def names(page):
-    return page.column("kernels", "Kernel")
+    return page.column("Kernels", "Kernel")
 
 
 def test_kernels_come_largest_first_with_their_figures(page):
     page.show(THREE)
     assert names(page) == ["Scale", "blur", "add"]
-    assert page.rows("kernels")[1] == {
+    assert page.rows("Kernels")[1] == {
         "Kernel": "blur", "Share": "30.0%", "Total": "300 µs", "Calls": "150", "Mean": "2.00 µs",
         "Min": "2.00 µs", "p50": "2.00 µs", "p99": "2.00 µs", "Max": "2.00 µs",
     }
@@ -33,7 +35,7 @@ def test_a_duration_has_three_digits_in_the_unit_that_suits_it(page):
         99_960: "100 µs", 1_000: "1.00 µs", 999: "999 ns", 0: "0 ns",
     }
     page.show(report(*(steady(f"k{ns}", ns, calls=1) for ns in expected)))
-    assert page.column("kernels", "Total") == list(expected.values())
+    assert page.column("Kernels", "Total") == list(expected.values())
 
 
 def test_a_heading_sorts_by_its_column_and_again_reverses(page):
@@ -51,7 +53,7 @@ def test_a_kernel_with_no_reading_shows_no_time_and_sorts_last_both_ways(page):
     page.show(report(kernel("untimed", shape([], calls=7)), *THREE["kernels"]))
     for _ in range(2):
         page.click("th button", "Mean")
-        last = page.rows("kernels")[-1]
+        last = page.rows("Kernels")[-1]
         assert (last["Kernel"], last["Calls"], last["Total"]) == ("untimed", "7", "–")
     page.press("/", "untimed")
     assert page.texts(".status") == ["1 of 4 kernels: not timed"]
@@ -66,7 +68,7 @@ def test_a_kernel_with_no_reading_shows_no_time_and_sorts_last_both_ways(page):
 def test_search_keeps_the_rows_with_every_word_and_adds_them_up(page, typed, kept, status):
     page.show(THREE)
     page.press("/", typed)
-    assert (names(page), page.texts(".status")) == (kept, [status])
+    assert (names(page), page.texts(".status")) == (kept, [f"{status} of all GPU time"])
     assert page.texts(".empty") == ([] if kept else ["Nothing matches."])
 
 
@@ -92,11 +94,13 @@ def test_long_names_are_short_and_distinct_and_whole_when_opened(page):
 def test_an_estimated_total_is_marked_and_has_its_interval(page):
     sampled = {**shape([1000] * 10, calls=1000), "total_variance": 10_000**2}
     page.show(report(kernel("sampled", sampled), steady("exact", 1000)))
-    totals = [(row["Total"], row["±"]) for row in page.rows("kernels")]
+    totals = [(row["Total"], row["±"]) for row in page.rows("Kernels")]
     assert totals == [("≈ 1.00 ms", "2.0%"), ("10.0 µs", "–")]
-    assert page.texts(".cards > div")[0] == "GPU time ≈ 1.01 ms ± 19.6 µs at 95%"
+    assert re.search("≈ is estimated.* ± is half the width", page.texts(".marks")[0])
     page.click(".opener", "sampled")
     assert page.facts(".detail")["Total, 95% interval"] == "≈ 1.00 ms ± 19.6 µs"
+    page.click("[role=tab]", "Overview")
+    assert "GPU time ≈ 1.01 ms ± 19.6 µs" in page.texts(".cards > div")
 
 
 def test_a_kernel_whose_time_is_in_another_row_says_so(page):
@@ -113,7 +117,8 @@ def test_devices_can_be_shown_one_at_a_time_and_cpu_tasks_are_apart(page):
     page.all("select")[0].send_keys(Keys.END)
     assert names(page) == ["add cuda 1"]
     page.click("[role=tab]", "CPU tasks")
-    assert [(row["Task"], row["Share"]) for row in page.rows("tasks")] == [("parse avx2", "100.0%")]
+    assert page.column("CPU tasks", "Task") == ["parse avx2"]
+    assert page.texts(".status") == ["1 task: 90.0 µs, 100.0% of all CPU time"]
 
 
 def test_an_opened_row_has_its_shapes_tags_and_resources(page):
@@ -155,6 +160,22 @@ def test_the_keyboard_alone_reaches_and_opens_a_row(page):
     assert page.texts("[aria-expanded=true]") == page.texts(".full-name") == ["blur"]
     page.press(Keys.SPACE)
     assert page.all(".detail") == []
+
+
+def test_a_first_call_that_compiled_is_shown_apart(page):
+    page.show(report(kernel("blur", shape([1000] * 10, compile_ns=5_000_000))))
+    row = page.rows("Kernels")[0]
+    assert (row["Total"], row["Compiling"]) == ("10.0 µs", "5.00 ms")
+    page.click("[role=tab]", "Overview")
+    assert page.facts(".cards").items() >= {"GPU time": "10.0 µs", "Compiling": "5.00 ms"}.items()
+
+
+def test_a_filtered_page_names_its_filter_and_has_shares_of_the_whole_run(page):
+    page.show(THREE, flags=["--filter", "^(blur|add)"])
+    assert page.column("Kernels", "Share") == ["30.0%", "10.0%"]
+    assert re.search(r"\^\(blur\|add\).*Shares are of the whole run", page.texts(".banner")[0])
+    page.click("[role=tab]", "Groups")
+    assert page.texts(".status") == ["2 categories: 400 µs, 40.0% of all GPU time"]
 
 
 def test_a_row_that_includes_waiting_says_so(page):

@@ -1,9 +1,11 @@
-"""The flame graphs, the roofline, and the views of a run, of a merge and of a diff."""
+"""The flame graphs, the roofline, and the views of a run and of a merge."""
+
+import re
 
 import pytest
 from selenium.webdriver import Keys
 
-from page_samples import GPU, from_sites, kernel, report, shape, stats, steady, tree
+from page_samples import GPU, from_sites, report, stats, steady, tree
 
 NESTED = tree(("step", 0), ("forward", 1), ("backward", 1))
 
@@ -49,19 +51,51 @@ def test_the_flame_graph_zooms_by_click_and_by_keyboard(page):
     assert flame(page)[2:] == [(2, 0, 100, "backward"), (3, 0, 60, "gemm"), (3, 60, 40, "add")]
     page.press(Keys.ESCAPE, Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ARROW_RIGHT, Keys.ENTER)
     assert flame(page)[2:] == [(2, 0, 100, "forward"), (3, 0, 100, "gemm")]
-    assert page.texts(".flame-status") == ["forward 300 µs · 30.0% of all · 5 calls"]
+    assert page.texts(".flame-status") == ["forward 300 µs · 30.0% of all GPU time · 5 calls"]
 
 
-def test_a_search_of_the_flame_graph_counts_nested_matches_once(page):
-    page.show(under("scope"), "scopes")
-    page.press("/", "d")
-    assert page.texts(".flame button:not(.unmatched)") == ["backward", "forward", "add"]
-    assert page.texts(".status") == ["800 µs, 80.0%"]
+@pytest.mark.parametrize("typed, found, kernels, scopes", [
+    ("forward", "300 µs, 30.0%", {"gemm in the scopes found": "300 µs"},
+     {"step": "300 µs", "step / forward": "300 µs"}),
+    ("-backward", "500 µs, 50.0%", {"gemm in the scopes found": "300 µs", "copy": "200 µs"},
+     {"step": "300 µs", "step / forward": "300 µs"}),
+    ("ADD", "200 µs, 20.0%", {"add": "200 µs"}, {"step": "200 µs", "step / backward": "200 µs"}),
+    ("step gemm", "600 µs, 60.0%", {"gemm": "600 µs"},
+     {"step": "600 µs", "step / backward": "300 µs", "step / forward": "300 µs"}),
+])
+def test_a_search_finds_the_same_time_in_every_view(page, typed, found, kernels, scopes):
+    page.show(under("scope"))
+    assert f": {found} of all GPU time" in page.search(typed)
+    assert {row["Kernel"]: row["Total"] for row in page.rows("Kernels")} == kernels
+    page.click("[role=tab]", "Scopes")
+    status = page.search(typed)
+    assert status.startswith(f"Found {found} of all GPU time")
+    assert status.endswith("200 µs in no scope") == ("copy" in kernels)
+    assert {row["Scope"]: row["Total"] for row in page.rows("Scopes")} == scopes
+
+
+@pytest.mark.parametrize("field", ["scope", "stack"])
+def test_a_search_says_what_lies_outside_the_zoom_and_a_button_zooms_out(page, field):
+    page.show(under(field), f"{field}s")
+    assert page.all(".flame-bar button") == []
+    page.click(".flame button", "forward")
+    assert "300 µs of it lies outside forward" in page.search("gemm")
+    assert "All of it lies outside forward" in page.search("add")
+    page.click(".flame-bar button", "Zoom out")
+    assert page.texts(".status") == ["Found 200 µs, 20.0% of all GPU time"]
+    assert page.texts(".flame button:not(.unmatched)") == ["all", "step", "backward", "add"]
+
+
+def test_a_scope_has_its_host_time_even_with_no_gpu_work(page):
+    scopes = [{**scope, "host_ns": 10**6} for scope in tree(("step", 0), ("load", 1))]
+    page.show(report(from_sites(steady("k", 1000), {"scope": 1}), scopes=scopes), "scopes")
+    assert [(row["Scope"], row["Total"], row["Host/entry"]) for row in page.rows("Scopes")] == [
+        ("step", "10.0 µs", "200 µs"), ("step / load", "0 ns", "200 µs")]
 
 
 def test_scopes_have_a_table_with_their_time_per_entry(page):
     page.show(under("scope"), "scopes")
-    assert [(row["Scope"], row["Total"], row["Mean"]) for row in page.rows("Scopes")] == [
+    assert [(row["Scope"], row["Total"], row["GPU/entry"]) for row in page.rows("Scopes")] == [
         ("step", "800 µs", "160 µs"),
         ("step / backward", "500 µs", "100 µs"),
         ("step / forward", "300 µs", "60.0 µs"),
@@ -89,6 +123,18 @@ def test_the_roofline_puts_a_kernel_under_the_peaks_of_its_device(page):
     assert (row["GFLOP/s"], row["GB/s"], row["Of peak"]) == ("200", "50.0", "50.0%")
 
 
+@pytest.mark.parametrize("peak, missing", [
+    ({"peak_gbps": 335_000}, "KTRACE_PEAK_GFLOPS"),
+    ({"peak_gflops": 989_000}, "KTRACE_PEAK_GBPS"),
+])
+def test_one_peak_gives_a_roof_in_view_and_the_other_is_asked_for(page, peak, missing):
+    page.show(declared(**peak), "roofline")
+    heights = [point["y"] for point in page.chart()[1]["data"]]
+    top = page.script("return Chart.getChart(document.querySelector('canvas')).scales.y.max")
+    assert min(heights) < top and top > peak.get("peak_gflops", 4 * 335_000)
+    assert re.findall("KTRACE_[A-Z_]+", page.texts(".hint")[0]) == [missing]
+
+
 def test_with_no_known_peak_there_is_no_roof_and_no_efficiency(page):
     page.show(declared(), "roofline")
     assert [points["label"] for points in page.chart()] == ["whole"]
@@ -106,16 +152,12 @@ def test_the_run_view_has_the_device_the_host_and_the_frames(page):
     assert page.facts(".panel").items() >= expected.items()
     assert page.texts(".method") == ["Method: gated event pairs"]
     page.click("[role=tab]", "Kernels")
-    assert page.column("kernels", "Per frame") == ["250 µs"]
+    assert page.column("Kernels", "Per frame") == ["250 µs"]
 
 
-def test_an_unfinished_or_launch_bound_run_says_so_on_top(page):
-    host = {"wall_ns": 4e6, "launching_wall_ns": 4e6, "launching_gpu_ns": 1e6}
-    page.show(report(steady("k", 100_000), host=host, process={"finished": False}))
-    assert page.texts(".banner strong") == ["Unfinished.", "Bound by launches."]
-    assert "25.0%" in page.texts(".banner")[1]
-    page.click("[role=tab]", "Run")
-    assert page.facts(".panel")["Bound by launches"] == "yes"
+def test_an_unfinished_run_says_so_above_every_view(page):
+    page.show(report(steady("k", 100_000), process={"finished": False}), "run")
+    assert page.texts(".banner strong") == ["Unfinished."]
 
 
 def test_a_merge_shows_its_slowest_rank_and_the_kernel_that_makes_it_so(page):
@@ -127,47 +169,21 @@ def test_a_merge_shows_its_slowest_rank_and_the_kernel_that_makes_it_so(page):
     ]
     page.ktrace("merge", *files, "-o", "page.html")
     page.load("ranks")
-    assert page.texts("h2") == ["The slowest is rank 1, 28.6% over the mean"]
+    assert page.texts("h2") == ["The most GPU time is on rank 1, 28.6% over the mean"]
     assert page.chart()[0]["data"] == [1.2e6, 1.8e6, 1.2e6]
     assert page.column("Ranks", "Rank")[0] == "rank 1 node1"
     assert list(page.rows("Spread")[0].values())[:6] == [
         "reduce", "400 µs", "rank 1", "200 µs", "400 µs", "800 µs"]
 
 
-def show_diff(page, *flags, status=0):
-    def run(**times):
-        return report(*(kernel(name, shape([ns - 10, ns + 10] * 50)) for name, ns in times.items()))
-
-    before = page.store("a.json", run(gemm=100_000, add=40_000, norm=30_000, old=10_000))
-    after = page.store("b.json", run(gemm=150_000, add=20_000, norm=30_000, fused=16_000))
-    page.ktrace("diff", before, after, "-o", "page.html", *flags, status=status)
-    page.load()
-
-
-def test_a_diff_shows_each_change_with_its_verdict(page):
-    show_diff(page)
-    changes = {row["Kernel"]: (row["Verdict"], row["Change"], row["Total change"])
-               for row in page.rows("Changes")}
-    assert changes == {
-        "gemm": ("slower", "+50.0%", "+5.00 ms"),
-        "add": ("faster", "−50.0%", "−2.00 ms"),
-        "norm": ("same", "0.0%", "0 ns"),
-        "fused": ("new", "–", "+1.60 ms"),
-        "old": ("vanished", "–", "−1.00 ms"),
-    }
-    assert (page.facts(".cards")["Change"], page.all(".banner")) == ("+20.0%", [])
-    page.all("select")[0].send_keys("faster")
-    assert page.column("Changes", "Kernel") == ["add"]
-    page.click(".opener", "add")
-    assert page.texts(".detail .facts") == [
-        "Per call 40.0 µs Calls 100 Total 4.00 ms", "Per call 20.0 µs Calls 100 Total 2.00 ms"]
-
-
-@pytest.mark.parametrize("limit, status, result, verdict", [
-    ("10%", 1, "Failed.", "fails"),
-    ("90%", 0, "Passed.", "slower"),
-])
-def test_a_diff_shows_the_result_of_its_gate(page, limit, status, result, verdict):
-    show_diff(page, "--fail-above", limit, status=status)
-    assert page.texts(".banner strong") == [result]
-    assert page.column("Changes", "Verdict")[0] == verdict
+def test_a_rank_that_did_not_run_a_kernel_counts_as_zero(page):
+    files = [
+        page.store(f"{rank}.json", report(
+            steady("gemm", 100_000 + 1000 * rank), *[steady("checkpoint", 40_000)] * (rank == 2),
+            process={"rank": rank}))
+        for rank in range(4)
+    ]
+    page.ktrace("merge", *files, "-o", "page.html")
+    page.load("ranks")
+    assert list(page.rows("Spread")[0].values()) == [
+        "checkpoint", "300 µs", "rank 2", "0 ns", "100 µs", "400 µs", "173 µs", "1"]

@@ -194,7 +194,7 @@ static bool write_rows(struct kt_emitter *json, const struct kt_view *view, enum
         if (!kt_row_is_in(row->kernel, part))
             continue;
         written_at[row->kernel - view->profile->kernels] = count++;
-        written = written && kt_write_row(json, view->profile, row);
+        written = written && kt_write_row(json, view, row);
     }
     kt_emit_close(json, ']');
     return written;

@@ -81,8 +81,8 @@ static double if_timed(const struct kt_kernel_row *kernel, double ns)
     return kernel->stats.timed ? ns : NAN;
 }
 
-static void write_shapes(struct kt_emitter *json, const struct kt_kernel_row *kernel,
-                         const struct kt_device *device)
+void kt_write_shapes(struct kt_emitter *json, const struct kt_kernel_row *kernel,
+                     const struct kt_device *device)
 {
     kt_emit_open(json, "shapes", '[');
     for (size_t i = 0; i < kernel->shape_count; i++) {
@@ -251,9 +251,9 @@ static void write_in_steps(struct kt_emitter *json, const struct kt_profile *pro
     kt_emit_close(json, '}');
 }
 
-bool kt_write_row(struct kt_emitter *json, const struct kt_profile *profile,
-                  const struct kt_row *row)
+bool kt_write_row(struct kt_emitter *json, const struct kt_view *view, const struct kt_row *row)
 {
+    const struct kt_profile *profile = view->profile;
     const struct kt_kernel_row *kernel = row->kernel;
     struct kt_times times = kt_times_of(&row->stats, row->has_total);
     double frames = (double)profile->frames.calls;
@@ -286,7 +286,8 @@ bool kt_write_row(struct kt_emitter *json, const struct kt_profile *profile,
     write_resources(json, &kernel->resources);
     write_spread(json, &kernel->spread);
     kt_write_declared(json, profile, kernel, kernel->device);
-    write_shapes(json, kernel, &profile->devices[kernel->device]);
+    if (!view->options.shapes_apart)
+        kt_write_shapes(json, kernel, &profile->devices[kernel->device]);
     write_sites(json, kernel);
     kt_write_row_origins(json, kernel);
     bool written = write_tags(json, profile, kernel);

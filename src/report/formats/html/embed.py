@@ -4,7 +4,7 @@
 Usage: embed.py OUT.h PAGE.html SOURCE...
 
 Each style sheet and script that the page links is replaced by the text of the SOURCE of that name.
-The header holds the page in two parts, split where the report's data goes.
+The header holds the page in three parts, split where the report's data goes.
 """
 
 import re
@@ -13,13 +13,15 @@ from pathlib import Path
 
 LINK = re.compile(r'<link rel="stylesheet" href="(.+?)">|<script src="(.+?)"></script>')
 DATA = "@DATA@"
+PARTS = ("page_head", "page_middle", "page_tail")
 
 
 def inline(link: re.Match[str], sources: dict[str, Path]) -> str:
     tag, name = ("style", link[1]) if link[1] else ("script", link[2])
-    text = sources[name].read_text(encoding="utf-8")
+    source = sources[Path(name).name]
+    text = source.read_text(encoding="utf-8")
     if re.search(f"</{tag}|<!--", text, re.IGNORECASE):
-        sys.exit(f"{sources[name]}: holds text that would end its <{tag}> element early")
+        sys.exit(f"{source}: holds text that would end its <{tag}> element early")
     return f"<{tag}>\n{text}</{tag}>"
 
 
@@ -32,11 +34,11 @@ def c_array(name: str, text: str) -> str:
 def main() -> None:
     header, page, *paths = map(Path, sys.argv[1:])
     sources = {path.name: path for path in paths}
-    head, tail = (
+    parts = (
         LINK.sub(lambda link: inline(link, sources), part)
         for part in page.read_text(encoding="utf-8").split(DATA)
     )
-    header.write_text(c_array("page_head", head) + c_array("page_tail", tail), encoding="ascii")
+    header.write_text("".join(map(c_array, PARTS, parts)), encoding="ascii")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,6 @@
 // Starts the page: the theme, the heading, and the views of a profile or of a diff.
-/* global diffPage, el, profilePage, redrawCharts, tabs */
+/* global diffPage, el, profilePage, readData, redrawCharts, showTabs, whenLoaded */
 "use strict";
-
-function readData() {
-    return JSON.parse(document.getElementById("data").textContent);
-}
 
 function themeButton() {
     const system = matchMedia("(prefers-color-scheme: dark)");
@@ -26,11 +22,10 @@ function themeButton() {
     return button;
 }
 
-function saveJson() {
-    const { profile, diff } = readData();
-    const file = new Blob([JSON.stringify(profile || diff)], { type: "application/json" });
+function saveJson({ read, extension }) {
+    const file = new Blob([JSON.stringify(read())], { type: "application/json" });
     const name = decodeURIComponent(location.pathname.split("/").pop()).replace(/\.html$/i, "");
-    el("a", { href: URL.createObjectURL(file), download: `${name || "ktrace"}.json` }).click();
+    el("a", { href: URL.createObjectURL(file), download: (name || "ktrace") + extension }).click();
 }
 
 function focusSearch(event) {
@@ -43,20 +38,24 @@ function focusSearch(event) {
 
 function showPage() {
     const data = readData();
-    const page = data.diff
-        ? diffPage(data.diff, data.short_names)
-        : profilePage(data.profile, data.short_names);
+    const page = data.diff ? diffPage(data) : profilePage(data);
     const title = el("h1", null, el("span.quiet", null, "ktrace "), page.title);
     const heading = el(
         "header",
         null,
         title,
-        el("button.button", { id: "save", onclick: saveJson }, "Save JSON"),
+        el(
+            "button.button",
+            { id: "save", onclick: () => whenLoaded(() => saveJson(page.saved)) },
+            page.saved.label
+        ),
         themeButton(),
         el("p.quiet", null, page.subtitle)
     );
     document.title = title.textContent;
-    document.body.append(heading, el("main", null, page.summary, tabs(page.views.filter(Boolean))));
+    const main = el("main", null, page.summary);
+    document.body.append(heading, main);
+    showTabs(main, page.views, page.legend);
     document.addEventListener("keydown", focusSearch);
 }
 

@@ -1,6 +1,6 @@
 // Numbers as people read them. An unknown value is a dash.
-/* exported UNKNOWN, count, counted, duration, estimate, figure, largest, percent, scaled */
-/* exported signed, size, sum */
+/* exported UNKNOWN, count, counted, duration, estimate, figure, largest, meanCount, percent */
+/* exported scaled, signed, size, sum */
 "use strict";
 
 const UNKNOWN = "–";
@@ -16,8 +16,12 @@ const known =
         Number.isFinite(value) ? format(value, ...rest) : UNKNOWN;
 
 const count = known(WHOLE.format);
-const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const plural = (noun) => `${noun.replace(/y$/, "ie")}s`;
+const counted = (number, noun) => `${count(number)} ${number === 1 ? noun : plural(noun)}`;
 const figure = known((value) => (Math.abs(value) >= 100 ? WHOLE : THREE_DIGITS).format(value));
+const meanCount = known((value) =>
+    (Math.abs(value - Math.round(value)) <= 0.001 * value ? count : figure)(value)
+);
 
 // The value in the first of the units, each `step` times the last, that keeps it under `step`.
 function inUnits(value, units, step) {

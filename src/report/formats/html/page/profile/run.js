@@ -1,21 +1,22 @@
 // How the run went and how it was measured: the host's time, frames, devices and the process.
-/* global count, deviceLabel, duration, el, facts, figure, histogram, percent, section, sum */
-/* exported runView */
+/* global addUp, count, deviceLabel, duration, el, estimate, facts, figure, histogram, percent */
+/* global section, sum */
+/* exported runView, submitsSection */
 "use strict";
 
-function hostFacts({ host, kernels }) {
-    const onGpu = kernels.filter(({ api }) => api !== "cpu");
-    const busy = host.launching_gpu_ns / host.launching_wall_ns;
+function hostFacts({ host, gpuRows: onGpu }) {
+    const { total_ns: totalNs, estimated, calls } = addUp(onGpu);
     return (
         onGpu.length > 0 &&
         facts([
             ["Wall time", duration(host.wall_ns)],
-            ["GPU time", duration(onGpu.some((kernel) => kernel.timed) ? host.gpu_ns : null)],
+            ["GPU time", estimate(totalNs, estimated)],
+            ["Calls", count(calls)],
+            ["Timed", count(sum(onGpu, (row) => row.timed + row.grouped))],
             ["In launch calls", duration(sum(onGpu, (kernel) => kernel.launch_ns))],
             ["Waiting for the GPU", duration(host.wait_ns)],
             ["Added by ktrace", duration(host.added_ns)],
-            ["Busy while launching", busy && percent(busy)],
-            ["Bound by launches", host.launching_wall_ns > 0 && (host.launch_bound ? "yes" : "no")],
+            ["Bound by launches", host.launch_bound && "yes"],
         ])
     );
 }
@@ -62,6 +63,22 @@ function framesSection(frames) {
     );
 }
 
+// Vulkan times whole submits too, and so knows how much its rows leave out.
+function submitsSection({ submits }) {
+    if (!submits || !submits.timed) return null;
+    const { total_ns: totalNs, unexplained_ns: restNs } = submits;
+    const isEstimated = submits.timed < submits.count;
+    return section(
+        "Submits",
+        facts([
+            ["Command buffers", count(submits.count)],
+            ["On the GPU", estimate(totalNs, isEstimated)],
+            ["In no row", `${estimate(restNs, isEstimated)}, ${percent(restNs / totalNs)}`],
+        ]),
+        el("p.hint", null, "Time in no row is what lies between commands, such as barriers.")
+    );
+}
+
 function runView(profile) {
     const { devices, frames } = profile;
     const build = () =>
@@ -74,6 +91,7 @@ function runView(profile) {
                 section("Host and GPU", hostFacts(profile)),
                 section("Process", processFacts(profile))
             ),
+            submitsSection(profile),
             framesSection(frames),
             el(
                 "div.columns",

@@ -1,5 +1,6 @@
-// A flame graph, root on top. A node is {name, total, calls, parent, children, estimated, kernel}.
-/* global counted, el, estimate, percent */
+// A flame graph, root on top. A node is {key, name, parent, children, total_ns, found_ns, isLeaf},
+// where `found_ns` is the part of its time that a search has found.
+/* global address, el */
 /* exported FlameGraph */
 "use strict";
 
@@ -14,22 +15,34 @@ function hueOf(name) {
     return 8 + (hash % 42);
 }
 
+// The first of the nodes is the root. `measure(node)` gives a node's figures as text.
 class FlameGraph {
-    constructor(root) {
-        this.root = root;
-        this.matches = null;
+    constructor(nodes, { measure, onZoom }) {
+        Object.assign(this, { root: nodes[0], measure, onZoom, isSearched: false });
         this.graph = el("div.flame", {
             role: "group",
             "aria-label": "Flame graph",
             onkeydown: (event) => this.onKey(event),
         });
         this.status = el("p.flame-status");
-        this.node = el("div", null, this.graph, this.status);
-        this.zoom(root);
+        this.zoomOut = el("button.button", { onclick: () => this.zoom(this.root) }, "Zoom out");
+        const hint = "Click or Enter zooms in, Escape zooms out, and the arrow keys move.";
+        const bar = el("div.flame-bar", null, this.zoomOut, el("span.hint", null, hint));
+        this.node = el("div", null, bar, this.graph, this.status);
+
+        const chosen = address.choices.get("zoom");
+        this.draw(nodes.find((node) => node.key === chosen && node.total_ns > 0) || this.root);
     }
 
     zoom(top) {
-        const hadFocus = this.graph.contains(document.activeElement);
+        const hadFocus = this.node.contains(document.activeElement);
+        this.draw(top);
+        if (hadFocus) this.boxes.get(top).button.focus({ preventScroll: true });
+        address.set("zoom", [top !== this.root && top.key]);
+        this.onZoom();
+    }
+
+    draw(top) {
         const path = [];
         for (let node = top.parent; node; node = node.parent) path.unshift(node);
         this.top = top;
@@ -38,24 +51,24 @@ class FlameGraph {
         path.forEach((node, depth) => this.place(node, depth, 0, 1).classList.add("above"));
         for (const pending = [[top, path.length, 0]]; pending.length;) {
             const [node, depth, left] = pending.shift();
-            this.place(node, depth, left, node.total / top.total);
+            this.place(node, depth, left, node.total_ns / top.total_ns);
             let start = left;
             for (const child of node.children) {
-                const width = child.total / top.total;
+                const width = child.total_ns / top.total_ns;
                 if (width >= FLAME_NARROWEST) pending.push([child, depth + 1, start]);
-                start += width;
+                start += width || 0;
             }
         }
         this.graph.style.height = `${this.levels.length * FLAME_ROW_PX}px`;
         this.graph.replaceChildren(...[...this.boxes.values()].map(({ button }) => button));
-        this.highlight(this.matches);
+        this.zoomOut.hidden = top === this.root;
+        this.highlight(this.isSearched);
         this.select(top);
-        if (hadFocus) this.boxes.get(top).button.focus();
     }
 
     place(node, depth, left, width) {
         const button = el(
-            node.kernel ? "button.kernel" : "button",
+            node.isLeaf ? "button.kernel" : "button",
             {
                 tabindex: -1,
                 "aria-label": `${node.name}, ${this.measure(node)}`,
@@ -70,16 +83,10 @@ class FlameGraph {
             },
             width > 0.015 && node.name
         );
-        if (node.kernel) button.style.setProperty("--hue", hueOf(node.name));
+        if (node.isLeaf) button.style.setProperty("--hue", hueOf(node.name));
         this.boxes.set(node, { button, depth });
         (this.levels[depth] = this.levels[depth] || []).push(node);
         return button;
-    }
-
-    measure(node) {
-        const share = percent(node.total / this.root.total);
-        const total = estimate(node.total, node.estimated);
-        return `${total} · ${share} of all · ${counted(node.calls, "call")}`;
     }
 
     describe(node) {
@@ -93,25 +100,14 @@ class FlameGraph {
         this.describe(node);
     }
 
-    // Dims the nodes that fail the test; null dims none. Returns the time under those that pass.
-    highlight(matches) {
-        const passes = (node) =>
-            !matches ||
-            matches(
-                node.kernel
-                    ? `${node.name}\n${node.kernel.name}`.toLowerCase()
-                    : node.name.toLowerCase()
-            );
-        this.matches = matches;
-        for (const [node, { button }] of this.boxes)
-            button.classList.toggle("unmatched", !passes(node));
-        let found = 0;
-        for (const pending = [...this.root.children]; pending.length;) {
-            const node = pending.pop();
-            if (passes(node)) found += node.total;
-            else node.children.forEach((child) => pending.push(child));
+    // Dims the boxes that hold nothing found, and underlines the part of the others that was.
+    highlight(isSearched) {
+        this.isSearched = isSearched;
+        for (const [node, { button }] of this.boxes) {
+            const found = isSearched && node.found_ns > 0 ? node.found_ns / node.total_ns : 0;
+            button.classList.toggle("unmatched", isSearched && !found);
+            button.style.setProperty("--found", found ? `max(${100 * found}%, 2px)` : "0px");
         }
-        return found;
     }
 
     onKey(event) {

@@ -1,11 +1,11 @@
-// A merge: each rank's GPU time, and how each kernel's total is spread over the ranks.
-/* global DataTable, chart, colour, count, duration, el, filterBar, kernelColumn, named */
+// A merge: each rank's GPU time, and how each row's total is spread over the ranks.
+/* global DataTable, chart, colour, count, countOf, duration, el, filterBar, nameColumn, named */
 /* global numberColumn, percent, plainText, processLabel, searchText, section, shareColumn */
-/* global signed, sum */
+/* global signed, sum, tableOf */
 /* exported ranksView */
 "use strict";
 
-function ranksChart(ranks, slowest) {
+function ranksChart(ranks, marked) {
     const callbacks = {
         title: ([{ dataIndex }]) =>
             `${processLabel(ranks[dataIndex])} ${plainText(ranks[dataIndex].host || "")}`,
@@ -19,7 +19,7 @@ function ranksChart(ranks, slowest) {
                 {
                     data: ranks.map((rank) => rank.gpu_ns),
                     backgroundColor: ranks.map((rank) =>
-                        colour(rank === slowest ? "warn-bar" : "bar")
+                        colour(rank === marked ? "warn-bar" : "bar")
                     ),
                     maxBarThickness: 64,
                     categoryPercentage: 1,
@@ -57,26 +57,43 @@ function ranksTable(ranks, mean) {
             (rank) => rank.gpu_ns / mean - 1,
             (change) => signed(change, percent)
         ),
+        ranks.some((rank) => rank.collective_ns) &&
+            numberColumn("Collectives", (rank) => rank.collective_ns, duration, {
+                needs: "medium",
+                help: "include waiting for the other ranks",
+            }),
         numberColumn("Wall time", (rank) => rank.wall_ns, duration, { needs: "medium" }),
         numberColumn("Waiting", (rank) => rank.wait_ns, duration, { needs: "medium" }),
         numberColumn("Calls", (rank) => rank.calls, count, { needs: "medium" }),
     ];
-    return new DataTable({ label: "Ranks", columns, rows: ranks, sortBy: "GPU time", page: 4 })
-        .node;
+    const table = { label: "Ranks", prefix: "ranks.", columns, sortBy: "GPU time", page: 4 };
+    return tableOf(ranks, table);
 }
 
-function spreadTable(kernels, ranks) {
+// The stored spread is over the ranks that timed the row. The others share what is left of its
+// total, which is nothing unless the merge priced their calls.
+function spreadOverAll({ spread, total_ns: totalNs }, rankCount) {
+    const others = rankCount - spread.ranks;
+    if (!others) return spread;
+    const otherNs = Math.max(totalNs - spread.ranks * spread.mean_ns, 0) / others;
+    const between = ((spread.mean_ns - otherNs) ** 2 * spread.ranks * others) / rankCount;
+    return {
+        ...spread,
+        min_ns: Math.min(spread.min_ns, otherNs),
+        mean_ns: totalNs / rankCount,
+        stddev_ns: Math.sqrt((spread.squares + between) / rankCount),
+    };
+}
+
+function spreadTable(rows, ranks) {
     const time = (title, field, needs) =>
         numberColumn(title, (row) => row.spread[field], duration, { needs });
-    const excess = ({ spread }) => spread.max_ns - spread.mean_ns;
+    const excess = ({ spread }) => Math.max(spread.max_ns - spread.mean_ns, 0);
     const slowest = (row) => processLabel(ranks[row.spread.slowest]);
+    const help = "is its total on the slowest rank, less the mean. A rank that did not run it is 0";
     const columns = [
-        kernelColumn("Kernel, total per rank", kernels),
-        {
-            ...shareColumn(kernels, excess, duration),
-            title: "Over the mean",
-            help: "On its slowest rank",
-        },
+        nameColumn("Total per rank of", rows),
+        shareColumn(rows, excess, { title: "Over the mean", help }, duration),
         { title: "Slowest", kind: "text", value: (row) => row.spread.slowest, cell: slowest },
         time("Min", "min_ns", "medium"),
         time("Mean", "mean_ns", "medium"),
@@ -84,27 +101,38 @@ function spreadTable(kernels, ranks) {
         time("Std. dev.", "stddev_ns", "large"),
         numberColumn("Ranks", (row) => row.spread.ranks, count, {
             needs: "large",
-            help: "That timed it",
+            help: "that timed it",
         }),
     ];
-    return new DataTable({ label: "Spread", columns, rows: kernels, sortBy: "Over the mean" });
+    return new DataTable({ label: "Spread", columns, sortBy: "Over the mean" });
 }
 
-function ranksPanel({ ranks, kernels }) {
+function ranksPanel({ ranks, gpuRows, straggler }) {
     const order = [...ranks].sort((a, b) => a.rank - b.rank);
-    const slowest = ranks.reduce((a, b) => (b.gpu_ns > a.gpu_ns ? b : a));
+    const busiest = ranks.reduce((a, b) => (b.gpu_ns > a.gpu_ns ? b : a));
     const mean = sum(ranks, (rank) => rank.gpu_ns) / ranks.length;
-    const spread = spreadTable(
-        kernels.filter((kernel) => kernel.spread && kernel.api !== "cpu"),
-        ranks
-    );
-    const excess = percent(slowest.gpu_ns / mean - 1);
-    const verdict = `The slowest is ${processLabel(slowest)}, ${excess} over the mean`;
+    const rows = gpuRows
+        .filter((row) => row.spread)
+        .map((row) => ({ ...row, spread: spreadOverAll(row, ranks.length) }));
+    const spread = spreadTable(rows, ranks);
+
+    function narrow(matches) {
+        const kept = matches ? rows.filter((row) => matches(searchText(row))) : rows;
+        spread.show(kept);
+        return countOf(kept, rows, "row");
+    }
+
+    const excess = percent(busiest.gpu_ns / mean - 1);
+    const most = `The most GPU time is on ${processLabel(busiest)}, ${excess} over the mean`;
     return el(
         "div.stack",
         null,
-        section(mean ? verdict : "GPU time", ranksChart(order, slowest), ranksTable(order, mean)),
-        filterBar(spread, { label: "Search kernels", text: searchText, noun: "kernel" }),
+        section(
+            straggler ? straggler.message : mean ? most : "GPU time",
+            ranksChart(order, straggler ? ranks[straggler.index] : busiest),
+            ranksTable(order, mean)
+        ),
+        filterBar({ label: "Search names", narrow }).node,
         spread.node
     );
 }

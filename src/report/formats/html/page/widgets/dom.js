@@ -1,5 +1,7 @@
 // Builds elements. Strings become text nodes, so nothing from a report is ever parsed as markup.
-/* exported banner, cards, el, facts, fullName, named, notesView, plainText, section, shareBar */
+/* global largest */
+/* exported banner, barList, cards, el, facts, fullName, named, notesView, plainText, section */
+/* exported shareBar */
 "use strict";
 
 // `spec` is a tag with its classes: "td.number.quiet". An attribute named on… is a listener.
@@ -48,8 +50,23 @@ function shareBar(fraction, label) {
         "span.share",
         null,
         el("span.track", null, el("span.fill", { style: { width } })),
-        el("span.label", null, label)
+        label && el("span.label", null, label)
     );
+}
+
+// A short list that fits any width. An entry is {label, size, figures, tone}, and the largest size
+// fills its bar.
+function barList(entries) {
+    const most = largest(entries, ({ size }) => size);
+    const line = ({ label, size, figures, tone }) =>
+        el(
+            "li",
+            { class: tone },
+            el("span.what", null, label),
+            shareBar(size / most),
+            figures.map((figure) => el("span.number", null, figure))
+        );
+    return el("ul.bars", null, entries.map(line));
 }
 
 // A name from the program, with short words about it. The tooltip holds the name in full.
@@ -85,8 +102,9 @@ function cards(items) {
 }
 
 // `tone` is "good", "warn" or "bad".
-function banner(tone, lead, text) {
-    return el(`p.banner.${tone}`, null, el("strong", null, lead), " ", el("span", null, text));
+function banner(tone, lead, text, ...more) {
+    const heading = el("p", null, el(`strong.${tone}`, null, lead), " ", text);
+    return el(`div.banner.${tone}`, null, heading, more);
 }
 
 function notesView(notes) {

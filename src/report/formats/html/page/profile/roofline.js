@@ -1,6 +1,6 @@
 // Declared work: for each device a roofline, and the rates of its kernels and tile levels.
-/* global DataTable, UNKNOWN, chart, colour, count, decadeTicks, deviceLabel, duration, el */
-/* global figure, named, numberColumn, percent, scaled, section, shareBar */
+/* global UNKNOWN, chart, colour, count, decadeTicks, deviceLabel, duration, el */
+/* global figure, named, numberColumn, percent, scaled, section, shareBar, tableOf */
 /* exported levelsTable, rooflineView */
 "use strict";
 
@@ -11,7 +11,7 @@ function levelRows(levels, kernel) {
     return Object.entries(levels || {}).map(([level, rates]) => ({ level, rates, kernel }));
 }
 
-function ratesTable(rows, first) {
+function ratesTable(rows, first, prefix) {
     const rate = (title, field, format, more) =>
         rows.some((row) => row.rates[field]) &&
         numberColumn(title, (row) => row.rates[field], format, more);
@@ -30,22 +30,21 @@ function ratesTable(rows, first) {
     ];
     const assumed = rows.some((row) => row.rates.bytes_assumed);
     return [
-        new DataTable({ label: "Declared work", columns, rows, sortBy: "Total", page: 25 }).node,
+        tableOf(rows, { label: "Declared work", prefix, columns, sortBy: "Total", page: 25 }),
         assumed &&
             el("p.hint", null, "Where no bytes were declared, an element counts as 4 bytes."),
     ];
 }
 
-function levelsTable(levels) {
+function levelsTable(levels, prefix) {
     const level = (row) => row.level;
-    return (
-        levels && ratesTable(levelRows(levels), { title: "Tile level", value: level, cell: level })
-    );
+    const first = { title: "Tile level", value: level, cell: level };
+    return levels && ratesTable(levelRows(levels), first, `${prefix}levels.`);
 }
 
 // Whole decades around the values, with room for a point at either end.
 function decades(values) {
-    const logs = values.filter((value) => value > 0).map(Math.log10);
+    const logs = values.filter((value) => value > 0 && value < Infinity).map(Math.log10);
     return {
         min: 10 ** Math.floor(logs.reduce((a, b) => Math.min(a, b)) - 0.15),
         max: 10 ** Math.ceil(logs.reduce((a, b) => Math.max(a, b)) + 0.15),
@@ -53,12 +52,17 @@ function decades(values) {
 }
 
 // The roof has only the parts whose peak is known.
-function roofLine({ peak_gflops: gflops, peak_gbps: gbps }, across) {
+function roofAt({ peak_gflops: gflops, peak_gbps: gbps }, intensity) {
+    return Math.min(gflops || Infinity, intensity * gbps || Infinity);
+}
+
+function roofLine(device, across) {
+    const { peak_gflops: gflops, peak_gbps: gbps } = device;
     const xs = [across.min, gflops && gbps && gflops / gbps, across.max].filter(Boolean);
     const peaks = [gflops && `${figure(gflops)} GFLOP/s`, gbps && `${figure(gbps)} GB/s`];
     return {
         label: `Peak: ${peaks.filter(Boolean).join(", ")}`,
-        data: xs.map((x) => ({ x, y: Math.min(gflops || Infinity, x * gbps || Infinity) })),
+        data: xs.map((x) => ({ x, y: roofAt(device, x) })),
         showLine: true,
         borderColor: colour("warn-bar"),
         borderWidth: 2,
@@ -100,7 +104,8 @@ function pointNames(rows) {
 function rooflineChart(device, rows) {
     const ridge = device.peak_gflops && device.peak_gbps && device.peak_gflops / device.peak_gbps;
     const across = decades([...rows.map(({ rates }) => rates.intensity), ridge]);
-    const up = decades([...rows.map(({ rates }) => rates.gflops), device.peak_gflops]);
+    const heights = rows.flatMap(({ rates }) => [rates.gflops, roofAt(device, rates.intensity)]);
+    const up = decades([...heights, device.peak_gflops]);
     const axis = (text, range) => ({
         type: "logarithmic",
         ...range,
@@ -139,6 +144,19 @@ function rooflineChart(device, rows) {
     }));
 }
 
+function missingPeaks({ peak_gflops: gflops, peak_gbps: gbps }) {
+    if (!gflops && !gbps)
+        return "No peak is known. For a roof, set KTRACE_PEAK_GFLOPS and KTRACE_PEAK_GBPS.";
+    if (gflops && gbps) return null;
+    const [peak, part, setting] = gflops
+        ? ["bandwidth", "slope", "KTRACE_PEAK_GBPS"]
+        : ["GFLOP/s", "flat top", "KTRACE_PEAK_GFLOPS"];
+    return (
+        `The peak ${peak} is not known, so the roof has no ${part}, and “Of peak” goes by the ` +
+        `other peak alone. Set ${setting} when you run the program.`
+    );
+}
+
 function deviceWork({ devices, kernels }, index) {
     const device = devices[index];
     const rows = kernels
@@ -148,17 +166,14 @@ function deviceWork({ devices, kernels }, index) {
     const plotted = rows.filter(({ rates }) => rates.intensity && rates.gflops);
     const cell = ({ kernel, level }) =>
         named(kernel.shortName, kernel.name, level !== "whole" && level);
-    const noPeak =
-        "No peak is known, so there is no roof. Set KTRACE_PEAK_GFLOPS and KTRACE_PEAK_GBPS.";
+    const first = { title: "Kernel", value: (row) => row.kernel.shortName, cell };
+    const missing = device.api !== "cpu" && missingPeaks(device);
     return section(
         deviceLabel(devices, index),
         plotted.length > 0 && el("div.tall", null, rooflineChart(device, plotted)),
-        !device.peak_gflops &&
-            !device.peak_gbps &&
-            device.api !== "cpu" &&
-            el("p.hint", null, noPeak),
-        ratesTable(rows, { title: "Kernel", value: (row) => row.kernel.shortName, cell }),
-        Object.keys(device.levels || {}).length > 1 && levelsTable(device.levels)
+        missing && el("p.hint", null, missing),
+        ratesTable(rows, first, `${index}.`),
+        Object.keys(device.levels || {}).length > 1 && levelsTable(device.levels, `${index}.`)
     );
 }
 

@@ -1,6 +1,7 @@
-// What opens under a kernel's row: its histogram, statistics, resources, shapes and tags.
-/* global DataTable, UNKNOWN, banner, count, duration, el, facts, figure, fullName, histogram */
-/* global levelsTable, named, numberColumn, percent, section, shareColumn, size */
+// What opens under a row: its histogram, statistics, resources, shapes, lines and tags.
+/* global UNKNOWN, addUp, banner, count, duration, el, estimate, facts, figure, fullName, gather */
+/* global histogram, levelsTable, lineName, meanCount, named, numberColumn, originParts, percent */
+/* global readShapes, section, shareColumn, size, tableOf, whenLoaded */
 /* exported kernelDetail */
 "use strict";
 
@@ -28,6 +29,11 @@ function statistics(kernel) {
         time("Max", "max_ns"),
         time("First", "first_ns"),
         time("Last", "last_ns"),
+        ["Compiling, apart", kernel.compile_ns && duration(kernel.compile_ns)],
+        ["Bytes per call", kernel.bytes && size(kernel.bytes / kernel.calls)],
+        ["Draws", kernel.draws && count(kernel.draws)],
+        ["Calls per step", kernel.calls_per_step && meanCount(kernel.calls_per_step)],
+        ["Time per step", kernel.ns_per_step && estimate(kernel.ns_per_step, kernel.estimated)],
         ["Host, per launch", kernel.launch_ns && duration(kernel.launch_ns / kernel.calls)],
         ["Calls per frame", kernel.calls_per_frame && figure(kernel.calls_per_frame)],
         ["Time per frame", kernel.ns_per_frame && duration(kernel.ns_per_frame)],
@@ -50,8 +56,9 @@ function extent([x, y, z]) {
     return (z !== 1 ? [x, y, z] : y !== 1 ? [x, y] : [x]).join(" × ");
 }
 
-function shapeName({ grid, block, flags, threads }) {
+function shapeName({ bytes, grid, block, flags, threads }) {
     if (flags.includes("other")) return "other shapes";
+    if (flags.includes("sized")) return size(bytes);
     const hasGrid = threads !== null || grid.some(Boolean);
     const parts = [hasGrid && `grid ${extent(grid)}`, block[0] && `block ${extent(block)}`];
     return parts.filter(Boolean).join(", ");
@@ -59,39 +66,58 @@ function shapeName({ grid, block, flags, threads }) {
 
 function shapeCell(shape) {
     const badges = shape.flags
-        .filter((flag) => flag !== "other")
+        .filter((flag) => flag !== "other" && flag !== "sized")
         .map((flag) => SHAPE_BADGES[flag] || flag);
     const waits = shape.crowded_ns >= shape.total_ns / 4 && "includes waiting";
     return named(shapeName(shape) || UNKNOWN, shapeName(shape), ...badges, waits);
 }
 
-// The columns that shapes and tags share: each is a part of its kernel.
+function partTable(label, parts, columns, prefix) {
+    return tableOf(parts, {
+        label,
+        prefix: `${prefix}${label}.`,
+        columns,
+        sortBy: "Total",
+        page: 8,
+    });
+}
+
+// The columns that shapes, lines and tags share: each is a part of its kernel.
 function partColumns(kernel, parts) {
     return [
-        shareColumn(parts, (part) => (kernel.total_ns ? part.total_ns / kernel.total_ns : null)),
-        numberColumn("Total", (part) => part.total_ns, duration),
+        shareColumn(parts, (part) => part.total_ns / kernel.total_ns, { help: "of this row" }),
+        numberColumn(
+            "Total",
+            (part) => part.total_ns,
+            (ns) => estimate(ns, kernel.estimated)
+        ),
         numberColumn("Calls", (part) => part.calls, count, { needs: "medium" }),
     ];
 }
 
-function shapesTable(kernel) {
+function shapesTable(kernel, prefix) {
     const { shapes } = kernel;
     const ifAny = (title, field, format, help) =>
         shapes.some((shape) => shape[field]) &&
         numberColumn(title, (shape) => shape[field], format, { needs: "large", help });
     const columns = [
-        { title: "Shape", kind: "name", value: (shape) => shape.threads, cell: shapeCell },
+        {
+            title: "Shape",
+            kind: "name",
+            value: (shape) => shape.bytes || shape.threads,
+            cell: shapeCell,
+        },
         ...partColumns(kernel, shapes),
         numberColumn("Mean", (shape) => shape.mean_ns, duration, { needs: "medium" }),
         ifAny("Threads", "threads", count),
-        ifAny("Shared", "shared_bytes", size, "Dynamic shared memory"),
-        ifAny("Occupancy", "occupancy", percent, "Theoretical"),
+        ifAny("Shared", "shared_bytes", size, "is dynamic shared memory"),
+        ifAny("Occupancy", "occupancy", percent, "is theoretical"),
     ];
     if (!shapes.some((shape) => shapeName(shape) || shape.flags.length)) return null;
-    return new DataTable({ label: "Shapes", columns, rows: shapes, sortBy: "Total", page: 8 }).node;
+    return partTable("Shapes", shapes, columns, prefix);
 }
 
-function tagsTable(kernel) {
+function tagsTable(kernel, prefix) {
     const { tags } = kernel;
     const columns = [
         {
@@ -103,14 +129,27 @@ function tagsTable(kernel) {
         ...partColumns(kernel, tags),
     ];
     if (!kernel.sites.some((site) => site.scope)) return null;
-    return new DataTable({ label: "Tags", columns, rows: tags, sortBy: "Total", page: 8 }).node;
+    return partTable("Tags", tags, columns, prefix);
 }
 
-function kernelDetail(kernel) {
+function originsTable(kernel, origins, prefix) {
+    const names = ({ place }) => [lineName(place) || "<no line>", place.module, place.op];
+    const gathered = gather(originParts(kernel, origins), (part) => names(part).join("\n"));
+    const rows = [...gathered.values()].map((parts) => ({
+        names: names(parts[0]),
+        ...addUp(parts),
+    }));
+    const cell = ({ names: [line, ...owners] }) => named(line, line, ...owners);
+    const columns = [
+        { title: "Line", kind: "name", value: (row) => row.names[0], cell },
+        ...partColumns(kernel, rows),
+    ];
+    return kernel.origins && kernel.origins.length > 0 && partTable("Lines", rows, columns, prefix);
+}
+
+function detailParts(kernel, origins, prefix) {
     const buckets = kernel.shapes.map((shape) => shape.histogram);
-    return el(
-        "div.stack",
-        null,
+    return [
         fullName(kernel.name, kernel.symbol !== kernel.name && kernel.symbol),
         kernel.includes_waiting &&
             banner(
@@ -124,8 +163,18 @@ function kernelDetail(kernel) {
             section("Time per call", histogram(buckets, kernel, "calls")),
             section("Statistics", statistics(kernel), resources(kernel))
         ),
-        section("Launch shapes", shapesTable(kernel)),
-        section("Tags", tagsTable(kernel)),
-        section("Declared work", levelsTable(kernel.levels))
-    );
+        section("Python lines", originsTable(kernel, origins, prefix)),
+        section(kernel.bytes ? "Sizes" : "Launch shapes", shapesTable(kernel, prefix)),
+        section("Tags", tagsTable(kernel, prefix)),
+        section("Declared work", levelsTable(kernel.levels, prefix)),
+    ];
+}
+
+function kernelDetail({ origins }, row, prefix) {
+    const detail = el("div.stack");
+    whenLoaded(() => {
+        const parts = detailParts({ ...row, shapes: readShapes(row.key) }, origins, prefix);
+        detail.append(...parts.filter(Boolean));
+    });
+    return detail;
 }
