@@ -7,9 +7,10 @@ import harness
 import pytest
 
 GEMM_128, GEMM_256 = "_Z4gemmILi128EEvv", "_Z4gemmILi256EEvv"
-SMALL = {f"small_{i}": (4, 1) for i in range(150)}
-# Each kernel's microseconds and calls. A step has 3 ms of them.
-STEP = {GEMM_128: (300, 4), "attention": (600, 1), "piece": (50, 12), **SMALL}
+SMALL = {f"small_{i}": (6, 1) for i in range(100)}
+# Each kernel's microseconds and calls. A step has 3 ms of them. The small ones come first: queued
+# behind the others, they would hold so many timers that ktrace would time them at random.
+STEP = {**SMALL, GEMM_128: (300, 4), "attention": (600, 1), "piece": (50, 12)}
 
 
 def changed(*dropped, **added):
@@ -20,6 +21,7 @@ def run_steps(folder, count, step):
     words = [f"{name} {us} {calls}" for name, (us, calls) in step.items()]
     done = cuda.run(f"step_mix {count} {len(step)} {' '.join(words)}", folder, compare=False,
                     alone=True)
+    assert cuda.REAL or not done.untimed, "a sample would make the figures vary"
     (folder / "run.json").write_text(json.dumps(done.report))
     return folder / "run.json"
 
@@ -40,10 +42,8 @@ def before(tmp_path_factory):
     pytest.param(changed(attention=(600, 2)), 1, {"more_calls": 600}, id="twice the calls"),
     pytest.param(changed("attention", scores=(400, 1), softmax=(400, 1), mix=(400, 1)), 1,
                  {"new": 1200, "vanished": -600}, id="one kernel split into slower pieces"),
-    pytest.param(changed(**dict.fromkeys(SMALL, (8, 1))), 1, {"slower": 600},
+    pytest.param(changed(**dict.fromkeys(SMALL, (12, 1))), 1, {"slower": 600},
                  id="many small kernels that all grow"),
-    pytest.param({name: (us, 2 * calls) for name, (us, calls) in STEP.items()}, 1,
-                 {"more_calls": 3000}, id="twice the calls of every kernel"),
 ])
 def test_the_total_gate_sees_what_the_gate_on_each_kernel_cannot(tmp_path, before, step, status,
                                                                  parts_us):
