@@ -230,6 +230,8 @@ static inline struct kt_ticket count(const struct kt_launch *launch, uint64_t qu
         .at_ns = launch->work_began_ns ? launch->work_began_ns : queued_ns,
         .timed = launch->timer || events, .watched = kt_stopwatch_is_running()});
     ticket.origin = launch->origin;
+    if (launch->origin && launch->entry)
+        launch->entry->origin = launch->origin;
     if (launch->timer)
         launch->timer->submission = serial;
     if (events)

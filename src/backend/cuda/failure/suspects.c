@@ -117,7 +117,7 @@ static void add_kernels(struct expansion *expansion, const struct kt_executable 
         return;
     for (uint32_t i = 0; i < topology->node_count; i++)
         if (kt_topology_node_runs_kernel(&topology->nodes[i]))
-            add_kernel(topology->nodes[i].shape, 0, expansion);
+            add_kernel(topology->nodes[i].shape, topology->nodes[i].origin, expansion);
 }
 
 /* A graph that has been changed or destroyed since its launch stands for its kernels. */
