@@ -32,7 +32,7 @@ def stopped(scenario, folder, **options):
 @pytest.mark.parametrize("budget", [*cuda.BUDGETS.values(), "0%"])
 def test_launch_137_of_500_is_among_the_suspects(budget, tmp_path):
     run = fault("fault address wait exit", tmp_path, KTRACE_BUDGET=budget)
-    assert suspects(run)["culprit"] == 1 and "settled" not in suspects(run)
+    assert suspects(run)["culprit"] == 1 and set(suspects(run)) <= {"before", "culprit", "after"}
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in run.report["failure"]["error"]
     assert run.facts["error"] == run.facts["again"] == 700
     assert not run.report["failure"]["marked"] and run.report["process"]["finished"]

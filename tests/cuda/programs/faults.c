@@ -67,7 +67,7 @@ SCENARIO(fault)
     CUevent event = new_event(CU_EVENT_DISABLE_TIMING);
 
     launch_some(settled, NULL);
-    CU(cuStreamSynchronize, NULL);
+    CU(cuMemcpyDtoH_v2, &(struct tally){0}, settled->tally, sizeof(struct tally));
     launch_batch(batch, NULL, word_is(0, "trap") ? trap : (struct job){.operand = UNMAPPED});
     meet_fault(word_is(1, "wait")    ? ATTEMPT(cuCtxSynchronize)
                : word_is(1, "event") ? poll_event(event)

@@ -49,6 +49,9 @@ void kt_copy_call_end(struct kt_copy_call *call, CUresult result)
         return;
 
     struct kt_cuda_context *context = launch->stream->context;
+    /* Its wait began before it was queued, and so does not cover it. */
+    if (call->batch.drains && result == CUDA_SUCCESS)
+        kt_trail_set_queued(launch->entry, 0);
     if (call->batch.drains && launch->events)
         read_last_event(&context->timers.events, launch->events);
     if (call->batch.drains)

@@ -118,6 +118,11 @@ static void add_kernels(struct expansion *expansion, const struct kt_executable 
     for (uint32_t i = 0; i < topology->node_count; i++)
         if (kt_topology_node_runs_kernel(&topology->nodes[i]))
             add_kernel(topology->nodes[i].shape, topology->nodes[i].origin, expansion);
+    for (uint32_t i = 0; i < executable->count_length; i++) {
+        const struct kt_graph_count *count = &executable->counts[i];
+        for (uint64_t call = 0; count->bytes && call < count->calls; call++)
+            add_kernel(count->shape, count->shape->last_origin, expansion);
+    }
 }
 
 /* A graph that has been changed or destroyed since its launch stands for its kernels. */

@@ -21,7 +21,7 @@ enum kt_trail_flag {
 struct kt_trail_entry {
     _Atomic(struct kt_shape *) shape; /* NULL for a launch that is not recorded. */
     _Atomic(CUgraphExec) graph;       /* NULL unless it is a graph's. */
-    _Atomic uint64_t queued_ns;       /* When its call returned; 0 if the driver refused it. */
+    _Atomic uint64_t queued_ns;       /* When its call returned; 0 if it cannot be running. */
     _Atomic uint32_t origin;
     _Atomic uint8_t flags;
 };

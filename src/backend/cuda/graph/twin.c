@@ -297,6 +297,10 @@ void kt_twin_each_unfinished(const struct kt_twin *twin, uint64_t queued_ns, boo
         if (!stamping->stamps[probe->after] && (!only_begun || stamping->stamps[probe->before]))
             visit(probe->shape, probe->ticket.origin, argument);
     }
+    for (uint32_t i = 0; !only_begun && i < stamping->unstamped_count; i++) {
+        const struct kt_shape *shape = stamping->probes[stamping->probe_count + i].shape;
+        visit(shape, shape->last_origin, argument);
+    }
 }
 
 void kt_twin_read(struct kt_twin *twin)
