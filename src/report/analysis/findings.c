@@ -306,7 +306,8 @@ static void say_what(struct kt_finding *finding, const struct judge *judge, enum
     else if (cause == LAUNCH)
         say(finding, "because the host cannot launch fast enough");
     else if (cause == SYNC && steps->waits >= 1.5)
-        say(finding, "after the program's %s waits for it", kt_mean_count(steps->waits).text);
+        say(finding, "after the program's %s waits for it",
+            kt_mean_count(round(steps->waits)).text);
     else if (cause == SYNC)
         say(finding, "after the program waits for it");
     else if (place->call)

@@ -14,6 +14,8 @@ enum { MOST_DEVICE_NAMES = 3 };
 #define LEAST_SHARE_OUTSIDE_STEPS 0.2
 #define LEAST_OVERHEAD_SHARE 0.05
 
+#define MOST_ERROR_SHARE 0.1
+
 bool kt_say_title(const struct kt_profile *profile, size_t columns, struct kt_sentence_sink sink)
 {
     const struct kt_process *process = &profile->process;
@@ -98,6 +100,15 @@ static bool say_steps(const struct kt_profile *profile, const struct kt_time_spl
     return say_list(sink, "Steps", &text);
 }
 
+/* Estimates that come out above the busy time look just like work that overlapped. */
+static bool may_be_error(const struct kt_profile *profile, const struct kt_time_split *split)
+{
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        if (kt_stats_estimated(&profile->kernels[i].stats))
+            return split->overlap_ns < MOST_ERROR_SHARE * split->wall_ns;
+    return false;
+}
+
 static bool say_split(const struct kt_profile *profile, const struct kt_time_split *split,
                       struct kt_sentence_sink sink)
 {
@@ -114,7 +125,9 @@ static bool say_split(const struct kt_profile *profile, const struct kt_time_spl
             kt_sentence_add(&parts, " (%s)", kt_percent(ns / split->wall_ns).text);
     }
     if (split->overlap_ns > 0)
-        kt_sentence_add(&parts, " - overlap %s", kt_duration(split->overlap_ns).text);
+        kt_sentence_add(&parts, " - overlap%s %s",
+                        may_be_error(profile, split) ? " or sampling error" : "",
+                        kt_duration(split->overlap_ns).text);
     if (!split->per_step && profile->rank_count > 1 && parts.text[0])
         kt_sentence_add(&parts, ", over all processes");
     if (!parts.text[0] || kt_profile_work_ns(profile) <= 0)

@@ -70,8 +70,12 @@ bool kt_say_submits(const struct kt_submits *submits, bool on_first_screen,
                     struct kt_sentence_sink sink)
 {
     bool is_large = submits->unexplained_ns >= LARGE_REMAINDER * submits->total_ns;
-    return submits->total_ns <= 0 || is_large != on_first_screen ||
-           kt_tell(sink, "Submits",
+    if (submits->total_ns <= 0 || is_large != on_first_screen)
+        return true;
+    if (submits->unexplained_ns <= 0)
+        return kt_tell(sink, "Submits", "%s on the GPU, all of it in the rows",
+                       kt_duration(submits->total_ns).text);
+    return kt_tell(sink, "Submits",
                    "%s on the GPU in all, of which %s (%s) is in no row, such as barriers",
                    kt_duration(submits->total_ns).text, kt_duration(submits->unexplained_ns).text,
                    kt_percent(submits->unexplained_ns / submits->total_ns).text);
