@@ -12,7 +12,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import cuda_accuracy, disturbance, gates, hooks, overhead, programs, tools, vulkan_accuracy
+from . import (cuda_accuracy, disturbance, gates, hooks, origins, overhead, programs, tools,
+               vulkan_accuracy)
 from .disturbance_cases import CASES
 from .programs import Program
 from .session import PROCESSES, Session
@@ -64,6 +65,11 @@ def run_disturbance(session: Session) -> None:
         disturbance.run(session, chosen)
 
 
+def run_origins(session: Session) -> None:
+    if chosen := cuda_programs(session, origins.USUAL):
+        origins.run(session, chosen)
+
+
 def run_gates(session: Session) -> None:
     if not skips_cuda(session):
         gates.run(session)
@@ -74,6 +80,7 @@ PARTS: dict[str, tuple[Callable[[Session], None], Sequence[str]]] = {
     "accuracy": (run_accuracy, (*CUDA, *SCRIPTS, "spin")),
     "overhead": (run_overhead, (*CUDA, "llama")),
     "disturbance": (run_disturbance, [case.name for case in CASES]),
+    "python": (run_origins, CUDA),
     "diff": (run_gates, gates.WORKLOADS),
     "hooks": (hooks.run, hooks.WORKLOADS),
 }

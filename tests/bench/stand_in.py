@@ -30,7 +30,7 @@ def make_step(extra_calls=0, result=1.0, slow_start_ns=0):
             job = (ctypes.c_uint64 * 7)(0, 0, duration_ns)
             arguments = (c_void_p * 1)(ctypes.addressof(job))
             call("cuLaunchKernel", functions[name], 1, 1, 1, 1, 1, 1, 0, None, arguments, None)
-            for _ in range(1 + extra_calls):
+            for _ in range(1 + extra_calls if hasattr(process, "fake_cupti_saw") else 0):
                 process.fake_cupti_saw(name, duration_ns + unseen_ns[0])
                 unseen_ns[0] = 0
         call("cuCtxSynchronize")

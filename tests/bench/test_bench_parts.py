@@ -8,7 +8,8 @@ from pathlib import Path
 
 import harness
 import pytest
-from ktrace_bench import cuda_accuracy, disturbance, gates, hooks, overhead, tools, vulkan_accuracy
+from ktrace_bench import (cuda_accuracy, disturbance, gates, hooks, origins, overhead, tools,
+                          vulkan_accuracy)
 from ktrace_bench.disturbance_cases import CASES, Case, as_bare, equals, near_bare
 from ktrace_bench.programs import Program, python_worker
 from ktrace_bench.session import Session, Table
@@ -72,6 +73,13 @@ def test_cuda_accuracy_finds_equal_counts_and_a_small_error(session, at_once, mo
     assert capsys.readouterr().out.count("_kernel") == 4
     report = harness.load_report(session.out / "bench/steady-default.end.json")
     assert report["process"]["budget"].endswith("s+1%")
+
+
+def test_the_owners_of_gpu_time_are_measured(session):
+    origins.run(session, [replace(stand_in("steady"), preload=())])
+    assert session.failures == []
+    [row] = session.results
+    assert (row["line"], row["category"], row["op"], row["module"]) == (1, 0, 0, 0)
 
 
 @needs_toolkit

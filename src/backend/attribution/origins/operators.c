@@ -8,14 +8,16 @@
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* A function is named for an operator and its overload, with only "_" between them. Most overloads
- * start with a capital. These are the other words that they are made of. */
+ * start with a capital. These are the words of the others that are in common use. */
+/* clang-format off */
 static const char *const overload_words[] = {
-    "_out",      "_dim",        "_dims",   "_dtype",      "_dtype_layout",  "_device",
-    "_other",    "_self",       "_int",    "_float",      "_vec",           "_grad_input",
-    "_start",    "_start_step", "_stable", "_correction", "_generator",     "_low",
-    "_out_mode", "_no_stats",   "_src",    "_value",      "_two",           "_dim_max",
-    "_dim_min",  "_output",     "_input",  "_padding",    "_values_stable",
+    "_center", "_correction", "_decimals", "_deprecated", "_device", "_dim", "_dim_max", "_dim_min",
+    "_dims", "_dtype", "_dtype_layout", "_float", "_generator", "_grad_input", "_input", "_int",
+    "_low", "_memory_format", "_msg", "_no_stats", "_other", "_out", "_out_mode", "_output", "_p",
+    "_padding", "_padding_idx", "_periodic", "_self", "_src", "_stable", "_start", "_start_step",
+    "_tensor_lr", "_two", "_unary", "_using_ints", "_value", "_values", "_vec",
 };
+/* clang-format on */
 
 static size_t without_last_overload_word(const char *name, size_t length)
 {
