@@ -18,7 +18,7 @@ embed_glsl = generator(example_glslang,
   output: '@BASENAME@.h',
   depfile: '@BASENAME@.d',
   arguments: ['--quiet', '-V', '--vn', '@BASENAME@_spirv', '--depfile', '@DEPFILE@',
-              '-o', '@OUTPUT@', '@INPUT@'],
+              '@EXTRA_ARGS@', '-o', '@OUTPUT@', '@INPUT@'],
 )
 
 executable('edges', 'edges.c',

@@ -66,7 +66,15 @@ static void write_stamp(uint32_t query)
 
 static void execute(const struct fake_command *command)
 {
+    static bool suspended;
+
+    require(!suspended || command->operation == FAKE_RESUME || command->operation == FAKE_EXECUTE,
+            "nothing may come between the parts of a suspended pass");
     switch (command->operation) {
+    case FAKE_SUSPEND:
+    case FAKE_RESUME:
+        suspended = command->operation == FAKE_SUSPEND;
+        break;
     case FAKE_WORK:
         now_ns += command->amount;
         break;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { WORKGROUP_NS = 1000, SLOW_NS = 300000 };
 
@@ -19,7 +20,7 @@ static VkQueue real_queue;
 static void *fake_queues[2][2]; /* Each is only the pointer that the loader keeps in it. */
 static char *last_mapped;       /* Once it records anything, ktrace's one slab. */
 static VkCommandBuffer suspended;
-static bool virtual_clock, lost;
+static bool virtual_clock, lost, will_suspend;
 
 unsigned long fake_setting(const char *name)
 {
@@ -89,6 +90,8 @@ static void fake_GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice physica
     *count = fake_setting("FAKE_QUEUES") ? 2 : 1;
     if (families && getenv("FAKE_BITS"))
         families[0].timestampValidBits = fake_setting("FAKE_BITS");
+    if (families && the_device && fake_setting("FAKE_TRANSFER"))
+        families[0].queueFlags = VK_QUEUE_TRANSFER_BIT;
     if (families && *count == 2) {
         families[0].queueCount = 2;
         families[1] = families[0];
@@ -257,8 +260,34 @@ static bool simulate(VkCommandBuffer commands, struct fake_command command)
 
 static void fake_CmdBeginRendering(VkCommandBuffer commands, const VkRenderingInfo *info)
 {
-    suspended = info->flags & VK_RENDERING_SUSPENDING_BIT ? commands : NULL;
+    suspended = NULL;
+    will_suspend = info->flags & VK_RENDERING_SUSPENDING_BIT;
+    if (info->flags & VK_RENDERING_RESUMING_BIT)
+        simulate(commands, (struct fake_command){FAKE_RESUME});
     NEXT(CmdBeginRendering)(commands, info);
+}
+
+static void fake_CmdEndRendering(VkCommandBuffer commands)
+{
+    if (will_suspend) {
+        simulate(commands, (struct fake_command){FAKE_SUSPEND});
+        suspended = commands;
+    }
+    NEXT(CmdEndRendering)(commands);
+}
+
+static void fake_CmdDraw(VkCommandBuffer commands, uint32_t vertices, uint32_t instances,
+                         uint32_t first_vertex, uint32_t first_instance)
+{
+    if (!simulate(commands,
+                  (struct fake_command){FAKE_WORK, (uint64_t)vertices / 3 * WORKGROUP_NS}))
+        NEXT(CmdDraw)(commands, vertices, instances, first_vertex, first_instance);
+}
+
+static VkResult fake_AcquireNextImageKHR(void)
+{
+    usleep(2000);
+    return VK_SUCCESS;
 }
 
 static void fake_CmdExecuteCommands(VkCommandBuffer commands, uint32_t count,
@@ -376,7 +405,7 @@ static PFN_vkVoidFunction fake_GetInstanceProcAddr(VkInstance instance, const ch
     X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBeginRendering) X(CmdExecuteCommands) \
     X(CmdDispatch) X(CmdPipelineBarrier2) X(CmdResetQueryPool) X(CmdWriteTimestamp) \
     X(CmdCopyQueryPoolResults) X(CmdCopyBuffer) X(CreateShadersEXT) X(CmdBindShadersEXT) \
-    X(DestroyShaderEXT)
+    X(DestroyShaderEXT) X(CmdEndRendering) X(CmdDraw) X(AcquireNextImageKHR)
 /* clang-format on */
 
 #define DOES_NOTHING                                                                             \

@@ -1,5 +1,7 @@
-player_code = [files('host_clock.c', 'queues.c', 'recording.c', 'script.c', 'world.c'),
-               embed_glsl.process('count.comp')]
+player_code = [files('drawing.c', 'host_clock.c', 'images.c', 'queues.c', 'rays.c', 'recording.c',
+                     'script.c', 'world.c'),
+               embed_glsl.process('count.comp', 'paint.vert', 'tint.frag'),
+               embed_glsl.process('cast.rgen', extra_args: ['--target-env', 'vulkan1.2'])]
 player_loader = dependency('vulkan')
 player_headers = player_loader.partial_dependency(compile_args: true, includes: true)
 

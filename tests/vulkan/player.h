@@ -11,7 +11,8 @@ enum { GRID_AT = 1024, SCRATCH_AT = 2048, MEMORY_BYTES = 4096 };
 /* clang-format off */
 #define INSTANCE_FUNCTIONS(X) \
     X(DestroyInstance) X(EnumeratePhysicalDevices) X(GetPhysicalDeviceQueueFamilyProperties) \
-    X(GetPhysicalDeviceMemoryProperties) X(CreateDevice) X(GetDeviceProcAddr)
+    X(GetPhysicalDeviceMemoryProperties) X(CreateDevice) X(GetDeviceProcAddr) \
+    X(EnumerateDeviceExtensionProperties)
 
 #define DEVICE_FUNCTIONS(X) \
     X(DestroyDevice) X(GetDeviceQueue) X(CreateBuffer) X(DestroyBuffer) \
@@ -28,10 +29,46 @@ enum { GRID_AT = 1024, SCRATCH_AT = 2048, MEMORY_BYTES = 4096 };
     X(DestroyQueryPool) X(CmdResetQueryPool) X(CmdWriteTimestamp) X(GetQueryPoolResults) \
     X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(DeviceWaitIdle) X(CreateFence) \
     X(DestroyFence) X(WaitForFences) X(GetFenceStatus) X(CreateSemaphore) X(DestroySemaphore) \
-    X(SignalSemaphore) X(WaitSemaphores) X(GetSemaphoreCounterValue)
+    X(SignalSemaphore) X(WaitSemaphores) X(GetSemaphoreCounterValue) X(CreateImage) \
+    X(DestroyImage) X(GetImageMemoryRequirements) X(BindImageMemory2) X(CreateImageView) \
+    X(DestroyImageView) X(CreateRenderPass) X(DestroyRenderPass) X(CreateFramebuffer) \
+    X(DestroyFramebuffer) X(CreateGraphicsPipelines) X(CmdBeginRenderPass) X(CmdBeginRenderPass2) \
+    X(CmdNextSubpass) X(CmdEndRenderPass) X(CmdEndRenderPass2) X(CmdDraw) X(CmdDrawIndirect) \
+    X(CmdCopyBuffer) X(CmdCopyBuffer2) X(CmdCopyImage) X(CmdCopyImage2) X(CmdCopyBufferToImage) \
+    X(CmdCopyBufferToImage2) X(CmdCopyImageToBuffer) X(CmdCopyImageToBuffer2) X(CmdBlitImage) \
+    X(CmdBlitImage2) X(CmdResolveImage) X(CmdResolveImage2) X(CmdUpdateBuffer) \
+    X(CmdClearColorImage) X(CmdClearDepthStencilImage)
 /* clang-format on */
 
 #define POINTER(name) PFN_vk##name name;
+
+enum { WIDTH = 64, HEIGHT = 32, PAINTERS = 4 };
+enum image { COLOR, SPARE, SAMPLED, DEPTH, IMAGES };
+#define COLOR_FORMAT VK_FORMAT_R8G8B8A8_UNORM
+#define DEPTH_FORMAT VK_FORMAT_D16_UNORM
+#define GENERAL VK_IMAGE_LAYOUT_GENERAL
+#define ANY_ACCESS (VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT)
+#define HOST_MEMORY (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+
+/* What passes and copies work on. */
+struct canvas {
+    VkImage images[IMAGES];
+    VkImageView views[IMAGES];
+    VkBuffer upload, download, local;
+    VkDeviceMemory memories[IMAGES + 3];
+    uint32_t memory_count, view_mask;
+    VkRenderPass render_pass; /* Null for dynamic rendering. */
+    VkFramebuffer framebuffer;
+    VkPipeline painters[PAINTERS];
+};
+
+struct rays {
+    VkPipeline pipeline;
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    VkDeviceAddress address;
+    VkAccelerationStructureKHR structure;
+};
 
 /* An instance with one device. */
 struct world {
@@ -61,6 +98,8 @@ struct world {
     VkFence fences[FENCES];
     uint32_t fence_count;
     bool gated, signalling;
+    struct canvas canvas;
+    struct rays rays;
 };
 
 extern struct world *world;
@@ -91,11 +130,26 @@ bool has_more(void);
     X(execute) X(label) X(end_label) X(marker) X(end_marker) X(command) X(queue) X(queue_label) \
     X(end_queue_label) X(gate) X(open_gate) X(signal) X(submit) X(submit2) X(wait) X(present) \
     X(profiling_lock) X(threads) X(fork) X(exit) X(sleep) X(ktrace) X(poll) X(hold_clock) \
-    X(release_clock)
+    X(release_clock) X(canvas) X(title) X(painter) X(layouts) X(fence) X(transfer) X(begin_inside) \
+    X(pass) X(subpass) X(end_pass) X(draw) X(caster) X(build) X(trace) X(acquire)
 /* clang-format on */
 
 #define DECLARE_ACTION(name) void play_##name(void);
 ACTIONS(DECLARE_ACTION)
+
+/* The chain may be NULL. */
+VkDeviceMemory allocate(VkMemoryRequirements needs, VkMemoryPropertyFlags wanted,
+                        const void *chain);
+void set_name(VkObjectType type, uint64_t handle, const char *name);
+VkSpecializationInfo specialize(const uint32_t *constant);
+/* The caller destroys its module. */
+VkPipelineShaderStageCreateInfo stage_of(VkShaderStageFlagBits stage, const uint32_t *code,
+                                         size_t bytes);
+
+void create_images(void);
+void destroy_images(void);
+void destroy_canvas(void);
+void destroy_rays(void);
 
 void bind_kernel(VkCommandBuffer commands, uint32_t kernel);
 void add_barrier(VkCommandBuffer commands);

@@ -165,7 +165,12 @@ void play_poll(void)
     }
 }
 
-/* These two are for the fake layer alone. */
+/* These three are for the fake layer alone. */
+void play_acquire(void)
+{
+    EXTENSION(AcquireNextImageKHR)(world->device, NULL, UINT64_MAX, NULL, NULL, &(uint32_t){0});
+}
+
 void play_present(void)
 {
     EXTENSION(QueuePresentKHR)(world->queue, &(VkPresentInfoKHR){0});

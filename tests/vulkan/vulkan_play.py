@@ -21,6 +21,7 @@ KERNELS = "pipeline 0 a; pipeline 1 b; pipeline 2 c"
 BUFFERS = "pool 0 0; allocate 0 0; allocate 1 0; allocate 2 0"
 SETUP = f"open; {KERNELS}; {BUFFERS};"
 FINISH = "; wait; counts; close"
+PAINTERS = "painter 0 p; painter 1 q; painter 2 r"
 
 needs_validation = pytest.mark.skipif(not VALIDATION, reason="no Khronos validation layer")
 needs_lavapipe = pytest.mark.skipif(harness.REAL_GPU, reason="NVIDIA's driver fails this by itself")
@@ -59,10 +60,21 @@ def play(script, folder, *, validate=None, program="player", prefix=(), **enviro
     command = [*prefix, FOLDER / program, folder / "script"]
 
     run = harness.run(command, folder, **environment)
+    if "no rays" in run.stdout:
+        pytest.skip("the driver traces no rays")
     if messages(run):
         alone = harness.run(command, folder / "alone", **environment | {"LD_PRELOAD": None})
         assert not messages(run) - messages(alone), run.stdout
     return run
+
+
+def canvas(options="", layouts=True):
+    """SETUP, with images to draw to and copy. The fake layer's clock does without layouts."""
+    return f"{SETUP} canvas {options};" + "begin 0; layouts; end; submit 0; wait;" * layouts
+
+
+def operations(run, *fields):
+    return {row["name"]: tuple(map(row.get, fields)) for row in run.report["operations"]}
 
 
 def own_counts(run):

@@ -85,15 +85,42 @@ static uint32_t choose_queues(VkDeviceQueueCreateInfo infos[2])
     return count;
 }
 
+/* On a device that traces no rays, the player says so and ends. */
+static void ask_for_rays(VkDeviceCreateInfo *info, void **chain)
+{
+    static const char *const names[] = {VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME,
+                                        VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME,
+                                        VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME};
+    static VkPhysicalDeviceAccelerationStructureFeaturesKHR structures = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR, NULL, true};
+    static VkPhysicalDeviceRayTracingPipelineFeaturesKHR pipelines = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, &structures, true};
+    static VkExtensionProperties offered[1024];
+    uint32_t count = sizeof offered / sizeof offered[0];
+
+    TRY(EnumerateDeviceExtensionProperties, world->physical, NULL, &count, offered);
+    while (count && strcmp(offered[count - 1].extensionName, names[0]) != 0)
+        count--;
+    if (!count) {
+        puts("no rays");
+        exit(0);
+    }
+    info->enabledExtensionCount = sizeof names / sizeof names[0];
+    info->ppEnabledExtensionNames = names;
+    *chain = &pipelines;
+}
+
 static void create_device(void)
 {
     VkDeviceQueueCreateInfo queues[2];
     VkPhysicalDeviceVulkan13Features features13 = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .synchronization2 = true,
         .dynamicRendering = true};
+    VkPhysicalDeviceVulkan11Features features11 = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &features13, .multiview = true};
     VkPhysicalDeviceVulkan12Features features = {
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &features13,
-        .timelineSemaphore = true};
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &features11,
+        .timelineSemaphore = true, .bufferDeviceAddress = has_word("rays")};
     VkDeviceGroupDeviceCreateInfo group = {VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO,
                                            &features, 2,
                                            (VkPhysicalDevice[]){world->physical, world->physical}};
@@ -102,6 +129,8 @@ static void create_device(void)
         .queueCreateInfoCount = choose_queues(queues), .pQueueCreateInfos = queues};
     if (has_word("group"))
         info.pNext = &group;
+    if (has_word("rays"))
+        ask_for_rays(&info, &features13.pNext);
 
     TRY(CreateDevice, world->physical, &info, NULL, &world->device);
     DEVICE_FUNCTIONS(FROM_DEVICE)
@@ -115,10 +144,22 @@ static void create_device(void)
     world->queue = world->queues[0];
 }
 
+VkDeviceMemory allocate(VkMemoryRequirements needs, VkMemoryPropertyFlags wanted, const void *chain)
+{
+    VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, chain, needs.size};
+    VkPhysicalDeviceMemoryProperties types;
+    VkDeviceMemory memory;
+
+    DO(GetPhysicalDeviceMemoryProperties, world->physical, &types);
+    while (!(needs.memoryTypeBits >> info.memoryTypeIndex & 1) ||
+           (types.memoryTypes[info.memoryTypeIndex].propertyFlags & wanted) != wanted)
+        info.memoryTypeIndex++;
+    TRY(AllocateMemory, world->device, &info, NULL, &memory);
+    return memory;
+}
+
 static void create_memory(void)
 {
-    const VkMemoryPropertyFlags wanted =
-        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     uint32_t families[] = {world->families[0], world->families[world->queue_count - 1]};
     VkBufferCreateInfo info = {
         VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
@@ -128,18 +169,11 @@ static void create_memory(void)
         .sharingMode = families[0] != families[1] ? VK_SHARING_MODE_CONCURRENT : 0,
         .queueFamilyIndexCount = 2,
         .pQueueFamilyIndices = families};
-    VkPhysicalDeviceMemoryProperties types;
     VkMemoryRequirements needs;
-    uint32_t type = 0;
 
     TRY(CreateBuffer, world->device, &info, NULL, &world->buffer);
     DO(GetBufferMemoryRequirements, world->device, world->buffer, &needs);
-    DO(GetPhysicalDeviceMemoryProperties, world->physical, &types);
-    while (!(needs.memoryTypeBits >> type & 1) ||
-           (types.memoryTypes[type].propertyFlags & wanted) != wanted)
-        type++;
-    VkMemoryAllocateInfo memory = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size, type};
-    TRY(AllocateMemory, world->device, &memory, NULL, &world->memory);
+    world->memory = allocate(needs, HOST_MEMORY, NULL);
     TRY(BindBufferMemory, world->device, world->buffer, world->memory, 0);
     TRY(MapMemory, world->device, world->memory, 0, VK_WHOLE_SIZE, 0, (void **)&world->counts);
     memset(world->counts, 0, MEMORY_BYTES);
@@ -171,7 +205,7 @@ static void create_layout(void)
     DO(UpdateDescriptorSets, world->device, 1, &write, 0, NULL);
 }
 
-/* open [1.0] [no_debug_utils] [queues] [group] */
+/* open [1.0] [no_debug_utils] [queues] [group] [rays] */
 void play_open(void)
 {
     VkSemaphoreTypeCreateInfo timeline = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, NULL,
@@ -198,6 +232,10 @@ void play_close(void)
         DO(DestroyCommandPool, world->device, world->pools[i], NULL);
     for (uint32_t i = 0; i < KERNELS && !has_word("leaking"); i++)
         DO(DestroyPipeline, world->device, world->pipelines[i], NULL);
+    if (world->canvas.memory_count)
+        destroy_canvas();
+    if (world->rays.pipeline)
+        destroy_rays();
     DO(DestroySemaphore, world->device, world->gate, NULL);
     DO(DestroySemaphore, world->device, world->progress, NULL);
     DO(DestroyQueryPool, world->device, world->queries, NULL);
@@ -218,7 +256,7 @@ void play_counts(void)
             printf("count %u %u\n", i, world->counts[i]);
 }
 
-static void set_name(VkObjectType type, uint64_t handle, const char *name)
+void set_name(VkObjectType type, uint64_t handle, const char *name)
 {
     VkDebugUtilsObjectNameInfoEXT info = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL,
                                           type, handle, name};
@@ -227,10 +265,10 @@ static void set_name(VkObjectType type, uint64_t handle, const char *name)
         checked(set(world->device, &info), "SetDebugUtilsObjectNameEXT");
 }
 
-static VkSpecializationInfo specialize(const uint32_t *kernel)
+VkSpecializationInfo specialize(const uint32_t *constant)
 {
-    static const VkSpecializationMapEntry entry = {0, 0, sizeof *kernel};
-    return (VkSpecializationInfo){1, &entry, sizeof *kernel, kernel};
+    static const VkSpecializationMapEntry entry = {0, 0, sizeof *constant};
+    return (VkSpecializationInfo){1, &entry, sizeof *constant, constant};
 }
 
 /* pipeline KERNEL [NAME [on_module | inline]] */
