@@ -154,11 +154,12 @@ static double gap_of(const struct kt_vk_run *run, uint32_t from, uint32_t to)
 {
     const struct kt_vk_clock *clock = &run->recording->device->clock;
     uint32_t blocks = to / KT_VK_BLOCK_STAMPS - from / KT_VK_BLOCK_STAMPS;
+    uint32_t stamps = blocks ? 1 : to - from;
     double ns;
 
     if (!measure(run, from, to, &ns))
         return -INFINITY;
-    return fmax(ns - measured_ns(&clock->stamp) - blocks * measured_ns(&clock->block), 0);
+    return fmax(ns - stamps * measured_ns(&clock->stamp) - blocks * measured_ns(&clock->block), 0);
 }
 
 /* What lies outside the timed commands, less what the others should take, is unexplained. */
