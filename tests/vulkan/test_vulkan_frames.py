@@ -1,4 +1,7 @@
-"""How a frame adds up, on the fake layer's virtual clock: a triangle or a workgroup takes 1 us."""
+"""How a frame adds up, on the fake layer's virtual clock: a triangle or a workgroup takes 1 us.
+
+That clock runs ahead of the host's, so ktrace believes no reading of it above 2 ms.
+"""
 
 import json
 
@@ -45,7 +48,7 @@ def test_a_buffer_of_barriers_is_all_remainder_in_the_text_and_in_a_merge(tmp_pa
     run = simulate(f"begin 0; barrier2 layout; end; begin 1; {PASS} end; submit 0 1", tmp_path)
     [path] = tmp_path.glob("*.json")
     text = harness.run([harness.KTRACE, "report", "--full", path], tmp_path, profiled=False).stdout
-    assert "400 us on the GPU, of which 300 us (75.0%) is in no row" in " ".join(text.split())
+    assert "400 us on the GPU in all, of which 300 us (75.0%) is in no row" in text
 
     other = run.report
     other["process"]["pid"] += 1
@@ -57,13 +60,13 @@ def test_a_buffer_of_barriers_is_all_remainder_in_the_text_and_in_a_merge(tmp_pa
 
 
 def test_a_tight_budget_samples_operations_and_still_gets_the_totals(tmp_path):
-    run = simulate(f"begin 0 once; {FRAME * 5} end; submit 0; wait;" * 100, tmp_path,
+    run = simulate(f"begin 0 once; {FRAME * 2} end; submit 0; wait;" * 250, tmp_path,
                    KTRACE_BUDGET="0.005%")
     assert totals(run) == {"a": 500 * 20_000, "p": 500 * 100_000, "fill buffer": 500 * SLOW_NS}
     assert operations(run, "calls", "draws")["p"] == (500, 1000)
     assert all(timed < 400 for timed, in operations(run, "timed").values())
     submits = run.report["submits"]
-    assert submits["timed"] < submits["count"] == 100
+    assert submits["timed"] < submits["count"] == 250
     assert submits["unexplained_ns"] == pytest.approx(500 * SLOW_NS, rel=0.02)
 
 
@@ -92,7 +95,7 @@ def test_every_kind_of_draw_counts_once(tmp_path):
     draws = "".join(f"command vkCmdDraw{name};" for name in DRAWS)
     run = simulate(f"begin 0; pass; draw 0 0; {draws} end_pass; end; submit 0", tmp_path,
                    [f"Draw{name}" for name in DRAWS])
-    assert operations(run, "draws", "total_ns") == {"p": (len(DRAWS) + 1, len(DRAWS) * SLOW_NS)}
+    assert operations(run, "calls", "draws") == {"p": (1, len(DRAWS) + 1)}
 
 
 def test_rays_that_the_driver_lacks_have_rows(tmp_path):

@@ -155,6 +155,11 @@ static bool is_following(void)
     return kt_notes_have_report && kt_recording();
 }
 
+void kt_host_will_wait(void)
+{
+    kt_journal_read_early();
+}
+
 void kt_record_wait(struct kt_queue queue, uint64_t since_ns, bool drained)
 {
     if (!is_following())

@@ -26,6 +26,9 @@ uint32_t kt_record_submission(const struct kt_submission *submission);
 /* A reading has shown when all of that submission had ended. */
 void kt_record_finished(uint32_t serial, uint64_t ended_ns);
 
+/* The thread is about to wait for the GPU. What ktrace does now delays nothing. */
+void kt_host_will_wait(void);
+
 /* The thread has waited for the GPU until now. `drained`: the queue is known to be empty. */
 void kt_record_wait(struct kt_queue queue, uint64_t since_ns, bool drained);
 

@@ -207,8 +207,8 @@ struct kt_host {
 /* Vulkan's primary command buffers, from their first work to their end. */
 struct kt_submits {
     uint64_t count, timed; /* Their runs, and those timed whole. With none, the times are 0. */
-    double total_ns;       /* That of the Vulkan rows, and: */
-    double unexplained_ns; /* What belongs to no row, such as barriers. */
+    double total_ns;       /* Less than the rows' sum where their commands overlap. */
+    double unexplained_ns; /* What of that is in no row, such as barriers. */
 };
 
 struct kt_process {

@@ -32,7 +32,7 @@ static inline void bind(struct kt_vk_buffer *buffer, VkPipelineBindPoint point, 
     if (point == VK_PIPELINE_BIND_POINT_GRAPHICS)
         kt_vk_on_graphics_bind(buffer, KT_VK_KEY(pipeline));
     else if (buffer && point == VK_PIPELINE_BIND_POINT_COMPUTE)
-        buffer->cursor.pipeline = kt_map_get(&buffer->device->pipelines, KT_VK_KEY(pipeline));
+        buffer->cursor.compute = KT_VK_KEY(pipeline);
     else if (buffer && point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR)
         buffer->cursor.ray_pipeline = pipeline;
 }
@@ -46,8 +46,7 @@ static void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
     for (uint32_t i = 0; buffer && i < count; i++) {
         VkShaderEXT shader = shaders ? shaders[i] : VK_NULL_HANDLE;
         if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT)
-            buffer->cursor.pipeline =
-                kt_map_get(&buffer->device->shader_objects, KT_VK_KEY(shader));
+            buffer->cursor.compute = KT_VK_KEY(shader);
         else
             kt_vk_on_graphics_shader(buffer, stages[i], shader);
     }

@@ -229,6 +229,12 @@ void kt_vk_shader_object_add(struct kt_vk_device *device, VkShaderEXT handle,
     add(&device->shader_objects, KT_VK_KEY(handle), shader, info->stage);
 }
 
+struct kt_vk_pipeline *kt_vk_pipeline_find(struct kt_vk_device *device, uint64_t handle)
+{
+    struct kt_vk_pipeline *pipeline = kt_map_get(&device->pipelines, handle);
+    return pipeline ? pipeline : kt_map_get(&device->shader_objects, handle);
+}
+
 struct kt_vk_pipeline_name kt_vk_pipeline_name(const struct kt_vk_pipeline *pipeline)
 {
     struct kt_vk_pipeline_name name = {0};
@@ -266,6 +272,7 @@ void kt_vk_object_name(struct kt_vk_device *device, VkObjectType type, uint64_t 
         kt_shader_set_name(pipeline->shader, name);
     else if (type == VK_OBJECT_TYPE_SHADER_MODULE)
         kt_module_set_name(kt_map_get(&device->modules, handle), name);
+    device->pipeline_changes += pipeline || type == VK_OBJECT_TYPE_SHADER_MODULE;
 }
 
 void kt_vk_object_forget(struct kt_vk_device *device, VkObjectType type, uint64_t handle)
@@ -273,6 +280,7 @@ void kt_vk_object_forget(struct kt_vk_device *device, VkObjectType type, uint64_
     KT_KEEP_ERRNO;
     struct kt_map *pipelines = pipelines_of(device, type);
 
+    device->pipeline_changes += pipelines != NULL;
     if (pipelines)
         drop_pipeline(kt_map_remove(pipelines, handle));
     else if (type == VK_OBJECT_TYPE_SHADER_MODULE)

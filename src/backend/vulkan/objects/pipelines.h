@@ -36,6 +36,9 @@ void kt_vk_shader_object_add(struct kt_vk_device *device, VkShaderEXT handle,
  * vertex shader; or the one that generates rays. */
 int kt_vk_stage_rank(VkShaderStageFlagBits stage);
 
+/* The pipeline or shader object with this handle, or NULL. */
+struct kt_vk_pipeline *kt_vk_pipeline_find(struct kt_vk_device *device, uint64_t handle);
+
 struct kt_vk_pipeline_name {
     char text[128]; /* Its debug name, else what its code calls itself, else a hash of that. */
     bool is_given;  /* It is the debug name. */

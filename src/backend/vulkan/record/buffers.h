@@ -47,9 +47,9 @@ struct kt_vk_open_pass {
 /* The state of a command buffer at the command being recorded. */
 struct kt_vk_cursor {
     struct kt_vk_drawing drawing;
-    struct kt_vk_pipeline *pipeline; /* For compute; NULL if ktrace does not know it. */
-    uint32_t obstacles;              /* Bits of kt_vk_note that forbid timestamps here. */
-    bool at_stamp;                   /* No work has been recorded since ktrace's last timestamp. */
+    uint64_t compute;   /* The pipeline or shader object that is bound. */
+    uint32_t obstacles; /* Bits of kt_vk_note that forbid timestamps here. */
+    bool at_stamp;      /* No work has been recorded since ktrace's last timestamp. */
     /* What could still run beside a dispatch recorded now. */
     bool dispatch_running, other_work_running;
     bool in_timed_operation;
@@ -63,18 +63,21 @@ struct kt_vk_cursor {
     VkPipeline ray_pipeline;
 };
 
-/* Saves hashing a launch shape that the pool's buffers have dispatched before. */
-struct kt_vk_known_shape {
-    const struct kt_kernel *kernel;
-    struct kt_shape *shape;
-    uint32_t grid[3];
+/* A dispatch that the pool's buffers have recorded before, after the same ones. It saves five
+ * look-ups, each in memory that the program has evicted since. */
+struct kt_vk_known_dispatch {
+    uint64_t pipeline, history;
+    uint32_t grid[3], pipeline_changes;
+    struct kt_shape *shape; /* NULL in a free entry. */
+    float overlap_cost;
+    uint8_t in_history; /* What it adds to the history. */
 };
 
 struct kt_vk_pool {
     struct kt_vk_buffer *buffers;
     uint32_t family;
     bool is_protected;
-    struct kt_vk_known_shape known_shapes[128];
+    struct kt_vk_known_dispatch known_dispatches[256];
 };
 
 struct kt_vk_buffer {

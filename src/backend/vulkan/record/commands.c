@@ -21,6 +21,9 @@
 /* About how many threads a large GPU runs at once. */
 #define THREADS_AT_ONCE 262144.0f
 
+/* In a known dispatch. No device allows so many workgroups. */
+static const uint32_t indirect_grid[3] = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+
 bool kt_vk_has_stamps(const struct kt_vk_buffer *buffer)
 {
     return kt_vk_is_followed(buffer) && buffer->recording->ranges.count;
@@ -36,7 +39,7 @@ static struct kt_dims dims_of(const struct kt_vk_pipeline *pipeline, const uint3
     return dims;
 }
 
-static struct kt_vk_command *add_dispatch_command(struct kt_vk_buffer *buffer, const uint32_t *grid)
+static struct kt_vk_command *add_dispatch_command(struct kt_vk_buffer *buffer)
 {
     struct kt_vk_recording *recording = buffer->recording;
     struct kt_work work;
@@ -52,24 +55,20 @@ static struct kt_vk_command *add_dispatch_command(struct kt_vk_buffer *buffer, c
                                       .data = recording->data.count};
     if (command->site.level && !kt_vk_recording_store(recording, &work, sizeof work))
         command->site.level = KT_LEVEL_UNDECLARED;
-    /* A pipeline's first run is its warm-up, unless the grid is empty. */
-    if (!grid || (grid[0] && grid[1] && grid[2]))
-        kt_vk_recording_watch_first_run(recording, command, buffer->cursor.pipeline);
     recording->launches++;
     recording->notes |= buffer->cursor.obstacles;
     return command;
 }
 
 /* A small dispatch could have run wholly beside its neighbours, a large one only at its ends. */
-static float overlap_cost_of(const struct kt_vk_buffer *buffer, const uint32_t *grid)
+static float overlap_cost_of(const struct kt_vk_buffer *buffer, const struct kt_dims *dims)
 {
-    const struct kt_vk_pipeline *pipeline = buffer->cursor.pipeline;
     float threads = 1;
 
     if (buffer->device->is_cpu)
         return 0;
-    for (int i = 0; grid && pipeline && i < 3; i++)
-        threads *= (float)grid[i] * (float)pipeline->local_size[i];
+    for (int i = 0; i < 3; i++)
+        threads *= (float)dims->grid[i] * (float)dims->block[i];
     return threads > THREADS_AT_ONCE ? THREADS_AT_ONCE / threads : 1;
 }
 
@@ -87,14 +86,13 @@ static void isolate(struct kt_vk_buffer *buffer)
     cursor->other_work_running = false;
 }
 
-static KT_RARE uint32_t start_timing(struct kt_vk_buffer *buffer, const uint32_t *grid,
-                                     double weight)
+static KT_RARE uint32_t start_timing(struct kt_vk_buffer *buffer, float overlap_cost, double weight)
 {
     struct kt_vk_cursor *cursor = &buffer->cursor;
     uint64_t began_ns = kt_now_ns();
 
     isolate(buffer);
-    cursor->overlap_cost = overlap_cost_of(buffer, grid);
+    cursor->overlap_cost = overlap_cost;
     uint32_t timing = kt_vk_stamp_begin(buffer, KT_VK_TIMES_COMMAND, weight);
     if (timing != KT_VK_LOST && cursor->dispatch_running)
         buffer->recording->timings.items[timing].overlap_cost = cursor->overlap_cost;
@@ -103,46 +101,81 @@ static KT_RARE uint32_t start_timing(struct kt_vk_buffer *buffer, const uint32_t
     return timing;
 }
 
-static struct kt_shape *find_shape(struct kt_vk_buffer *buffer, struct kt_kernel *kernel,
-                                   const uint32_t *grid)
+/* Returns the row, and fills in the dims. */
+static struct kt_kernel *look_up(struct kt_vk_buffer *buffer, struct kt_vk_command *command,
+                                 const uint32_t *grid, struct kt_dims *dims)
 {
-    struct kt_vk_pool *pool = buffer->pool;
-    struct kt_vk_known_shape *known = NULL;
+    struct kt_vk_pipeline *pipeline = kt_vk_pipeline_find(buffer->device, buffer->cursor.compute);
 
-    if (grid) {
-        uint64_t key =
-            (uintptr_t)kernel + grid[0] + ((uint64_t)grid[1] << 16) + ((uint64_t)grid[2] << 28);
-        known = &pool->known_shapes[(key * UINT64_C(0x9e3779b97f4a7c15) >> 56) %
-                                    KT_LENGTH(pool->known_shapes)];
-        if (known->kernel == kernel && known->grid[0] == grid[0] && known->grid[1] == grid[1] &&
-            known->grid[2] == grid[2])
-            return known->shape;
-    }
-
-    struct kt_dims dims = dims_of(buffer->cursor.pipeline, grid);
-    struct kt_shape *shape = kt_shape_get(kernel, &dims);
-    if (known)
-        *known = (struct kt_vk_known_shape){kernel, shape, {grid[0], grid[1], grid[2]}};
-    return shape;
+    /* A pipeline's first run is its warm-up, unless the grid is empty. */
+    if (!grid || (grid[0] && grid[1] && grid[2]))
+        kt_vk_recording_watch_first_run(buffer->recording, command, pipeline);
+    *dims = dims_of(pipeline, grid);
+    return kt_shader_kernel(pipeline ? pipeline->shader : NULL, buffer->device->index);
 }
 
-static struct kt_shape *variant_of(struct kt_vk_cursor *cursor, struct kt_shape *shape)
+/* Gives the command its shape, and keeps that for next time unless it may yet change. */
+static KT_APART void learn(struct kt_vk_buffer *buffer, struct kt_vk_command *command,
+                           const uint32_t *grid, struct kt_vk_known_dispatch *known)
 {
+    const struct kt_vk_cursor *cursor = &buffer->cursor;
+    uint32_t pipeline_changes = buffer->device->pipeline_changes;
+    struct kt_dims dims;
+    struct kt_kernel *kernel = look_up(buffer, command, grid, &dims);
+    struct kt_shape *shape = kt_shape_get(kernel, &dims);
     struct kt_shape *variant = kt_shape_variant(shape, cursor->history);
-    cursor->history = kt_history_after(cursor->history, (uintptr_t)shape);
-    return variant ? variant : shape;
+
+    command->shape = variant ? variant : shape;
+    *known = (struct kt_vk_known_dispatch){
+        .pipeline = cursor->compute,
+        .history = cursor->history,
+        .pipeline_changes = pipeline_changes,
+        .shape = command->cold_pipeline ? NULL : variant,
+        .overlap_cost = overlap_cost_of(buffer, &dims),
+        .in_history = (uint8_t)kt_history_after(0, (uintptr_t)shape),
+    };
+    memcpy(known->grid, grid ? grid : indirect_grid, sizeof known->grid);
+}
+
+/* Gives the command its shape. Returns what it would cost to take its overlap away. */
+static float find_shape(struct kt_vk_buffer *buffer, struct kt_vk_command *command,
+                        const uint32_t *grid)
+{
+    struct kt_vk_cursor *cursor = &buffer->cursor;
+    const uint32_t *size = grid ? grid : indirect_grid;
+    uint64_t key = cursor->history * UINT64_C(0xd6e8feb86659fd93) + cursor->compute + size[0] +
+                   ((uint64_t)size[1] << 16) + ((uint64_t)size[2] << 28);
+    struct kt_vk_known_dispatch *known =
+        &buffer->pool->known_dispatches[key * UINT64_C(0x9e3779b97f4a7c15) >> 56];
+
+    if (known->shape && known->pipeline == cursor->compute && known->history == cursor->history &&
+        known->grid[0] == size[0] && known->grid[1] == size[1] && known->grid[2] == size[2] &&
+        known->pipeline_changes == buffer->device->pipeline_changes)
+        command->shape = known->shape;
+    else
+        learn(buffer, command, grid, known);
+    cursor->history = cursor->history << 8 | known->in_history;
+    return known->overlap_cost;
 }
 
 static uint32_t time_if_sampled(struct kt_vk_buffer *buffer, struct kt_shape *shape,
-                                const uint32_t *grid)
+                                float overlap_cost)
 {
     struct kt_sampler *sampler = kt_shape_sampler(shape);
     double cost_ns = kt_vk_stamps_next_cost_ns(buffer);
     if (buffer->cursor.dispatch_running)
-        cost_ns += sampler->duration_ns * overlap_cost_of(buffer, grid);
+        cost_ns += sampler->duration_ns * overlap_cost;
 
     double weight = kt_budget_draw(sampler, cost_ns);
-    return weight > 0 ? start_timing(buffer, grid, weight) : KT_VK_UNTIMED;
+    return weight > 0 ? start_timing(buffer, overlap_cost, weight) : KT_VK_UNTIMED;
+}
+
+static KT_APART void add_to_group(struct kt_vk_buffer *buffer, struct kt_vk_command *command,
+                                  const uint32_t *grid, bool may_time)
+{
+    struct kt_dims dims;
+    struct kt_kernel *kernel = look_up(buffer, command, grid, &dims);
+    kt_vk_group_add(buffer, kernel, &dims, may_time);
 }
 
 KT_HOT bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
@@ -154,17 +187,14 @@ KT_HOT bool kt_vk_on_dispatch(struct kt_vk_buffer *buffer, const uint32_t *grid)
     struct kt_vk_cursor *cursor = &buffer->cursor;
     bool may_time = kt_vk_may_time(buffer) && !buffer->pass.is_open;
     kt_vk_stamps_before_work(buffer);
-    struct kt_vk_command *command = add_dispatch_command(buffer, grid);
-    struct kt_kernel *kernel =
-        kt_shader_kernel(cursor->pipeline ? cursor->pipeline->shader : NULL, buffer->device->index);
+    struct kt_vk_command *command = add_dispatch_command(buffer);
 
     if (command && buffer->device->keeps_overlap) {
-        struct kt_dims dims = dims_of(cursor->pipeline, grid);
-        kt_vk_group_add(buffer, kernel, &dims, may_time);
+        add_to_group(buffer, command, grid, may_time);
     } else if (command) {
-        command->shape = variant_of(cursor, find_shape(buffer, kernel, grid));
+        float overlap_cost = find_shape(buffer, command, grid);
         if (may_time)
-            command->timing = time_if_sampled(buffer, command->shape, grid);
+            command->timing = time_if_sampled(buffer, command->shape, overlap_cost);
         if (command->timing == KT_VK_UNTIMED && cursor->timed_last && cursor->dispatch_running)
             isolate(buffer);
     }

@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* What following these costs the host, timed or not, with the caches that a program leaves. */
+enum { PASS_COST_NS = 300, DRAW_COST_NS = 3 };
+
 /* A pass is drawn before its pipelines are known, so its target and its place stand for it. */
 static struct kt_sampler *sampler_for(struct kt_vk_buffer *buffer)
 {
@@ -108,13 +111,6 @@ static void time_end(struct kt_vk_buffer *buffer, struct kt_vk_command *command)
     kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
 }
 
-static struct kt_vk_pipeline *find_main_pipeline(const struct kt_vk_buffer *buffer)
-{
-    uint64_t handle = kt_vk_longest_run(&buffer->cursor.drawing).pipeline;
-    struct kt_vk_pipeline *pipeline = kt_map_get(&buffer->device->pipelines, handle);
-    return pipeline ? pipeline : kt_map_get(&buffer->device->shader_objects, handle);
-}
-
 /* A label that opens first thing in the pass and holds all its draws is as good as one around it.
  */
 static void move_into_own_label(struct kt_vk_buffer *buffer, struct kt_vk_command *command)
@@ -144,12 +140,14 @@ void kt_vk_after_pass(struct kt_vk_buffer *buffer)
     if (part->resumes && !part->suspends)
         time_end(buffer, command);
 
-    struct kt_vk_pipeline *pipeline = find_main_pipeline(buffer);
+    struct kt_vk_pipeline *pipeline =
+        kt_vk_pipeline_find(buffer->device, kt_vk_longest_run(&buffer->cursor.drawing).pipeline);
     part->draws = buffer->cursor.drawing.draws;
     part->description = kt_vk_target_describe(&buffer->pass.target, pipeline);
     memcpy(recording->data.items + command->data, part, sizeof *part);
     kt_vk_recording_watch_first_run(recording, command, pipeline);
     move_into_own_label(buffer, command);
+    kt_budget_charge_fixed(PASS_COST_NS + (double)part->draws * DRAW_COST_NS);
     buffer->cursor.drawing = (struct kt_vk_drawing){.bound = buffer->cursor.drawing.bound};
 }
 

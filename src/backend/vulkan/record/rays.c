@@ -21,7 +21,7 @@ void kt_vk_on_trace(struct kt_vk_buffer *buffer, const uint32_t *grid)
 
     KT_KEEP_ERRNO;
     struct kt_vk_pipeline *pipeline =
-        kt_map_get(&buffer->device->pipelines, KT_VK_KEY(buffer->cursor.ray_pipeline));
+        kt_vk_pipeline_find(buffer->device, KT_VK_KEY(buffer->cursor.ray_pipeline));
     struct kt_vk_pipeline_name shader = kt_vk_pipeline_name(pipeline);
     struct kt_dims dims = {.flags = grid ? 0 : KT_SHAPE_INDIRECT};
     char name[sizeof shader.text + sizeof "trace rays, "];

@@ -22,9 +22,17 @@ static void check_for_loss(const struct kt_vk_device *device, VkResult result)
     kt_vk_pending_resolve_device(device);
 }
 
+static KT_APART uint64_t begin_wait(void)
+{
+    KT_KEEP_ERRNO;
+    uint64_t began_ns = kt_now_ns();
+    kt_host_will_wait();
+    return began_ns;
+}
+
 uint64_t kt_vk_before_wait(uint64_t timeout_ns)
 {
-    return timeout_ns && kt_session_has_calls() ? kt_now_ns() : 0;
+    return timeout_ns && kt_session_has_calls() ? begin_wait() : 0;
 }
 
 static void end_wait(const struct kt_vk_device *device, uint64_t began_ns, VkResult result,
@@ -48,7 +56,7 @@ static bool ends_spin(VkResult result)
     if (result != VK_NOT_READY && result != VK_TIMEOUT)
         return true;
     if (spin.polls++ == 0)
-        spin.began_ns = kt_now_ns();
+        spin.began_ns = begin_wait();
     return false;
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { READ_ABOVE = KT_JOURNAL_ENTRIES / 2, LEFT_UNREAD = KT_JOURNAL_ENTRIES / 4 };
+enum { READ_EARLY_ABOVE = LEFT_UNREAD + 32 };
 /* Reading that took longer was interrupted, and is not ktrace's cost. */
 #define LONGEST_READ_NS (200 * KT_MICROSECOND)
 
@@ -98,11 +99,9 @@ static void read_merged(const struct kt_journal *own, uint32_t limit)
     }
 }
 
-KT_APART bool kt_journal_make_room(void)
+static void read_older(const struct kt_journal *journal, uint32_t if_unread)
 {
-    struct kt_journal *journal = kt_journal_own() ? kt_journal_own() : make_journal();
-
-    if (journal && journal->written - journal->read >= READ_ABOVE && !lock_is_wanted &&
+    if (journal && journal->written - journal->read >= if_unread && !lock_is_wanted &&
         pthread_mutex_trylock(&lock) == 0) {
         uint64_t began_ns = kt_now_ns();
         read_merged(journal, 4 * KT_JOURNAL_ENTRIES);
@@ -110,6 +109,18 @@ KT_APART bool kt_journal_make_room(void)
         uint64_t took_ns = kt_now_ns() - began_ns;
         kt_budget_charge_fixed((double)(took_ns < LONGEST_READ_NS ? took_ns : LONGEST_READ_NS));
     }
+}
+
+void kt_journal_read_early(void)
+{
+    read_older(kt_journal_own(), READ_EARLY_ABOVE);
+}
+
+KT_APART bool kt_journal_make_room(void)
+{
+    struct kt_journal *journal = kt_journal_own() ? kt_journal_own() : make_journal();
+
+    read_older(journal, READ_ABOVE);
     if (journal && journal->written - journal->read <= KT_JOURNAL_ENTRIES - KT_JOURNAL_CHECK_EVERY)
         return true;
     kt_counter_add(&kt_dropped_entry_counter, 1);

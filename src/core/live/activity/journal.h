@@ -39,6 +39,9 @@ static inline struct kt_journal *kt_journal_own(void)
 /* False when the entries up to the next check must be dropped. */
 bool kt_journal_make_room(void);
 
+/* For a thread that is about to wait, and so has time to spare: does now what making room would. */
+void kt_journal_read_early(void);
+
 static inline void kt_journal_publish(struct kt_journal *journal)
 {
     atomic_store_explicit(&journal->published, journal->written, memory_order_release);

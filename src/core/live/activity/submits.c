@@ -28,12 +28,13 @@ void kt_submits_snapshot(struct kt_profile *profile)
     *submits = (struct kt_submits){count, sample.timed};
     if (!sample.timed)
         return;
-    submits->unexplained_ns =
-        round(fmax(sample.weighted_ns / sample.weight, 0) * (double)submits->count);
-    submits->total_ns = submits->unexplained_ns;
+    double rest_ns = round(sample.weighted_ns / sample.weight * (double)submits->count);
+    double rows_ns = 0;
     for (size_t i = 0; i < profile->kernel_count; i++)
         if (profile->kernels[i].api == KT_API_VULKAN)
-            submits->total_ns += profile->kernels[i].stats.total_ns;
+            rows_ns += profile->kernels[i].stats.total_ns;
+    submits->total_ns = fmax(rows_ns + rest_ns, 0);
+    submits->unexplained_ns = fmax(rest_ns, 0);
 }
 
 void kt_submits_reset(void)
