@@ -198,6 +198,8 @@ struct kt_rest kt_rest_of(const struct kt_view *view, size_t listed)
         rest.total_ns += view->rows[i].stats.total_ns;
         in_steps_ns += view->rows[i].in_steps.total_ns;
     }
+    if (rest.total_ns <= 0)
+        rest.total_ns = in_steps_ns = NAN; /* None of them has a reading. */
     rest.ns_per_step = in_steps_ns / kt_if_positive(view->steps);
     rest.share = (view->options.per_step ? in_steps_ns : rest.total_ns) / view->whole_ns;
     return rest;

@@ -187,8 +187,9 @@ START_TEST(the_summary_has_the_largest_kernels_and_the_notes)
                    (struct sample_calls){(char[]){'k', (char)('0' + i), 0}, 1, 1, 600 - i});
 
     const char *text = summary(40, 120);
-    assert_in_order(text, (const char *[]){"Model A", "gemm\n", "blur\n", "k5\n", "(2 more)\n",
-                                           "load\n", "Some totals are estimates.", NULL});
+    assert_in_order(text,
+                    (const char *[]){"Model A", "gemm\n", "blur\n", "k5\n", "-         -  ",
+                                     "(2 more)\n", "load\n", "Some totals are estimates.", NULL});
     ck_assert_lacks(text, "stalled");
 }
 END_TEST

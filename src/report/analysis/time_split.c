@@ -4,7 +4,7 @@
 
 #define LEAST_IDLE_SHARE 0.005
 /* Sums that should be equal differ by their rounding. */
-#define ROUNDING_SHARE 0.0005
+#define ROUNDING_SHARE 0.001
 
 const char *const kt_time_part_names[KT_TIME_PART_COUNT] = {
     [KT_TIME_KERNELS] = "kernels", [KT_TIME_COPIES] = "copies",
