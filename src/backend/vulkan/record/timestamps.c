@@ -33,6 +33,10 @@ void kt_vk_stamp_write(struct kt_vk_buffer *buffer)
     struct kt_vk_query_range *range = last_range(buffer->recording);
     buffer->device->next.CmdWriteTimestamp(buffer->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                            range->block->pool, range->block->first + range->used++);
+    /* After any pass, lavapipe puts a timestamp off until it next draws or meets a barrier. A
+     * dispatch or a copy would run first, and seem to take no time. */
+    if (buffer->device->is_cpu)
+        kt_vk_stamps_isolate(buffer);
     buffer->cursor.at_stamp = true;
 }
 
