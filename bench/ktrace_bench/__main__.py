@@ -12,15 +12,15 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import (cuda_accuracy, disturbance, gates, hooks, origins, overhead, programs, tools,
-               vulkan_accuracy)
+from . import (cuda_accuracy, disturbance, gates, graphics, hooks, origins, overhead, programs,
+               tools, vulkan_accuracy)
 from .disturbance_cases import CASES
 from .programs import Program
 from .session import PROCESSES, Session
 
 CUDA = ("resnet", "decode", "graph", "generate", "compiled", "cupy", "jax", "finetune",
         "slow-loader", "pageable")
-SCRIPTS = ("ffmpeg", "llama", "wgpu")
+FRAME_PASSES, DRAWS_PER_PASS = 6, 500
 
 
 def skips_cuda(session: Session) -> bool:
@@ -43,8 +43,6 @@ def run_accuracy(session: Session) -> None:
     if chosen := cuda_programs(session, CUDA):
         with session.attempt():
             cuda_accuracy.run(session, chosen)
-    if scripts := [programs.vulkan_script(name) for name in SCRIPTS if session.wants(name)]:
-        vulkan_accuracy.run_counts(session, scripts)
     if session.wants("spin"):
         vulkan_accuracy.run_times(session)
 
@@ -54,6 +52,8 @@ def run_overhead(session: Session) -> None:
     if session.wants("llama"):
         holder = tools.built(session.build / "bench/workers/libllama_worker.so")
         chosen.append(programs.vulkan_script("llama", holder))
+    if session.wants("frame"):
+        chosen.append(programs.draws(session.build, "frame", FRAME_PASSES, DRAWS_PER_PASS))
     if "nsys" in session.tools and not session.nsys:
         print("\nSkipped Nsight Systems: nsys is not on PATH.")
     if chosen:
@@ -77,8 +77,9 @@ def run_gates(session: Session) -> None:
 
 # Each part, and the workloads that it can run.
 PARTS: dict[str, tuple[Callable[[Session], None], Sequence[str]]] = {
-    "accuracy": (run_accuracy, (*CUDA, *SCRIPTS, "spin")),
-    "overhead": (run_overhead, (*CUDA, "llama")),
+    "accuracy": (run_accuracy, (*CUDA, "spin")),
+    "overhead": (run_overhead, (*CUDA, "llama", "frame")),
+    "graphics": (graphics.run, graphics.WORKLOADS),
     "disturbance": (run_disturbance, [case.name for case in CASES]),
     "python": (run_origins, CUDA),
     "diff": (run_gates, gates.WORKLOADS),
@@ -121,6 +122,8 @@ def parse_arguments() -> argparse.Namespace:
         help=f"any of {', '.join(WORKLOADS)}")
     add("-t", "--tools", type=names_from(tools.NAMES), default=tools.USUAL, metavar="A,B",
         help=f"any of {', '.join(tools.NAMES)} (default: all but the last)".replace("%", "%%"))
+    add("-d", "--drivers", type=names_from(list(graphics.DRIVERS)), default=list(graphics.DRIVERS),
+        metavar="A,B", help=f"graphics: any of {', '.join(graphics.DRIVERS)} (default: both)")
     add("-s", "--seconds", type=seconds,
         help="for accuracy, of each run (default: 3 or 1); for overhead, of each workload "
              f"(default: {overhead.DEFAULT_S})")
@@ -166,7 +169,7 @@ def run_part(part: str, arguments: argparse.Namespace) -> int:
         session = Session(
             arguments.build, arguments.out, Path(scratch), arguments.workloads, arguments.tools,
             arguments.seconds, arguments.limit, arguments.nsys, arguments.same_process,
-            arguments.processes, arguments.at_once, arguments.worst, part,
+            arguments.processes, arguments.at_once, arguments.worst, arguments.drivers, part,
         )
         session.save()
         try:

@@ -35,6 +35,7 @@ class Session:
     processes: int = PROCESSES  # For each tool, in overhead.
     at_once: int | None = None  # In place of each program's own.
     worst: int = 0  # How many kernels accuracy prints under each row.
+    drivers: Sequence[str] = ("system",)  # For graphics.
     part: str = "bench"
     results: list[dict[str, Any]] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)

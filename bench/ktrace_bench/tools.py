@@ -113,6 +113,11 @@ def kernel_rows(report: Any) -> list[Any]:
     return [row for row in report["kernels"] if row["kind"] in ("kernel", "other")]
 
 
+def work_rows(report: Any) -> list[Any]:
+    """With the copies, fills, passes and rays."""
+    return [*kernel_rows(report), *report.get("operations", ())]
+
+
 def tallies_of_report(report: Any) -> Tallies:
     rows = kernel_rows(report)
     return add_up(
@@ -149,8 +154,3 @@ def read_cupti(path: Path, kind: str = "kernel") -> Tallies:
 
 def read_busy_ns(path: Path) -> int:
     return sum(int(busy_ns) for busy_ns, _ in cupti_lines(path, "busy"))
-
-
-def read_count_layer(path: Path) -> Tallies:
-    rows = (line.split("\t", 1) for line in read_text(path).splitlines())
-    return add_up((identity, Tally(int(calls))) for calls, identity in rows)

@@ -1,48 +1,13 @@
-"""Vulkan counts against the counting layer, and times against a stopwatch."""
-
-from collections import Counter
-from collections.abc import Sequence
+"""Vulkan times against a stopwatch."""
 
 from . import programs, tools
-from .programs import Program
 from .session import Session, Table, turn
-from .tools import BARE
 from .worker import Worker
 
 SPIN_TARGETS_US = (20, 200)
 # Enough dispatches in a submit that its own latency is lost among them.
 SPIN_DISPATCHES = 1000
 SPIN_ROUNDS = 5
-
-
-def compare_counts(session: Session, table: Table, program: Program) -> None:
-    counts = session.scratch / f"{program.name}.tsv"
-    kit = (BARE, tools.count_layer(session.build, counts), tools.ktrace(session.build, "all"))
-    children = [session.start(program, tool) for tool in kit]
-    bare_output, _, our_output = (child.wait() for child in children)
-
-    # The two name shaders differently, so they are compared as sets of counts.
-    truth = [tally.calls for tally in tools.read_count_layer(counts).values()]
-    rows = tools.kernel_rows(tools.read_report(children[-1].file(".json")))
-    ours = [row["calls"] for row in rows]
-    timed = sum(row["timed"] for row in rows)
-    equal, same_output = Counter(ours) == Counter(truth), our_output == bare_output
-
-    table.row(program.name, len(truth), sum(truth), sum(ours), timed,
-              "equal" if equal else "DIFFER", "same" if same_output else "CHANGED")
-    session.record("vulkan-counts", workload=program.name, layer=sorted(truth), ktrace=sorted(ours),
-                   timed=timed, same_output=same_output)
-    if not (equal and same_output and timed == sum(truth)):
-        session.fail(f"{program.name}: counts, readings or output differed")
-
-
-def run_counts(session: Session, scripts: Sequence[Program]) -> None:
-    table = Table("Vulkan against the counting layer", "workload", " kernels", " dispatches",
-                  " counted", " timed", "counts", "output")
-    for program in scripts:
-        with session.attempt():
-            compare_counts(session, table, program)
-        session.kill_children()
 
 
 def calibrate(bare: Worker, target_us: float) -> int:

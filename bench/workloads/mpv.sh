@@ -10,6 +10,7 @@ folder=$(mktemp --directory)
 trap 'rm -r "$folder"' EXIT
 cat >"$folder/save.lua" <<EOF
 mp.add_hook("on_unload", 50, function()
+    mp.set_property("deband", "no") -- Its noise depends on how often the window was redrawn.
     mp.commandv("screenshot-to-file", "$folder/last.png", "window")
 end)
 EOF

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import harness
 import pytest
-from ktrace_bench import (cuda_accuracy, disturbance, gates, hooks, origins, overhead, tools,
-                          vulkan_accuracy)
+from ktrace_bench import (cuda_accuracy, disturbance, gates, graphics, hooks, origins, overhead,
+                          programs, tools, vulkan_accuracy)
 from ktrace_bench.disturbance_cases import CASES, Case, as_bare, equals, near_bare
 from ktrace_bench.programs import Program, python_worker
 from ktrace_bench.session import Session, Table
@@ -207,11 +207,34 @@ def test_hooks_measures_every_row(session, monkeypatch):
     assert measures == ["call"] * (launches + 3) + ["start-up"] + ["memory"] * 3
 
 
-def test_the_layer_counts_each_submit_of_a_reused_buffer(session):
+@pytest.fixture
+def judge_edges(session, monkeypatch):
+    """Its few dispatches say nothing of the share that rows explain on a busy machine."""
+    if not list(Path("/usr/share/vulkan/explicit_layer.d").glob("*khronos_validation.json")):
+        pytest.skip("no Khronos validation layer")
+    monkeypatch.setattr(graphics, "LEAST_EXPLAINED", 0)
     edges = Program("edges", "vulkan", (str(harness.BUILD / "examples/vulkan/edges"),))
-    vulkan_accuracy.run_counts(session, [edges])
+    return lambda: graphics.run_programs(session, [edges])
+
+
+def test_the_layer_counts_each_submit_of_a_reused_buffer(session, judge_edges):
+    judge_edges()
     assert session.failures == []
-    assert session.results[0]["layer"] == [20, 20, 20, 20, 40]
+    assert session.results[0]["layer"]["dispatch"] == [20, 20, 20, 20, 40]
+    assert session.results[0]["layer"]["copy"] and 0 < session.results[0]["explained"] <= 1
+
+
+def test_a_headless_frames_passes_and_draws_equal_the_layers(session):
+    counts = session.scratch / "counts.tsv"
+    kit = [tools.count_layer(session.build, counts), tools.ktrace(session.build, "1%")]
+    workers = [session.start_worker(programs.draws(session.build, "frame", 2, 60), tool)
+               for tool in kit]
+    for worker in workers:
+        worker.run(3)
+    session.wind_up()
+    truth = graphics.counts_of_layer(counts)
+    assert (truth["pass"], truth["draw"]) == ([6], [360])
+    assert graphics.counts_of_report(harness.load_report(workers[1].file(".json"))) == truth
 
 
 def test_the_spin_shader_is_counted_and_timed(session, monkeypatch):

@@ -1,29 +1,28 @@
-/* Each command buffer lists the pipeline of each of its dispatches, and every submit walks the
- * list, so a buffer counts each time it runs. Only one thread may record a given buffer. */
+/* Each command buffer lists the tally of each of its commands, and every submit walks the list, so
+ * a buffer counts each time it runs. Only one thread may record a given buffer. */
 #include "layer.h"
 
 #include <stdlib.h>
 
 struct commands {
-    struct pipeline *bound;
-    struct pipeline **dispatches;
+    struct tally *bound;
+    struct tally **list;
     size_t count, capacity;
 };
 
-static void append(struct commands *commands, struct pipeline *pipeline)
+static void append(struct commands *commands, struct tally *tally)
 {
     if (commands->count == commands->capacity) {
         commands->capacity = commands->capacity * 2 + 16;
-        commands->dispatches =
-            must(realloc(commands->dispatches, commands->capacity * sizeof *commands->dispatches));
+        commands->list = must(realloc(commands->list, commands->capacity * sizeof *commands->list));
     }
-    commands->dispatches[commands->count++] = pipeline;
+    commands->list[commands->count++] = tally;
 }
 
-static void record_dispatch(VkCommandBuffer buffer)
+static void record(VkCommandBuffer buffer, enum work work)
 {
     struct commands *commands = recall(COMMANDS, buffer);
-    append(commands, must(commands->bound));
+    append(commands, work == DISPATCH ? must(commands->bound) : &totals[work]);
 }
 
 VkResult hook_BeginCommandBuffer(VkCommandBuffer buffer, const VkCommandBufferBeginInfo *info)
@@ -44,27 +43,36 @@ void hook_CmdBindPipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkP
     NEXT(buffer)->CmdBindPipeline(buffer, point, pipeline);
 }
 
-void hook_CmdDispatch(VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32_t z)
+void hook_CmdBindShadersEXT(VkCommandBuffer buffer, uint32_t count,
+                            const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders)
 {
-    record_dispatch(buffer);
-    NEXT(buffer)->CmdDispatch(buffer, x, y, z);
+    struct commands *commands = recall(COMMANDS, buffer);
+    for (uint32_t i = 0; shaders && i < count; i++)
+        if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT)
+            commands->bound = recall(SHADER_OBJECT, shaders[i]);
+    NEXT(buffer)->CmdBindShadersEXT(buffer, count, stages, shaders);
 }
 
-#define DISPATCH_BASE_HOOK(name)                                                                \
-    void hook_##name(VkCommandBuffer buffer, uint32_t base_x, uint32_t base_y, uint32_t base_z, \
-                     uint32_t x, uint32_t y, uint32_t z)                                        \
-    {                                                                                           \
-        record_dispatch(buffer);                                                                \
-        NEXT(buffer)->name(buffer, base_x, base_y, base_z, x, y, z);                            \
+#define AS_PARAMETER(type, name) type name
+#define AS_ARGUMENT(type, name) name
+#define COUNTING_HOOK(name, work, ...)                                        \
+    void hook_##name(VkCommandBuffer buffer, EACH(AS_PARAMETER, __VA_ARGS__)) \
+    {                                                                         \
+        record(buffer, work);                                                 \
+        NEXT(buffer)->name(buffer, EACH(AS_ARGUMENT, __VA_ARGS__));           \
     }
-DISPATCH_BASE_HOOK(CmdDispatchBase)
-DISPATCH_BASE_HOOK(CmdDispatchBaseKHR)
+COUNTED_COMMANDS(COUNTING_HOOK)
 
-void hook_CmdDispatchIndirect(VkCommandBuffer buffer, VkBuffer grid, VkDeviceSize offset)
-{
-    record_dispatch(buffer);
-    NEXT(buffer)->CmdDispatchIndirect(buffer, grid, offset);
-}
+/* A pass that is suspended and resumed is one pass. */
+#define RENDERING_HOOK(name)                                              \
+    void hook_##name(VkCommandBuffer buffer, const VkRenderingInfo *info) \
+    {                                                                     \
+        if (!(info->flags & VK_RENDERING_RESUMING_BIT))                   \
+            record(buffer, PASS);                                         \
+        NEXT(buffer)->name(buffer, info);                                 \
+    }
+RENDERING_HOOK(CmdBeginRendering)
+RENDERING_HOOK(CmdBeginRenderingKHR)
 
 void hook_CmdExecuteCommands(VkCommandBuffer buffer, uint32_t count,
                              const VkCommandBuffer *secondaries)
@@ -73,7 +81,7 @@ void hook_CmdExecuteCommands(VkCommandBuffer buffer, uint32_t count,
     for (uint32_t i = 0; i < count; i++) {
         const struct commands *secondary = recall(COMMANDS, secondaries[i]);
         for (size_t j = 0; j < secondary->count; j++)
-            append(primary, secondary->dispatches[j]);
+            append(primary, secondary->list[j]);
     }
     NEXT(buffer)->CmdExecuteCommands(buffer, count, secondaries);
 }
@@ -83,7 +91,7 @@ static void count_run(VkCommandBuffer buffer)
 {
     const struct commands *commands = recall(COMMANDS, buffer);
     for (size_t i = 0; i < commands->count; i++)
-        commands->dispatches[i]->dispatches++;
+        commands->list[i]->runs++;
 }
 
 VkResult hook_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches, VkFence fence)

@@ -51,8 +51,10 @@ static VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreat
     if (result == VK_SUCCESS) {
         struct device *device = must(malloc(sizeof *device));
 #define LOOK_UP(name) \
-    device->name = (PFN_vk##name)next->pfnNextGetDeviceProcAddr(*handle, "vk" #name);
+    device->name = (__typeof__(device->name))next->pfnNextGetDeviceProcAddr(*handle, "vk" #name);
+#define LOOK_UP_COUNTED(name, ...) LOOK_UP(name)
         DEVICE_HOOKS(LOOK_UP)
+        COUNTED_COMMANDS(LOOK_UP_COUNTED)
         remember(DEVICE, FAMILY(*handle), device);
     }
     return result;
@@ -64,10 +66,12 @@ static PFN_vkVoidFunction hook_GetInstanceProcAddr(VkInstance handle, const char
 static PFN_vkVoidFunction choose(const char *name, PFN_vkVoidFunction next)
 {
 #define AS_ROW(hook) {"vk" #hook, (PFN_vkVoidFunction)hook_##hook},
+#define COUNTED_AS_ROW(hook, ...) AS_ROW(hook)
     static const struct {
         const char *name;
         PFN_vkVoidFunction function;
-    } hooks[] = {AS_ROW(GetInstanceProcAddr) AS_ROW(CreateDevice) DEVICE_HOOKS(AS_ROW)};
+    } hooks[] = {AS_ROW(GetInstanceProcAddr) AS_ROW(CreateDevice) DEVICE_HOOKS(AS_ROW)
+                     COUNTED_COMMANDS(COUNTED_AS_ROW)};
 
     for (size_t i = 0; next && i < sizeof hooks / sizeof *hooks; i++)
         if (strcmp(name, hooks[i].name) == 0)
