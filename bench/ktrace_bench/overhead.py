@@ -85,17 +85,18 @@ class Process:
     def read_claim(self, phase: str) -> Claim:
         self.worker.run(*self.tool.save(self.worker.file(phase)))
         report = tools.read_report(self.worker.file(f"{phase}.json"))
-        rows = tools.kernel_rows(report)
+        rows = tools.work_rows(report)
         return Claim(sum(row["calls"] for row in rows), sum(row["timed"] for row in rows),
                      report["host"]["added_ns"] / 1e9)
 
     def settle(self, pace: Pace) -> None:
-        """The reset forgets what the budget earned and owed during the set-up."""
+        """The reset forgets what the budget earned and owed during the set-up.
+        The others run for as long, so that all have the same past."""
         if self.tool.is_ktrace:
             self.run("ktrace_reset", pace.steps(SETTLING_S))
             self.claim = self.read_claim(".settled")
         else:
-            self.run(pace.turn)
+            self.run(pace.steps(SETTLING_S))
 
     def take_turn(self, pace: Pace) -> None:
         self.steps_s += self.run(pace.lead_in, *[1] * pace.turn)[1:]
