@@ -1,5 +1,6 @@
 """Runs the programs in programs/ on the fake driver or, with TEST_REAL_GPU=1, on a GPU."""
 
+import json
 import re
 import sys
 from collections import Counter
@@ -33,7 +34,6 @@ def interpreter(version):
 def environment(virtual_clock=True):
     variables = {
         "PYTHONPATH": PROGRAMS / "site-packages",
-        "PYTHONPYCACHEPREFIX": BUILT / "pycache",
         "TORCH_LIBRARY": BUILT / "libtorch_cpu.so",
         "KTRACE_BUDGET": "all",
     }
@@ -51,6 +51,12 @@ def run(program, folder, version="system", virtual_clock=True, **variables):
     return harness.run(command, folder, **environment(virtual_clock) | variables)
 
 
+def unchecked_report(done):
+    """Checking the schema would take longer than the run, and other tests do it."""
+    [path] = done.folder.glob("ktrace-*.json")
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
 def marked_lines(name):
     """Each word that a line of the program ends in, as a comment, with that line."""
     lines = enumerate((PROGRAMS / name).read_text(encoding="utf-8").splitlines(), 1)
@@ -61,7 +67,7 @@ def marked_lines(name):
 def owners(report, kernel, *fields):
     """The kernel's time in microseconds, by that field of its origins, or by those."""
     totals = Counter()
-    for row in report["kernels"]:
+    for row in report["kernels"] + report["operations"]:
         for part in row.get("origins", []) if row["name"] == kernel else []:
             values = tuple(report["origins"][part["origin"]][field] for field in fields)
             totals[values if len(values) > 1 else values[0]] += (part["total_ns"] or 0) / 1000

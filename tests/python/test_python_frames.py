@@ -14,10 +14,12 @@ BUILDS = ["system", *python.VERSIONS, "3.9-shared", "3.14-shared"]
 @pytest.mark.parametrize("version", BUILDS)
 def test_each_kind_of_frame_has_its_line(version, tmp_path):
     done = python.run("frames.py", tmp_path, version)
-    report = done.report
+    report = python.unchecked_report(done)
     assert done.stdout == f"gil {not version.endswith('t')}\n"
 
     expected = python.marked_lines("frames.py")
+    [copy] = report["operations"]
+    expected[copy["name"]] = expected.pop("in_copy")
     for name in ("in_fx", "in_inductor", "in_stdlib", "in_package"):
         expected[name] = expected["in_string"]
     expected |= {"far_down": "encoder/model.py:701", "namesake": "decoder/model.py:1"}
@@ -41,7 +43,8 @@ def test_each_kind_of_frame_has_its_line(version, tmp_path):
 
 @pytest.mark.parametrize("version", ["system", *python.VERSIONS])
 def test_forks_subinterpreters_and_the_interpreters_end_do_no_harm(version, tmp_path):
-    report = python.run("hazards.py forked subinterpreter ending", tmp_path, version).report
+    done = python.run("hazards.py forked subinterpreter ending", tmp_path, version)
+    report = python.unchecked_report(done)
     lines = python.marked_lines("hazards.py")
     for name in ("parent", "parent_again", "outside"):
         assert list(owners(report, name, "line")) == [lines[name]]
@@ -64,7 +67,7 @@ def test_a_line_that_takes_three_times_as_long_has_three_quarters(budget, steps,
 
 @pytest.mark.skipif(bool(harness.RUNTIME), reason="too slow under a sanitizer")
 def test_endless_generated_code_leaves_room_for_the_programs_own(tmp_path):
-    report = python.run("hazards.py generated", tmp_path).report
+    report = python.unchecked_report(python.run("hazards.py generated", tmp_path))
     line = python.marked_lines("hazards.py")["afterwards"]
     assert list(owners(report, "afterwards", "line")) == [line]
     assert len(report["python_stacks"]) < 5000
@@ -74,6 +77,21 @@ def test_idle_time_names_the_line_that_sleeps(tmp_path):
     report = python.run("hazards.py loader", tmp_path, virtual_clock=False).report
     places = [idle["where"] for idle in report["activity"]["idle"] if idle["cause"] == "host"]
     assert places[0] == python.marked_lines("hazards.py")["sleep"] + " loader"
+
+
+def test_without_process_vm_readv_the_main_thread_keeps_its_lines(tmp_path):
+    preload = harness.preload(harness.LIBRARY, python.BUILT / "libno_readv.so")
+    done = python.run("training.py", tmp_path, LD_PRELOAD=preload)
+    assert "python-threads" in done.notes
+    lines = set(owners(done.report, "gemm", "line"))
+    assert lines == {python.marked_lines("training.py")["linear"], None}
+
+
+@pytest.mark.skipif(harness.REAL_GPU, reason="a GPU machine may lack Vulkan's loader")
+def test_a_vulkan_dispatch_has_the_line_that_submits_it(tmp_path):
+    program = f"import ctypes\nctypes.CDLL('{python.BUILT}/libone_dispatch.so').main()"
+    report = harness.run([*python.interpreter("system"), "-c", program], tmp_path).report
+    assert list(owners(report, "increment", "line")) == ["<string>:2"]
 
 
 def test_frames_can_be_turned_off(tmp_path):

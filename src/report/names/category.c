@@ -71,7 +71,7 @@ static const struct rule {
          " mm ", " bmm ", " addmm ", " split k ", " split kreduce ", " splitk ", " xmma ",
          " cublas", " cusparse", " marlin ", " machete ", " fused moe ", "trsm", "trsv ", "syrk",
          "getrf", "potrf", "geqrf", "spmv", "spmm", "csrmv", " dot kernel ", " out prod ",
-         " batched ptrs ", " myl fc")},
+         " batched ptrs ", "laswp", " ipiv ", " create pivot ", " myl fc")},
     {KT_CATEGORY_NORMALIZATION,
      ANY(NORMALIZATION, " norm ", " normaliz", " bn fw ", " bn bw ", " ln fwd ", " ln bwd ",
          " gamma beta ", " rowwise moments ", " fused params ", " internal gradients ",

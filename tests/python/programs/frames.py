@@ -1,6 +1,5 @@
 """Launches each kernel from the line that ends in its name, in each kind of frame."""
 
-import asyncio
 import contextlib
 import os
 import sys
@@ -22,7 +21,6 @@ def generator():
 
 
 async def coroutine():
-    await asyncio.sleep(0)
     launch("in_coroutine")  # in_coroutine
 
 
@@ -56,8 +54,11 @@ def größe_名前():
     launch("in_unicode")  # in_unicode
 
 
-def torch_dynamo_resume_in_step_at_7():
-    launch("in_resumed")  # in_resumed
+def compiled():
+    def torch_dynamo_resume_in_step_at_7():
+        launch("in_resumed")  # in_resumed
+
+    torch_dynamo_resume_in_step_at_7()
 
 
 def recurse(depth):
@@ -91,8 +92,10 @@ def captured(stream):
 
 
 launch("in_module")  # in_module
+cuda.upload(1)  # in_copy
 list(generator())
-asyncio.run(coroutine())
+with contextlib.suppress(StopIteration):
+    coroutine().send(None)
 # Often enough for the interpreter to specialize the call.
 for _ in range(100):
     Made()
@@ -101,7 +104,7 @@ Wide()()
 Captured().forward()
 forward(Wide())
 größe_名前()
-torch_dynamo_resume_in_step_at_7()
+compiled()
 recurse(400)
 jumps()
 thread = threading.Thread(target=threaded)

@@ -20,7 +20,7 @@ enum { PLACE_BYTES = 2 * KT_PYTHON_PATH_BYTES };
 /* A live origin that some row has. */
 struct draft {
     bool is_used;
-    double total_ns;
+    double forward_ns; /* What it weighs, should it be in the forward pass. */
     char op[KT_OPERATOR_BYTES], node[KT_OPERATOR_BYTES];
     struct kt_forward_pass modules; /* For one in the backward pass. */
     /* The profile's origin for each of those, or else its only one. */
@@ -54,8 +54,9 @@ char *kt_origin_describe_place(uint32_t number)
     return asprintf(&text, "%s %s", line, place->function) < 0 ? NULL : text;
 }
 
-static bool add_frame(struct describer *describer, const struct kt_python_place *place,
-                      uint32_t *frame)
+/* Apart, so that its buffer is not in each frame of the recursion below. */
+static KT_APART bool add_frame(struct describer *describer, const struct kt_python_place *place,
+                               uint32_t *frame)
 {
     struct kt_tree *tree = &describer->profile->python_stacks;
     char line[PLACE_BYTES], *name;
@@ -127,13 +128,15 @@ static bool read_operators(struct describer *describer, uint32_t number)
         (call->module && strcmp(call->module, KT_OPTIMIZER_MODULE) == 0))
         return true;
 
-    bool added = !call->module ||
-                 kt_forward_pass_add(&describer->forward,
-                                     (struct kt_module_share){
-                                         KT_WHOLE_MODEL, call->outermost_module, draft->total_ns});
+    bool added =
+        !call->module ||
+        kt_forward_pass_add(
+            &describer->forward,
+            (struct kt_module_share){KT_WHOLE_MODEL, call->outermost_module, draft->forward_ns});
     for (size_t i = 0; added && i < key_count; i++)
-        added = kt_forward_pass_add(
-            &describer->forward, (struct kt_module_share){keys[i], call->module, draft->total_ns});
+        added =
+            kt_forward_pass_add(&describer->forward,
+                                (struct kt_module_share){keys[i], call->module, draft->forward_ns});
     return added;
 }
 
@@ -216,20 +219,24 @@ static bool add_roots(struct kt_profile *profile)
            KT_APPEND(profile->origins.items, profile->origins.count);
 }
 
+/* Loading a batch is the operator of a cast, but has no gradient. */
+static bool is_hosts_copy(const struct kt_kernel_row *row)
+{
+    return row->route.direction == KT_HOST_TO_DEVICE || row->route.direction == KT_DEVICE_TO_HOST;
+}
+
 static bool describe_all(struct describer *describer)
 {
     struct kt_profile *profile = describer->profile;
-    const char *problem = kt_native_stacks_load();
     bool done = add_roots(profile);
 
-    if (problem)
-        kt_note_lasting("no-libelf", problem);
+    kt_native_stacks_load();
     for (size_t i = 0; i < profile->kernel_count; i++) {
         const struct kt_kernel_row *row = &profile->kernels[i];
         for (size_t part = 0; part < row->origin_count; part++) {
             struct draft *draft = &describer->drafts[row->origins[part].origin];
             draft->is_used = true;
-            draft->total_ns += row->origins[part].total_ns;
+            draft->forward_ns += is_hosts_copy(row) ? 0 : row->origins[part].total_ns;
         }
     }
     for (uint32_t number = 0; done && number < describer->draft_count; number++)

@@ -5,6 +5,7 @@
 #include "backend/attribution/stacks.h"
 #include "base/hash.h"
 #include "core/model/bounds.h"
+#include "core/model/notes.h"
 
 #include <execinfo.h>
 #include <stdlib.h>
@@ -56,7 +57,7 @@ const struct kt_native_stack *kt_native_stack_at(uint32_t number)
     return number ? stacks.items[number] : &empty;
 }
 
-const char *kt_native_stacks_load(void)
+void kt_native_stacks_load(void)
 {
     uint32_t first = last_loaded + 1, last = stacks.last;
     size_t count = 0;
@@ -65,7 +66,7 @@ const char *kt_native_stacks_load(void)
         count += kt_native_stack_at(number)->count;
     uint64_t *places = count ? calloc(count, sizeof *places) : NULL, *next = places;
     if (!places)
-        return NULL;
+        return;
     for (uint32_t number = first; number <= last; number++) {
         const struct kt_native_stack *stack = kt_native_stack_at(number);
         next = mempcpy(next, stack->places, stack->count * sizeof *places);
@@ -73,7 +74,8 @@ const char *kt_native_stacks_load(void)
     const char *problem = kt_stacks_symbolizer()->load(places, count);
     free(places);
     last_loaded = last;
-    return problem;
+    if (problem)
+        kt_note_lasting("no-libelf", problem);
 }
 
 char *kt_native_name(uint64_t place)

@@ -17,9 +17,8 @@ const struct kt_native_stack *kt_native_stack_at(uint32_t number);
 
 /* The rest read symbols, and need a large stack. */
 
-/* Reads the symbols of every stack so far in one pass over each library. Returns what went wrong,
- * as the text of the note "no-libelf", or NULL. */
-const char *kt_native_stacks_load(void);
+/* Reads the symbols of every stack so far in one pass over each library. */
+void kt_native_stacks_load(void);
 
 /* The function at a place of a stack that was loaded. From malloc; NULL with no memory. */
 char *kt_native_name(uint64_t place);

@@ -28,8 +28,8 @@ static bool is_framework(const char *in_packages)
 
 static bool is_standard(const char *path)
 {
-    return kt_starts_with(path, "<frozen ") || strstr(path, "/lib/python3") ||
-           strstr(path, "/lib64/python3");
+    return kt_starts_with(path, "<frozen ") || strstr(path, "/lib/python3.") ||
+           strstr(path, "/lib64/python3.");
 }
 
 /* Inductor names each file by a hash, wherever its cache is. */

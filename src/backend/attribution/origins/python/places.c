@@ -18,6 +18,7 @@ static const struct {
 } roles[] = {
     {"closure", NULL, KT_ROLE_CLOSURE},
     {NULL, "/torch/optim/", KT_ROLE_OPTIMIZER},
+    {NULL, "/torch/nn/utils/clip_grad.py", KT_ROLE_OPTIMIZER},
     {"step", NULL, KT_ROLE_MAYBE_OPTIMIZER},
     {"forward", NULL, KT_ROLE_MODULE},
     {"__call__", NULL, KT_ROLE_MODULE},
@@ -75,6 +76,15 @@ static void undo_resume(char *function)
     }
 }
 
+/* The line says where it is, so "make.<locals>.step" is only "step". */
+static void drop_outer_functions(char *function)
+{
+    static const char locals[] = "<locals>.";
+
+    for (const char *at; (at = strstr(function, locals));)
+        memmove(function, at + strlen(locals), strlen(at + strlen(locals)) + 1);
+}
+
 static KT_RARE uint32_t read_place(const struct kt_python_frame *frame, const struct code *code,
                                    struct kt_python_memory *memory)
 {
@@ -87,6 +97,7 @@ static KT_RARE uint32_t read_place(const struct kt_python_frame *frame, const st
 
     kt_python_string(memory, code->file, path, sizeof path);
     kt_python_string(memory, code->name, place->function, NAME_BYTES);
+    drop_outer_functions(place->function);
     undo_resume(place->function);
     bool has_self = takes_self(code->address, memory);
     if (!place->line || !path[0] || memory->has_failed || !(place->file = kt_python_file(path)))
