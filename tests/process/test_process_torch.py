@@ -131,3 +131,16 @@ def test_an_index_out_of_range_is_traced_to_its_line(tmp_path, mark):
     assert "CUDA_ERROR_ASSERT" in failure["error"] and result.stderr.count("ktrace: GPU fault") == 1
     assert len(places) == 1 and places[0].startswith("job.py:8")
     assert not mark or len(failure["suspects"]) == 1
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("transformers"), reason="needs transformers")
+def test_stderr_alone_names_a_slow_loader_and_its_line(tmp_path):
+    script = harness.ROOT / "bench/workloads/finetune.py"
+    lines = enumerate(script.read_text(encoding="utf-8").splitlines(), 1)
+    [number] = [number for number, line in lines if "time.sleep(" in line]
+    run = harness.run([sys.executable, script, "--slow-loader", "0.04"], tmp_path, timeout=300)
+
+    summary = run.stderr[run.stderr.rindex("ktrace: python"):]
+    first = " ".join(summary.split("\nFinding ")[1].split())
+    assert "while the host is loading data" in first and f"finetune.py:{number} " in first
+    assert len(summary.splitlines()) <= 30

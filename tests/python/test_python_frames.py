@@ -74,9 +74,11 @@ def test_endless_generated_code_leaves_room_for_the_programs_own(tmp_path):
 
 
 def test_idle_time_names_the_line_that_sleeps(tmp_path):
-    report = python.run("hazards.py loader", tmp_path, virtual_clock=False).report
+    done = python.run("hazards.py loader", tmp_path, virtual_clock=False)
+    report = done.report
     places = [idle["where"] for idle in report["activity"]["idle"] if idle["cause"] == "host"]
     assert places[0] == python.marked_lines("hazards.py")["sleep"] + " loader"
+    assert f"at {places[0]}" in " ".join(done.stderr.split("\nFinding ", 1)[1].split())
 
 
 def test_without_process_vm_readv_the_main_thread_keeps_its_lines(tmp_path):
