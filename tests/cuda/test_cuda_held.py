@@ -18,6 +18,11 @@ def test_700_launches_queue_behind_held_streams(streams, capability, tmp_path):
     assert {"cuda-pool-full", "cuda-shared-queue"} & set(runs["all"].notes)
 
 
+@pytest.mark.parametrize("fate", ["kept", "destroyed"])
+def test_a_new_stream_runs_beside_an_older_ones_kernel(fate, tmp_path):
+    run_held(f"held_predecessor {fate}", tmp_path)
+
+
 @needs_fake
 def test_the_fake_drivers_queue_is_as_deep_as_a_real_one(tmp_path):
     runs = [cuda.run_bare(f"held_batch {count} 1", tmp_path) for count in (1020, 1021)]

@@ -109,9 +109,9 @@ SCENARIO(fault_among_streams)
 
     ENQUEUE(kernels[DESTROYED], streams[DESTROYED], {.await = address, .traps = 1});
     CU(cuStreamDestroy_v2, streams[DESTROYED]);
-    /* It may get the destroyed stream's handle. */
+    /* It may get the destroyed stream's handle, and a wait for it says nothing of that one. */
     CUstream successor = new_stream(CU_STREAM_NON_BLOCKING);
-    launch_some(kernels[WAITED], successor);
+    CU(cuStreamWaitEvent, successor, event, 0);
     CU(cuStreamSynchronize, successor);
     __atomic_store_n(released, 1, __ATOMIC_RELEASE);
     meet_fault(ATTEMPT(cuCtxSynchronize));

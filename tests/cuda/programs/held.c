@@ -56,6 +56,22 @@ SCENARIO(held_batch)
     let_go();
 }
 
+/* kept|destroyed: what becomes of the held stream. A later stream's work must not wait for it. */
+SCENARIO(held_predecessor)
+{
+    struct kernel *holder = start_holder(), *kernel = KERNEL("successor");
+    CUstream held = new_stream(CU_STREAM_NON_BLOCKING);
+
+    LAUNCH(holder, held, holding_job());
+    if (word_is(0, "destroyed"))
+        CU(cuStreamDestroy_v2, held);
+    CUstream successor = new_stream(CU_STREAM_NON_BLOCKING);
+    for (int i = 0; i < 20; i++)
+        LAUNCH(kernel, successor);
+    CU(cuStreamSynchronize, successor);
+    let_go();
+}
+
 /* For holds with no limit of their own. It sleeps in real time, as the driver may be stuck. */
 static void *give_up_in_the_end(void *unused)
 {
