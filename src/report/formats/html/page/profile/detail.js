@@ -56,20 +56,22 @@ function extent([x, y, z]) {
     return (z !== 1 ? [x, y, z] : y !== 1 ? [x, y] : [x]).join(" × ");
 }
 
-function shapeName({ bytes, grid, block, flags, threads }) {
+function shapeName({ bytes, grid, block, flags, threads }, { isOperation }) {
     if (flags.includes("other")) return "other shapes";
     if (flags.includes("sized")) return size(bytes);
+    if (isOperation) return grid.some(Boolean) ? extent(grid) : "";
     const hasGrid = threads !== null || grid.some(Boolean);
     const parts = [hasGrid && `grid ${extent(grid)}`, block[0] && `block ${extent(block)}`];
     return parts.filter(Boolean).join(", ");
 }
 
-function shapeCell(shape) {
+function shapeCell(shape, kernel) {
+    const name = shapeName(shape, kernel);
     const badges = shape.flags
         .filter((flag) => flag !== "other" && flag !== "sized")
         .map((flag) => SHAPE_BADGES[flag] || flag);
     const waits = shape.crowded_ns >= shape.total_ns / 4 && "includes waiting";
-    return named(shapeName(shape) || UNKNOWN, shapeName(shape), ...badges, waits);
+    return named(name || UNKNOWN, name, ...badges, waits);
 }
 
 function partTable(label, parts, columns, prefix) {
@@ -104,8 +106,8 @@ function shapesTable(kernel, prefix) {
         {
             title: "Shape",
             kind: "name",
-            value: (shape) => shape.bytes || shape.threads,
-            cell: shapeCell,
+            value: (shape) => shape.bytes || shape.threads || shape.grid[0] * shape.grid[1],
+            cell: (shape) => shapeCell(shape, kernel),
         },
         ...partColumns(kernel, shapes),
         numberColumn("Mean", (shape) => shape.mean_ns, duration, { needs: "medium" }),
@@ -113,7 +115,7 @@ function shapesTable(kernel, prefix) {
         ifAny("Shared", "shared_bytes", size, "is dynamic shared memory"),
         ifAny("Occupancy", "occupancy", percent, "is theoretical"),
     ];
-    if (!shapes.some((shape) => shapeName(shape) || shape.flags.length)) return null;
+    if (!shapes.some((shape) => shapeName(shape, kernel) || shape.flags.length)) return null;
     return partTable("Shapes", shapes, columns, prefix);
 }
 
@@ -164,7 +166,7 @@ function detailParts(kernel, origins, prefix) {
             section("Statistics", statistics(kernel), resources(kernel))
         ),
         section("Python lines", originsTable(kernel, origins, prefix)),
-        section(kernel.bytes ? "Sizes" : "Launch shapes", shapesTable(kernel, prefix)),
+        section(kernel.isOperation ? "Sizes" : "Launch shapes", shapesTable(kernel, prefix)),
         section("Tags", tagsTable(kernel, prefix)),
         section("Declared work", levelsTable(kernel.levels, prefix)),
     ];

@@ -108,5 +108,6 @@ function groupsPanel(profile) {
 
 function groupsView(profile) {
     const build = () => groupsPanel(profile);
-    return profile.gpuRows.length && { id: "groups", title: "Groups", build };
+    const tells = profile.overview.category.length || profile.origins;
+    return profile.gpuRows.length && tells && { id: "groups", title: "Groups", build };
 }

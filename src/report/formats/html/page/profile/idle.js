@@ -1,5 +1,5 @@
 // When the GPU had nothing to do: why, and where the program was.
-/* global DataTable, UNKNOWN, countOf, duration, el, filterBar, named, numberColumn, percent */
+/* global DataTable, countOf, duration, el, filterBar, named, numberColumn, percent */
 /* global shareColumn, sum */
 /* exported IDLE_REASONS, idleView */
 "use strict";
@@ -22,7 +22,7 @@ function idlePanel({ activity, overview, steps }) {
         share: idle.total_ns / activity.wall_ns,
     }));
     const perStep = (row) => row.share * steps.wall_ns;
-    const place = ({ where, call }) => named(where || UNKNOWN, where, call);
+    const place = ({ where, call }) => named(where || "<no place>", where, call);
     const table = new DataTable({
         label: "Idle",
         columns: [

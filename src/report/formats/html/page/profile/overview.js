@@ -5,7 +5,7 @@
 "use strict";
 
 const OVERVIEW_ROWS = { category: 10, line: 8, kernel: 8 };
-// Smaller parts of the wall time are left to the tables.
+// A smaller part of the wall time is not drawn, and not listed either if it is idle time.
 const LEAST_DRAWN_SHARE = 0.002;
 
 function addedCard({ host, process }) {
@@ -15,23 +15,27 @@ function addedCard({ host, process }) {
     return ["Added by ktrace", duration(host.added_ns), remark.join(", ")];
 }
 
-function stepCards({ steps, gpuRows, overview }) {
+function startUp({ start_up_ns: ns }) {
+    return ns > 0 && `after ${duration(ns)} of start-up`;
+}
+
+function stepCards({ steps, gpuRows, overview, ranks }) {
     const ofWall = steps.wall_ns > 0 && `${percent(steps.gpu_ns / steps.wall_ns)} of the wall time`;
     const gpuNs = gpuRows.length && !gpuRows.some((row) => row.timed) ? null : steps.gpu_ns;
-    const origin = steps.derived
-        ? "derived, as the report stored none"
-        : `${count(steps.measured)} measured`;
-    const startUp =
-        overview.start_up_ns > 0 && `after ${duration(overview.start_up_ns)} of start-up`;
+    const covered = Math.min((steps.gpu_ns * steps.measured) / overview.work_ns, 1);
+    const origin = [
+        steps.derived ? "derived" : `${count(steps.measured)} measured`,
+        covered > 0 && `, with ${percent(covered)} of the GPU time`,
+    ];
     return [
-        steps.wall_ns > 0 && ["Wall time per step", duration(steps.wall_ns), startUp],
+        steps.wall_ns > 0 && ["Wall time per step", duration(steps.wall_ns), startUp(overview)],
         ["GPU time per step", estimate(gpuNs, addUp(gpuRows).estimated), gpuNs && ofWall],
         [
             "Launches per step",
             meanCount(steps.launches),
             steps.waits > 0 && `waits for the GPU: ${meanCount(steps.waits)}`,
         ],
-        ["Steps", count(steps.count), origin],
+        [ranks.length > 1 ? "Steps, of all processes" : "Steps", count(steps.count), origin],
     ];
 }
 
@@ -40,7 +44,11 @@ function runCards({ gpuRows, overview, ranks }) {
     const timed = sum(gpuRows, (row) => row.timed + row.grouped);
     const marginNs = Math.sqrt(sum(gpuRows, (row) => row.margin_ns ** 2));
     return [
-        [ranks.length ? "Wall time, added up" : "Wall time", duration(overview.wall_ns)],
+        [
+            ranks.length ? "Wall time, added up" : "Wall time",
+            duration(overview.wall_ns),
+            startUp(overview),
+        ],
         ["GPU time", estimate(totalNs, estimated), estimated && `± ${duration(marginNs)}`],
         ["Calls", count(calls), timed === calls ? "all timed" : `${percent(timed / calls)} timed`],
     ];
@@ -50,7 +58,7 @@ function keyFigures(profile) {
     const compileNs = sum(profile.gpuRows, (row) => row.compile_ns);
     return cards([
         ...(profile.steps ? stepCards(profile) : runCards(profile)),
-        compileNs > 0 && ["Compiling", duration(compileNs), "inside first calls, and in no total"],
+        compileNs > 0 && ["Compiling", duration(compileNs), "in first calls, and kept apart"],
         addedCard(profile),
     ]);
 }
@@ -85,7 +93,11 @@ function timeSplit({ overview, steps }, leadsTo) {
         section(
             steps ? "Where a step goes" : "Where the time goes",
             el("div.split", { "aria-hidden": "true" }, drawn.map(segment)),
-            el("ul.split-parts", null, drawn.map(entry)),
+            el(
+                "ul.split-parts",
+                null,
+                parts.filter((part) => !part.reason || drawn.includes(part)).map(entry)
+            ),
             remarks.filter(Boolean).map((remark) => el("p.hint", null, remark))
         )
     );

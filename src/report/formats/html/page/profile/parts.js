@@ -1,6 +1,6 @@
 // A row's calls divide into parts, by their site or by their origin. Whatever a search, a group or
 // a scope shows is a sum of parts, so that the same calls have the same time in every view.
-/* global count, duration, estimate, largest, meanCount, numberColumn, percent, shareBar */
+/* global count, estimate, largest, meanCount, numberColumn, percent, shareBar */
 /* exported addUp, foundTime, gather, originParts, pathTexts, searchText, shareColumn, siteParts */
 /* exported timeColumns */
 "use strict";
@@ -83,12 +83,14 @@ function pathTexts(tree) {
     return texts;
 }
 
-// "370 ms, 26.2% of all GPU time, 6.17 ms per step"
+// "370 ms, 26.2% of all GPU time". With steps the share is of a step, as it is in the tables.
 function foundTime(found, whole = "GPU time") {
     if (found.calls && found.total_ns === null) return "not timed";
-    const total = estimate(found.total_ns || 0, found.estimated);
-    const perStep = found.ns_per_step ? `, ${duration(found.ns_per_step)} per step` : "";
-    return `${total}, ${percent(found.share || 0)} of all ${whole}${perStep}`;
+    const time = (ns) => estimate(ns || 0, found.estimated);
+    if (found.step_share === null)
+        return `${time(found.total_ns)}, ${percent(found.share || 0)} of all ${whole}`;
+    const share = `${percent(found.step_share)} of its ${whole}`;
+    return `${time(found.total_ns)} in all; ${time(found.ns_per_step)} per step, ${share}`;
 }
 
 // The largest row fills its bar.

@@ -81,6 +81,7 @@ function submitsSection({ submits }) {
 
 function runView(profile) {
     const { devices, frames } = profile;
+    const { command } = profile.process;
     const build = () =>
         el(
             "div.stack",
@@ -89,7 +90,11 @@ function runView(profile) {
                 "div.columns",
                 null,
                 section("Host and GPU", hostFacts(profile)),
-                section("Process", processFacts(profile))
+                section(
+                    "Process",
+                    command && el("p.command.mono", null, command),
+                    processFacts(profile)
+                )
             ),
             submitsSection(profile),
             framesSection(frames),

@@ -18,10 +18,18 @@ const TREE_VIEWS = [
     { id: "stacks", title: "Stacks", noun: "stack", tree: "stacks", field: "stack" },
 ];
 
+// A frame reads "step (train.py:41)", and the user's files are those that origins' lines name.
+function ownFrameTest(origins = []) {
+    const fileOf = (text) => text.replace(/^.*? \(|:\d+\)?$/g, "");
+    const files = new Set(origins.filter(({ line }) => line).map(({ line }) => fileOf(line)));
+    return (frame) => files.has(fileOf(frame));
+}
+
 // The stored nodes, and a leaf under each for every row that ran there. A parent precedes its
 // children. `all` is the sum of a node's leaves.
 function treeNodes(profile, { tree, field, partsOf = siteParts }) {
     const paths = pathTexts(profile[tree]);
+    const isOwn = ownFrameTest(profile.origins);
     const nodes = [];
     const add = (node) => {
         nodes.push(node);
@@ -29,7 +37,8 @@ function treeNodes(profile, { tree, field, partsOf = siteParts }) {
     };
     profile[tree].forEach((stored, index) => {
         const [key, name] = [String(index), index ? stored.name : "all"];
-        add({ key, name, parent: nodes[stored.parent], children: [], stored, path: paths[index] });
+        const [parent, path] = [nodes[stored.parent], paths[index]];
+        add({ key, name, parent, children: [], stored, path, isOwn: isOwn(name) });
     });
     for (const row of profile.gpuRows) {
         for (const [index, parts] of gather(partsOf(row, profile), (at) => at.place[field] || 0)) {

@@ -1,5 +1,5 @@
-// A flame graph, root on top. A node is {key, name, parent, children, total_ns, found_ns, isLeaf},
-// where `found_ns` is the part of its time that a search has found.
+// A flame graph, root on top. A node is {key, name, parent, children, total_ns, found_ns, isLeaf,
+// isOwn}. `found_ns` is the part of its time that a search found. `isOwn` marks the user's code.
 /* global address, el */
 /* exported FlameGraph */
 "use strict";
@@ -27,8 +27,8 @@ class FlameGraph {
         this.status = el("p.flame-status");
         this.zoomOut = el("button.button", { onclick: () => this.zoom(this.root) }, "Zoom out");
         const hint = "Click or Enter zooms in, Escape zooms out, and the arrow keys move.";
-        const bar = el("div.flame-bar", null, this.zoomOut, el("span.hint", null, hint));
-        this.node = el("div", null, bar, this.graph, this.status);
+        const bar = el("div.flame-bar", null, this.status, this.zoomOut);
+        this.node = el("div", null, el("p.flame-hint.hint", null, hint), this.graph, bar);
 
         const chosen = address.choices.get("zoom");
         this.draw(nodes.find((node) => node.key === chosen && node.total_ns > 0) || this.root);
@@ -68,7 +68,7 @@ class FlameGraph {
 
     place(node, depth, left, width) {
         const button = el(
-            node.isLeaf ? "button.kernel" : "button",
+            node.isLeaf ? "button.kernel" : node.isOwn ? "button.own" : "button",
             {
                 tabindex: -1,
                 "aria-label": `${node.name}, ${this.measure(node)}`,
