@@ -1,5 +1,6 @@
 """A browser, and the page of a report in it."""
 
+import itertools
 import json
 
 import pytest
@@ -9,7 +10,10 @@ from selenium.webdriver.support.wait import WebDriverWait
 import conda
 import harness
 from page_browser import Chromium, Firefox
+from page_builds import IS_INSTRUMENTED, PLAIN_ONLY
 
+LOADS = itertools.count()
+FIND_SHOWN = "[...document.querySelectorAll(arguments[0])].filter((e) => e.offsetHeight)"
 READ_TABLE = """
     const table = [...document.querySelectorAll(`table[aria-label="${arguments[0]}"]`)]
         .find((candidate) => candidate.offsetWidth);
@@ -45,10 +49,11 @@ class Page:
         self.load(view)
 
     def load(self, view=""):
-        """By way of another page, or the browser would only change the view of the one it has."""
-        (self.folder / "blank.html").write_text("<!DOCTYPE html><meta charset=utf-8>")
-        self.browser.get((self.folder / "blank.html").as_uri())
-        self.browser.get(f"{(self.folder / 'page.html').as_uri()}#{view}")
+        """A browser keeps its page if only the fragment is new. If that is the same as before,
+        Firefox's driver does not wait for the page. So each load has a number in both."""
+        number = f"load={next(LOADS)}"
+        fragment = view and f"#{view}{'&' if '?' in view else '?'}{number}"
+        self.browser.get(f"{(self.folder / 'page.html').as_uri()}?{number}{fragment}")
 
     def resize(self, width):
         self.browser.resize(width)
@@ -64,19 +69,16 @@ class Page:
 
     def all(self, selector):
         """The elements that are shown."""
-        return self.script(
-            "return [...document.querySelectorAll(arguments[0])].filter((e) => e.offsetHeight)",
-            selector,
-        )
+        return self.script(f"return {FIND_SHOWN}", selector)
 
     def texts(self, selector):
-        texts = self.script("return arguments[0].map((e) => e.innerText)", self.all(selector))
+        texts = self.script(f"return {FIND_SHOWN}.map((e) => e.innerText)", selector)
         return [" ".join(text.split()) for text in texts]
 
     def click(self, selector, text):
         """Clicks the first such element whose text starts with `text`."""
-        starts = [shown.startswith(text) for shown in self.texts(selector)]
-        self.all(selector)[starts.index(True)].click()
+        find = f"return {FIND_SHOWN}.find((e) => e.innerText.startsWith(arguments[1]))"
+        self.script(find, selector, text).click()
 
     def press(self, *keys):
         ActionChains(self.browser, duration=0).send_keys(*keys).perform()
@@ -111,22 +113,17 @@ class Page:
 
     def visit_everything(self):
         """Shows each view in turn, with its first rows opened."""
-        for tab in self.all("[role=tab]"):
-            tab.click()
-            self.script("arguments[0].forEach((e) => e.click())", self.all(".opener")[:20])
+        for index, title in enumerate(self.texts("[role=tab]")):
+            self.script(f"{FIND_SHOWN}[{index}].click()", "[role=tab]")
+            self.script(f"{FIND_SHOWN}.slice(0, 20).forEach((e) => e.click())", ".opener")
             self.wait(lambda: self.script(
-                "return arguments[0].every((e) => Chart.getChart(e))", self.all("canvas")))
-            yield tab.text
-
-
-def is_instrumented():
-    options = json.loads((harness.BUILD / "meson-info/intro-buildoptions.json").read_text())
-    return harness.RUNTIME or {each["name"]: each["value"] for each in options}["b_coverage"]
+                f"return {FIND_SHOWN}.every((e) => Chart.getChart(e))", "canvas"))
+            yield title
 
 
 def start_firefox():
-    if is_instrumented():
-        pytest.skip("a second browser runs no more of ktrace's C, so only the plain build has it")
+    if IS_INSTRUMENTED:
+        pytest.skip(PLAIN_ONLY)
     return Firefox(conda.environment("geckodriver", "geckodriver") / "bin/geckodriver")
 
 

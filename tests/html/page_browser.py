@@ -62,6 +62,7 @@ class Firefox(webdriver.Firefox):
         # Spare processes and the cache of past pages cost more than they save here.
         "dom.ipc.processPrelaunch.enabled": False,
         "browser.sessionhistory.max_total_viewers": 0,
+        "layout.frame_rate": 20,
         "intl.accept_languages": "en-US",
     }
     ERRORS = """

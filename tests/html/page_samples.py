@@ -95,11 +95,12 @@ def training() -> Json:
         steps={"count": 10, "source": "period", "wall_ns": 10e6, "gpu_ns": 5e6, "launches": 5},
         activity={"wall_ns": 100e6, "busy_ns": 50e6, "idle": [
             {"cause": cause, "where": where, "total_ns": ns} for cause, where, ns in idle]},
-        python_stacks=tree(("step (train.py:21)", 0), ("forward (net.py:7)", 1)),
+        python_stacks=tree(("step (train.py:21)", 0), ("forward (net.py:7)", 1),
+                           ("linear (torch/nn.py:3)", 2)),
         origins=[
             {},
             {"line": "net.py:7", "function": "forward", "file": "/src/net.py", "module": "Block",
-             "op": "aten::mm", "stack": 2},
+             "op": "aten::mm", "stack": 3},
             {"line": "train.py:21", "function": "step", "op": "aten::mm", "stack": 1},
         ],
     )

@@ -2,7 +2,10 @@
 
 from selenium.webdriver import Keys
 
+from page_builds import plain_only
 from page_samples import GPU, from_sites, kernel, report, shape, steady, tree
+
+pytestmark = plain_only
 
 SHOWN = """
     const panel = document.querySelector(".panel:not([hidden])");
@@ -10,7 +13,7 @@ SHOWN = """
 """
 RUN = report(
     from_sites(kernel("a&b=#%", shape([900] * 2), shape([100] * 4, grid=[9, 1, 1])), {"scope": 2}),
-    from_sites(steady("add", 500), {"scope": 1}),
+    from_sites(steady("sgemm", 500), {"scope": 1}),
     steady("scale", 100, device=1),
     scopes=tree(("step", 0), ("forward", 1)),
     devices=[GPU, GPU],

@@ -52,6 +52,7 @@ def test_start_up_does_not_lead_a_table_that_has_steps(page):
     page.show(report(*rows, steps={"count": 5, "measured": 4, "gpu_ns": 2000, "wall_ns": 3000}))
     assert [list(row.values())[:5] for row in page.rows("Kernels")] == [
         ["gemm", "100.0%", "2.00 µs", "2", "10.0 µs"], ["tune", "0.0%", "0 ns", "0", "90.0 µs"]]
+    assert page.search("gemm").endswith("10.0 µs in all; 2.00 µs per step, 100.0% of its GPU time")
 
 
 def test_groups_are_those_of_the_command(page):
@@ -70,7 +71,9 @@ def test_python_stacks_are_a_flame_graph(page):
     page.show(training(), "python")
     assert page.search("net.py") == "Found 23.0 ms, 46.0% of all GPU time"
     assert page.texts(".flame button:not(.unmatched)") == [
-        "all", "step (train.py:21)", "forward (net.py:7)", "sgemm", "layer_norm"]
+        "all", "step (train.py:21)", "forward (net.py:7)", "linear (torch/nn.py:3)",
+        "sgemm", "layer_norm"]
+    assert page.texts(".flame .own") == ["step (train.py:21)", "forward (net.py:7)"]
 
 
 def test_a_program_that_only_draws_has_its_passes_and_what_they_leave_out(page):

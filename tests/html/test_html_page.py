@@ -6,6 +6,7 @@ import pytest
 from selenium.webdriver import Keys
 
 import harness
+from page_builds import plain_only
 from page_samples import from_sites, full_report, kernel, report, shape, steady, tree
 
 MARKUP = "</script><!--<script><img src=x>&amp;\"'@DATA@%n"
@@ -64,24 +65,28 @@ def test_the_library_alone_writes_the_page(page):
     assert calls == [row["calls"] for row in run.report["kernels"]] != []
 
 
+def test_a_long_command_leaves_room_for_the_report(page):
+    command = "python3 train.py" + " --some-flag value" * 40
+    page.resize(390)
+    page.show(report(steady("k", 1000), process={"command": command}), "run")
+    assert page.all("header")[0].size["height"] < 150
+    assert page.texts(".command") == [command]
+
+
 def test_only_views_with_something_to_show_have_a_tab(page):
     page.show(report(steady("k", 1000)))
-    assert page.texts("[role=tab]") == ["Overview", "Kernels", "Groups", "Run"]
+    assert page.texts("[role=tab]") == ["Overview", "Kernels", "Run"]
 
 
 @pytest.mark.parametrize("show", [show_merge, show_diff])
 def test_names_stay_text_in_every_view_and_nothing_is_fetched(page, show):
-    show(page, MARKUP)
+    """Controls, and characters that reorder text, are spelled out."""
+    show(page, f"{MARKUP}\x1b[31m\u202eb\u0085")
     for view in page.visit_everything():
         assert MARKUP in page.texts(".panel")[0] or show is show_diff and "Notes" in view, view
+        assert not re.search("[\x1b\u202e\u0085]", page.script("return document.body.innerText"))
     assert page.script("return document.querySelectorAll(arguments[0]).length", FETCHING) == 0
     assert page.script("return performance.getEntriesByType('resource').length") == 0
-
-
-def test_controls_and_characters_that_reorder_text_are_spelled_out(page):
-    show_merge(page, "a\x1b[31m\u202eb\u0085")
-    for view in page.visit_everything():
-        assert not re.search("[\x1b\u202e\u0085]", page.script("return document.body.innerText"))
 
 
 @pytest.mark.parametrize("sparse", [
@@ -96,6 +101,7 @@ def test_what_a_report_lacks_never_shows_as_a_value(page, sparse):
         assert view in text and not re.search("NaN|undefined|null|Infinity|false|∞", text)
 
 
+@plain_only
 @pytest.mark.parametrize("show", [show_merge, show_diff])
 @pytest.mark.parametrize("width", [360, 800])
 def test_every_view_fits_a_narrow_screen_and_keeps_every_figure(page, show, width):
@@ -110,9 +116,10 @@ def test_every_view_fits_a_narrow_screen_and_keeps_every_figure(page, show, widt
 def test_every_chart_explains_the_point_under_the_pointer(page):
     show_merge(page, "gemm")
     tips = {}
-    for view in page.visit_everything():
-        for canvas in page.all("canvas"):
-            tips[view] = page.browser.execute_async_script(SWEEP, canvas)
+    for view in "Roofline", "Run", "Ranks":
+        page.click("[role=tab]", view)
+        page.chart()
+        tips[view] = page.browser.execute_async_script(SWEEP, page.all("canvas")[0])
     assert tips["Roofline"] == ["gemm: 0.00000333 GFLOP/s at 10.0 FLOP/byte"]
     assert tips["Run"] == ["2 frames (50.0%)", "0 frames (0.0%)"]
     assert tips["Ranks"] == ["300,000\u00a0s"]

@@ -5,7 +5,10 @@ import re
 import pytest
 from selenium.webdriver import Keys
 
+from page_builds import plain_only
 from page_samples import CPU, GPU, from_sites, kernel, report, shape, steady, tree
+
+pytestmark = plain_only
 
 THREE = report(
     steady("blur", 2_000, calls=150),

@@ -5,7 +5,10 @@ import re
 import pytest
 from selenium.webdriver import Keys
 
+from page_builds import plain_only
 from page_samples import GPU, from_sites, report, stats, steady, tree
+
+pytestmark = plain_only
 
 NESTED = tree(("step", 0), ("forward", 1), ("backward", 1))
 
