@@ -102,7 +102,7 @@ def test_a_size_with_no_reading_is_priced_by_the_nearest_that_has_one(tmp_path):
 def test_a_graphs_copies_count_at_each_replay_as_they_are_then(form, budget, tmp_path):
     run = cuda.run(f"graph_of_copies {form}", tmp_path, KTRACE_BUDGET=budget)
     assert_exact(run)
-    assert not {"cuda-stall", "cuda-graph-unread", "cuda-graph-failed"} & set(run.notes)
+    assert not {"cuda-stall", "cuda-graph-unread", "cuda-graph-no-twin"} & set(run.notes)
     rows = operations(run)
     upload = rows[NAMES["up-pageable" if form == "pageable" else "up"]]
     assert upload["timed"] == 0
@@ -112,6 +112,16 @@ def test_a_graphs_copies_count_at_each_replay_as_they_are_then(form, budget, tmp
         assert "cuda-copy-untimed" in run.notes
         assert min(rows[NAMES[way]]["timed"] for way in ("down", "within")) >= sized(38, 20)
         assert cuda.REAL or rows[NAMES["down"]]["mean_ns"] == pytest.approx(MIB / 50, rel=0.1)
+
+
+def test_a_graphs_fill_of_one_word_leaves_out_the_gap_around_it(tmp_path):
+    fill = operations(cuda.run("captured", tmp_path, alone=True, KTRACE_BUDGET="all"))["fill"]
+    assert fill["timed"] > 10
+    assert fill["p50_ns"] == pytest.approx(800, abs=sized(20, 900))
+
+
+def test_blocking_copies_and_another_threads_launches_are_all_counted(tmp_path):
+    assert_exact(cuda.run("copying_thread", tmp_path, KTRACE_BUDGET="all"))
 
 
 def test_a_copy_that_ends_the_program_has_its_reading(tmp_path):

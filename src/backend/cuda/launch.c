@@ -324,7 +324,7 @@ static KT_APART void end_events(struct kt_launch *launch, bool launched, uint64_
     pair->reading.launch_ns = (double)(returned_ns - launch->called_ns) / copies;
     pair->reading.lane = pair->reading.lane_owner = stream->key;
     bool is_bound =
-        launched && events_bound_copy(launch) && kt_event_pair_stop(pair, stream->handle);
+        launched && kt_event_pair_stop(pair, stream->handle) && events_bound_copy(launch);
     kt_exclusion_unshare();
     if (launched)
         pair->ticket = count(launch, returned_ns);

@@ -24,7 +24,7 @@ static inline void kt_note_pool_full(void)
 static inline void kt_note_untimed_copies(uint64_t copies)
 {
     kt_note_count("cuda-copy-untimed", copies,
-                  "Copies only counted, because timing them could have changed what they overlap");
+                  "Copies not timed because that could have changed what they overlap");
 }
 
 static inline void kt_note_shared_queue(void)

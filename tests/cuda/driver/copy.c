@@ -112,7 +112,7 @@ CUresult content_of_fill(struct content *content, const CUDA_MEMSET_NODE_PARAMS 
         !memory_at(fill->dst, (rows - 1) * fill->pitch + bytes))
         return CUDA_ERROR_INVALID_VALUE;
     content->work = (struct work){
-        STEP_SET, START_IN_GRAPH_NS,
+        STEP_SET, rows * bytes > sizeof(uint32_t) ? START_IN_GRAPH_NS : START_OF_WORD_FILL_NS,
         .memory = {fill->dst, .value = fill->value, .element_bytes = fill->elementSize,
                    .bytes = bytes, .rows = rows, .to_pitch = fill->pitch, .path = PATH_KERNEL,
                    .to_host = memory_kind(fill->dst).type == CU_MEMORYTYPE_HOST,

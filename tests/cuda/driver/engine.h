@@ -32,6 +32,7 @@ enum {
     /* In a graph, in place of START_IN_GRAPH_NS. */
     START_OF_DOUBLE_STAMP_NS = 640,
     START_AFTER_DOUBLE_STAMP_NS = 800,
+    START_OF_WORD_FILL_NS = 2400,
     /* For each job, while a graph that was uploaded has yet to be launched. */
     UNUSED_UPLOAD_NS = 180,
 };

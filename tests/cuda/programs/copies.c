@@ -58,7 +58,7 @@ static void finish(struct buffers buffers)
     free(buffers.pageable);
 }
 
-/* A kernel of its own would be collected with a copy, and set up with a fill. */
+/* A kernel's tally is cleared with a fill, and collected with a copy. */
 static struct kernel *new_counted_kernel(const char *name)
 {
     count(FILL, sizeof(struct tally));
@@ -366,6 +366,29 @@ SCENARIO(graph_of_copies)
     CU(cuGraphNodeSetEnabled, executable, nodes[1], 0);
     replay_and_count(executable, kernel, plan);
     destroy(executable, graph);
+    finish(b);
+}
+
+static void *download_in_a_loop(void *given)
+{
+    const struct buffers *b = given;
+
+    use_primary(0);
+    for (int i = 0; i < 100; i++)
+        MOVE(DOWN_PAGEABLE, ROOM, cuMemcpyDtoH_v2, b->pageable, b->device, ROOM);
+    return NULL;
+}
+
+/* One thread's blocking copies share the legacy stream with another's launches. */
+SCENARIO(copying_thread)
+{
+    struct kernel *kernel = new_counted_kernel("compute");
+    struct buffers b = new_buffers(ROOM, NULL);
+    pthread_t thread = start_thread(download_in_a_loop, &b);
+
+    for (int i = 0; i < 200; i++)
+        LAUNCH(kernel, NULL, {.spin_ns = 20 * US});
+    CHECK(pthread_join(thread, NULL) == 0);
     finish(b);
 }
 

@@ -11,6 +11,9 @@ enum { CONTROLS_TO_AVERAGE = 32 };
 /* A double stamp is resident before the kernel ends, so it sees that sooner, by this part of the
  * offset. */
 #define RESIDENT_STAMP_SAVING 0.2
+/* The GPU may do a small fill or copy with no kernel. Switching to that and back is a gap between
+ * nodes, and takes about so many offsets. The work itself takes about one. */
+enum { MOST_BYTES_WITHOUT_KERNEL = 16 << 10, OFFSETS_PER_SWITCH = 2 };
 
 /* Stamps are saved before the next launch overwrites them, and recorded while that one runs. */
 enum phase { IDLE, RUNNING, SAVED };
@@ -61,6 +64,18 @@ static void measure_offset(struct kt_twin *twin)
     }
 }
 
+static double duration_of(const struct kt_twin *twin, const struct kt_probe *probe)
+{
+    double offset_ns = twin->offset_ns,
+           share = probe->is_overlapped ? 1 - RESIDENT_STAMP_SAVING : 1;
+    double ns = (double)(int64_t)(twin->saved[probe->after] - twin->saved[probe->before]) -
+                share * offset_ns;
+
+    if (!probe->bytes || probe->bytes > MOST_BYTES_WITHOUT_KERNEL)
+        return ns;
+    return fmax(ns - OFFSETS_PER_SWITCH * offset_ns, fmin(ns, offset_ns));
+}
+
 static void record_if_saved(struct kt_twin *twin)
 {
     const struct kt_stamping *stamping = &twin->stamping;
@@ -79,9 +94,7 @@ static void record_if_saved(struct kt_twin *twin)
     reading.batch = twin->launch.start_ns;
     for (uint32_t i = 0; i < stamping->probe_count; i++) {
         const struct kt_probe *probe = &stamping->probes[i];
-        double share = probe->is_overlapped ? 1 - RESIDENT_STAMP_SAVING : 1;
-        reading.duration_ns =
-            (double)(int64_t)(saved[probe->after] - saved[probe->before]) - share * twin->offset_ns;
+        reading.duration_ns = duration_of(twin, probe);
         reading.start_ns = saved[probe->before] + host_minus_gpu_ns;
         reading.lane = twin->launch.lane + probe->branch;
         kt_record_reading(probe->ticket, &reading);
