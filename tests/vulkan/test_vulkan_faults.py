@@ -110,12 +110,13 @@ def test_each_driver_call_of_ktraces_may_fail(tmp_path):
 def test_each_allocation_of_ktraces_may_fail(tmp_path):
     script = f"""open; pipeline 0 a; pool 0 0; allocate 0 0; allocate 5 0 secondary
         begin 5 simultaneous; label x; dispatch 0; dispatch 0; end_label; end
-        begin 0 simultaneous; execute 5; barrier; end; submit {'0 ' * 17} {FINISH}"""
+        begin 0 simultaneous; execute 5; barrier; render; fill; end
+        submit {'0 ' * 17} {FINISH}"""
     library = harness.preload(harness.BUILD / "tests" / "process" / "libktrace_probe.so")
     notes = set()
 
     # The allocations after these are the report's, which has tests of its own.
-    for nth in range(1, 131):
+    for nth in range(1, 151):
         run = play(script, tmp_path / str(nth), validate=False, LD_PRELOAD=library,
                    XDG_RUNTIME_DIR=tmp_path, KTRACE_VK_OVERLAP="keep", FAIL_ALLOCATION=nth)
         assert own_counts(run) == {"a": 34}

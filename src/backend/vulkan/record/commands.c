@@ -318,8 +318,7 @@ void kt_vk_after_secondary(struct kt_vk_buffer *buffer, const struct kt_vk_buffe
     buffer->cursor = (struct kt_vk_cursor){.drawing = cursor->drawing,
                                            .obstacles = cursor->obstacles,
                                            .other_work_running = true,
-                                           .in_timed_operation = cursor->in_timed_operation,
-                                           .call_began_ns = cursor->call_began_ns};
+                                           .in_timed_operation = cursor->in_timed_operation};
     if (!kt_vk_is_followed(secondary))
         return;
     kt_vk_recording_append(buffer->recording, secondary->recording,

@@ -136,6 +136,9 @@ void kt_vk_after_pass(struct kt_vk_buffer *buffer)
     struct kt_vk_command *command = &recording->commands.items[buffer->pass.command];
 
     buffer->pass.is_open = false;
+    /* The time since its beginning is the program's own, and no launch call's. */
+    if (buffer->cursor.in_timed_operation)
+        buffer->cursor.call_began_ns = kt_now_ns();
     kt_vk_operation_end(buffer);
     if (part->resumes && !part->suspends)
         time_end(buffer, command);
