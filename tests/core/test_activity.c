@@ -142,6 +142,7 @@ START_TEST(paused_time_is_not_idle_time)
     const struct kt_profile *profile = snapshot();
     ck_assert_double_gt(busy_share(profile), 0.99);
     ck_assert_uint_eq(profile->steps.count, 30);
+    ck_assert_double_eq_tol(profile->host.wall_ns, 30 * 4 * MS, 2 * MS);
 }
 
 START_TEST(a_run_with_no_steps_is_measured_whole)

@@ -41,7 +41,7 @@ def test_a_module_that_each_step_loads_is_the_drivers_time(tmp_path):
 
 def test_kernels_that_are_shorter_than_their_launch_are_the_launches_time(tmp_path):
     done, idle = stall("tiny", tmp_path, KTRACE_BUDGET="1%")
-    assert idle["cause"] == "launch"
+    assert (idle["cause"], idle["where"]) == ("launch", "train")
     assert done.report["steps"]["launches"] == 302
 
 

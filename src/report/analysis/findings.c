@@ -13,6 +13,8 @@ enum {
     /* A smaller copy costs its call and its wait, which pinning would not spare. */
     LEAST_COPY_BYTES = 64 << 10,
     MOST_PLACE_BYTES = 160,
+    /* A step with fewer is a graph already, or has nothing to fuse. */
+    LEAST_LAUNCHES_TO_FUSE = 5,
 };
 
 #define LEAST_WALL_NS (10.0 * KT_MILLISECOND)
@@ -339,16 +341,26 @@ static void say_where(struct kt_finding *finding, const struct judge *judge,
     }
 }
 
+static const char *advice_for(const struct judge *judge, enum cause cause)
+{
+    const struct kt_steps *steps = &judge->profile->steps;
+
+    if (!judge->has_cuda && causes[cause].vulkan_advice)
+        return causes[cause].vulkan_advice;
+    if (cause == LAUNCH && steps->measured && steps->launches < LEAST_LAUNCHES_TO_FUSE)
+        return "give each launch more work, such as a larger batch or several steps";
+    return causes[cause].advice;
+}
+
 static void describe(struct kt_finding *finding, const struct judge *judge, enum cause cause)
 {
     const struct cost *cost = &judge->costs[cause];
-    bool of_vulkan = !judge->has_cuda && causes[cause].vulkan_advice;
 
     *finding = (struct kt_finding){causes[cause].key, round(cost->total_ns / judge->steps),
                                    fmin(cost->total_ns / judge->wall_ns, 1), cost->places->where};
     say_what(finding, judge, cause);
     say_where(finding, judge, cost);
-    say(finding, "; %s.", of_vulkan ? causes[cause].vulkan_advice : causes[cause].advice);
+    say(finding, "; %s.", advice_for(judge, cause));
 }
 
 struct kt_findings kt_findings_of(const struct kt_profile *profile)

@@ -27,9 +27,6 @@ static struct {
     /* Since the last launch. */
     struct kt_entry driver_calls[DRIVER_CALLS];
     size_t driver_call_count;
-    /* A running majority vote on where launches leave the GPU idle. */
-    uint32_t launch_origin;
-    int64_t launch_origin_lead_ns;
 } idle;
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -39,11 +36,13 @@ static uint64_t least(uint64_t a, uint64_t b)
 
 static struct account *account_for(enum kt_idle_cause cause, uint32_t origin, const char *call)
 {
-    const size_t slots = KT_IDLE_SUMS - KT_IDLE_CAUSE_COUNT;
+    /* Launches have so many origins that they would crowd the other causes out. */
+    const size_t slots = (KT_IDLE_SUMS - KT_IDLE_CAUSE_COUNT) / 2;
+    struct account *half = idle.accounts + KT_IDLE_CAUSE_COUNT + (cause == KT_IDLE_LAUNCH) * slots;
     size_t first = ((uintptr_t)call + origin * (size_t)KT_IDLE_CAUSE_COUNT + cause) % slots;
 
     for (size_t i = 0; (origin || call) && i < SLOTS_TRIED; i++) {
-        struct account *account = &idle.accounts[KT_IDLE_CAUSE_COUNT + (first + i) % slots];
+        struct account *account = &half[(first + i) % slots];
         if (!account->used)
             *account = (struct account){true, cause, origin, call};
         if (account->cause == cause && account->origin == origin && account->call == call)
@@ -99,21 +98,6 @@ static KT_APART uint64_t book_driver_calls(uint64_t empty_ns, uint64_t gap_ns, u
     return gap_ns;
 }
 
-static void book_launch_gap(const struct kt_entry *launch, int64_t gap_ns,
-                            const struct kt_window *window)
-{
-    uint32_t origin = launch->shape ? launch->shape->last_origin : 0;
-
-    kt_tally_add(&idle.accounts[KT_IDLE_LAUNCH].ns, window, gap_ns);
-    if (!origin)
-        return;
-    idle.launch_origin_lead_ns += origin == idle.launch_origin ? gap_ns : -gap_ns;
-    if (idle.launch_origin_lead_ns < 0) {
-        idle.launch_origin = origin;
-        idle.launch_origin_lead_ns = -idle.launch_origin_lead_ns;
-    }
-}
-
 static void book_gap(const struct kt_entry *launch, uint64_t empty_ns,
                      const struct kt_window *window)
 {
@@ -133,8 +117,11 @@ static void book_gap(const struct kt_entry *launch, uint64_t empty_ns,
                      (int64_t)refill_ns);
         idle.lead_lost_ns -= least(refill_ns, idle.lead_lost_ns);
     }
-    if (gap_ns > refill_ns)
-        book_launch_gap(launch, (int64_t)(gap_ns - refill_ns), window);
+    if (gap_ns > refill_ns) {
+        uint32_t origin = launch->shape ? launch->shape->last_origin : 0;
+        kt_tally_add(&account_for(KT_IDLE_LAUNCH, origin, NULL)->ns, window,
+                     (int64_t)(gap_ns - refill_ns));
+    }
 }
 
 void kt_idle_saw_launch(const struct kt_entry *launch, uint64_t empty_ns,
@@ -149,17 +136,19 @@ void kt_idle_saw_launch(const struct kt_entry *launch, uint64_t empty_ns,
     idle.driver_call_count = 0;
 }
 
+static enum kt_idle_cause cause_of(const struct account *account)
+{
+    return account->used ? account->cause : (enum kt_idle_cause)(account - idle.accounts);
+}
+
 size_t kt_idle_read(struct kt_idle_sum sums[KT_IDLE_SUMS], const struct kt_window *window)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < KT_IDLE_SUMS; i++) {
         const struct account *account = &idle.accounts[i];
-        struct kt_idle_sum sum = {account->used ? account->cause : (enum kt_idle_cause)i,
-                                  account->origin, account->call,
+        struct kt_idle_sum sum = {cause_of(account), account->origin, account->call,
                                   kt_tally_read(&account->ns, window)};
-        if (i == KT_IDLE_LAUNCH && idle.launch_origin_lead_ns > account->ns.total / 8)
-            sum.origin = idle.launch_origin;
         if (sum.total_ns > 0)
             sums[count++] = sum;
     }
@@ -168,7 +157,12 @@ size_t kt_idle_read(struct kt_idle_sum sums[KT_IDLE_SUMS], const struct kt_windo
 
 double kt_idle_of_launches_ns(const struct kt_window *window)
 {
-    return kt_tally_read(&idle.accounts[KT_IDLE_LAUNCH].ns, window);
+    double total_ns = 0;
+
+    for (size_t i = 0; i < KT_IDLE_SUMS; i++)
+        if (cause_of(&idle.accounts[i]) == KT_IDLE_LAUNCH)
+            total_ns += kt_tally_read(&idle.accounts[i].ns, window);
+    return total_ns;
 }
 
 void kt_idle_reset(void)

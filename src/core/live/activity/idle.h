@@ -13,7 +13,7 @@ struct kt_idle_sum {
     double total_ns;
 };
 
-enum { KT_IDLE_SUMS = 512 };
+enum { KT_IDLE_SUMS = 1024 };
 
 void kt_idle_saw_wait(const struct kt_entry *wait);
 void kt_idle_saw_driver(const struct kt_entry *call);

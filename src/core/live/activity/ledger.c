@@ -11,6 +11,7 @@ static struct {
     struct kt_tally queued_ns, idle_ns, launches, starved_launches, waits;
     struct kt_tally own_host_ns, own_gpu_ns;
     uint64_t paused_ns; /* When recording was paused, if no launch has come since. */
+    uint64_t skipped_ns;
 } ledger;
 
 static void add(struct kt_tally *tally, int64_t amount)
@@ -35,8 +36,12 @@ static void read_launch(const struct kt_entry *launch, uint32_t serial, uint64_t
     uint64_t empty_ns = kt_queues_empty_ns();
 
     /* What the GPU did before the first launch, or while recording was paused, is not known. */
-    if (!empty_ns || (ledger.paused_ns && launch->at_ns > empty_ns))
+    if (!empty_ns)
         empty_ns = launch->at_ns;
+    if (ledger.paused_ns && launch->at_ns > empty_ns) {
+        ledger.skipped_ns += launch->at_ns - empty_ns;
+        empty_ns = launch->at_ns;
+    }
     ledger.paused_ns = 0;
     kt_idle_saw_launch(launch, empty_ns, &kt_step_window);
     if (launch->at_ns > empty_ns) {
@@ -145,6 +150,7 @@ void kt_ledger_copy(struct kt_ledger_copy *copy)
     copy->marks = kt_steps_marks();
     copy->run = read_sums(NULL);
     copy->steps = read_sums(&kt_step_window);
+    copy->skipped_ns = (double)ledger.skipped_ns;
     copy->share_dropped = kt_journal_share_dropped();
 
     bool has_steps = copy->marks.source && copy->steps.launches > 0 && steps_are_the_work(copy);

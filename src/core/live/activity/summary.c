@@ -43,40 +43,49 @@ static double busy_ns(struct work work, const struct kt_ledger_sums *sums)
                                                           : fmin(round(work.ns), sums->queued_ns);
 }
 
-static int largest_first(const void *left, const void *right)
-{
-    const struct kt_idle_sum *a = left, *b = right;
-    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
-}
-
 static bool add_idle(struct kt_activity *activity, struct kt_idle idle)
 {
     return idle.total_ns <= 0 || kt_activity_add_idle(activity, &idle);
 }
 
-static bool add_places(struct kt_activity *activity, struct kt_ledger_copy *ledger,
-                       double own_launch_ns)
+/* Origins that differ only above the user's line are one place. ktrace takes its share of each. */
+static bool gather_places(struct kt_activity *places, const struct kt_ledger_copy *ledger,
+                          double own_share_of_launches)
 {
-    size_t places[KT_IDLE_CAUSE_COUNT] = {0};
     bool added = true;
 
-    qsort(ledger->idle, ledger->idle_count, sizeof *ledger->idle, largest_first);
     for (size_t i = 0; added && i < ledger->idle_count; i++) {
         const struct kt_idle_sum *sum = &ledger->idle[i];
-        struct kt_idle idle = {sum->cause, .total_ns = sum->total_ns};
-        if (places[sum->cause]++ < PLACES_PER_CAUSE) {
-            idle.where = kt_origin_where(sum->origin);
-            idle.call = (char *)sum->call;
-        }
-        if (sum->cause == KT_IDLE_LAUNCH)
-            idle.total_ns -= own_launch_ns;
-        added = add_idle(activity, idle);
+        double own_ns =
+            sum->cause == KT_IDLE_LAUNCH ? round(sum->total_ns * own_share_of_launches) : 0;
+        struct kt_idle idle = {sum->cause, kt_origin_where(sum->origin), (char *)sum->call,
+                               sum->total_ns - own_ns};
+        added = add_idle(places, idle) &&
+                add_idle(places, (struct kt_idle){KT_IDLE_KTRACE, .total_ns = own_ns});
         free(idle.where);
     }
+    kt_activity_sort(places);
     return added;
 }
 
-static bool fill_activity(struct kt_profile *profile, struct kt_ledger_copy *ledger)
+static bool add_largest_places(struct kt_activity *activity, const struct kt_ledger_copy *ledger,
+                               double own_share_of_launches)
+{
+    struct kt_activity places = {0};
+    size_t kept[KT_IDLE_CAUSE_COUNT] = {0};
+    bool added = gather_places(&places, ledger, own_share_of_launches);
+
+    for (size_t i = 0; added && i < places.idle_count; i++) {
+        struct kt_idle idle = places.idle[i];
+        if (kept[idle.cause]++ >= PLACES_PER_CAUSE)
+            idle.where = NULL;
+        added = add_idle(activity, idle);
+    }
+    kt_activity_free(&places);
+    return added;
+}
+
+static bool fill_activity(struct kt_profile *profile, const struct kt_ledger_copy *ledger)
 {
     const struct kt_ledger_sums *sums = ledger->measured_steps ? &ledger->steps : &ledger->run;
     struct kt_activity *activity = &profile->activity;
@@ -88,13 +97,12 @@ static bool fill_activity(struct kt_profile *profile, struct kt_ledger_copy *led
     /* ktrace's time on the host delays only the launches that the GPU is waiting for. */
     double between_ns = sums->queued_ns - activity->busy_ns;
     double own_between_ns = fmin(sums->own_gpu_ns, between_ns);
-    double own_launch_ns = fmin(round(sums->own_host_ns * sums->starved_launches / sums->launches),
-                                sums->launch_idle_ns);
-    bool filled = add_places(activity, ledger, own_launch_ns) &&
-                  add_idle(activity, (struct kt_idle){KT_IDLE_LAUNCH, KT_BETWEEN_QUEUED_COMMANDS,
-                                                      .total_ns = between_ns - own_between_ns}) &&
-                  add_idle(activity, (struct kt_idle){KT_IDLE_KTRACE,
-                                                      .total_ns = own_between_ns + own_launch_ns});
+    double own_launch_ns = sums->own_host_ns * sums->starved_launches / sums->launches;
+    bool filled =
+        add_largest_places(activity, ledger, fmin(own_launch_ns / sums->launch_idle_ns, 1)) &&
+        add_idle(activity, (struct kt_idle){KT_IDLE_LAUNCH, KT_BETWEEN_QUEUED_COMMANDS,
+                                            .total_ns = between_ns - own_between_ns}) &&
+        add_idle(activity, (struct kt_idle){KT_IDLE_KTRACE, .total_ns = own_between_ns});
     kt_activity_sort(activity);
     return filled;
 }
@@ -181,6 +189,7 @@ bool kt_activity_summarize(struct kt_profile *profile, struct kt_ledger_copy *le
     if (ledger->run.launches == 0)
         return true;
 
+    profile->host.wall_ns = fmax(profile->host.wall_ns - ledger->skipped_ns, 0);
     profile->host.launching_gpu_ns = busy_ns(sum_work(profile, false), &ledger->run);
     profile->host.launching_wall_ns = ledger->run.queued_ns + ledger->run.launch_idle_ns;
     return fill_activity(profile, ledger) && fill_steps(profile, ledger) &&
