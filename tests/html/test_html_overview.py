@@ -13,9 +13,9 @@ def test_the_overview_has_the_step_the_findings_and_the_largest_parts(page):
     assert page.facts(".cards")["Wall time per step"] == "10.0 ms"
     assert page.texts(".split-parts li") == [
         "kernels4.00 ms40.0%", "copies1.00 ms10.0%",
-        "idle: sync1.00 ms10.0%", "idle: host4.00 ms40.0%"]
+        "idle: host4.00 ms40.0%", "idle: sync1.00 ms10.0%"]
     widths = [part.size["width"] for part in page.all(".split .part")]
-    assert [10 * width / sum(widths) for width in widths] == pytest.approx([4, 1, 1, 4], abs=0.02)
+    assert [10 * width / sum(widths) for width in widths] == pytest.approx([4, 1, 4, 1], abs=0.02)
 
     stored = json.loads(page.ktrace("report", "in.json", "-f", "json").stdout)
     shown = [text.split(" Show the ")[0] for text in page.texts(".findings li")]

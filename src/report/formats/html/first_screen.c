@@ -17,6 +17,8 @@ static void emit_part(struct kt_emitter *json, const char *name, const char *rea
 static void emit_split(struct kt_emitter *json, const struct kt_time_split *split)
 {
     const double *ns = split->parts_ns;
+    size_t reasons[KT_IDLE_REASON_COUNT];
+    size_t reason_count = kt_main_idle_reasons(split->idle_ns, split->wall_ns, reasons);
 
     kt_emit_rounded(json, "split_work_ns",
                     ns[KT_TIME_KERNELS] + ns[KT_TIME_COPIES] + ns[KT_TIME_PASSES]);
@@ -28,8 +30,8 @@ static void emit_split(struct kt_emitter *json, const struct kt_time_split *spli
         const char *name = kt_time_part_names[part];
         if (part != KT_TIME_IDLE)
             emit_part(json, name, NULL, ns[part]);
-        for (size_t reason = 0; part == KT_TIME_IDLE && reason < KT_IDLE_REASON_COUNT; reason++)
-            emit_part(json, name, kt_idle_reason_name(reason), split->idle_ns[reason]);
+        for (size_t i = 0; part == KT_TIME_IDLE && i < reason_count; i++)
+            emit_part(json, name, kt_idle_reason_name(reasons[i]), split->idle_ns[reasons[i]]);
     }
     kt_emit_close(json, ']');
 }

@@ -5,8 +5,6 @@
 "use strict";
 
 const OVERVIEW_ROWS = { category: 10, line: 8, kernel: 8 };
-// A smaller part of the wall time is not drawn, and not listed either if it is idle time.
-const LEAST_DRAWN_SHARE = 0.002;
 
 function addedCard({ host, process }) {
     const share =
@@ -71,7 +69,10 @@ function timeSplit({ overview, steps }, leadsTo) {
     const title = ({ name, reason }) => (reason ? `${name}: ${reason}` : name);
     const target = ({ name, reason }) => leadsTo(reason ? ["idle", { reason }] : [name]);
     const segment = (part) =>
-        el(`span${tone(part)}`, { title: title(part), style: { flexGrow: part.ns / wholeNs } });
+        el(`span${tone(part)}`, {
+            title: title(part),
+            style: { flexGrow: (100 * part.ns) / wholeNs },
+        });
     const entry = (part) =>
         el(
             "li",
@@ -81,7 +82,6 @@ function timeSplit({ overview, steps }, leadsTo) {
             el("b", null, duration(part.ns)),
             el("span.quiet", null, percent(part.ns / wholeNs))
         );
-    const drawn = parts.filter(({ ns }) => ns >= LEAST_DRAWN_SHARE * wholeNs);
     const remarks = [
         !wallNs && "The wall time is not known, so this is the GPU's time alone.",
         overlapNs > 0 &&
@@ -92,12 +92,8 @@ function timeSplit({ overview, steps }, leadsTo) {
         parts.length > 0 &&
         section(
             steps ? "Where a step goes" : "Where the time goes",
-            el("div.split", { "aria-hidden": "true" }, drawn.map(segment)),
-            el(
-                "ul.split-parts",
-                null,
-                parts.filter((part) => !part.reason || drawn.includes(part)).map(entry)
-            ),
+            el("div.split", { "aria-hidden": "true" }, parts.map(segment)),
+            el("ul.split-parts", null, parts.map(entry)),
             remarks.filter(Boolean).map((remark) => el("p.hint", null, remark))
         )
     );
