@@ -47,29 +47,28 @@ static bool was_typed(const char *path)
            kt_starts_with(path, "<ipython-input-") || kt_starts_with(path, "<console>");
 }
 
-static struct kt_python_file classify(const char *path)
+static void classify(struct kt_python_file *file, const char *path)
 {
     const char *name = basename(path), *in_packages = after(path, "site-packages/");
-    struct kt_python_file file = {.name_start = (uint16_t)(name - path)};
 
+    file->name_start = (uint16_t)(name - path);
     if (!in_packages)
         in_packages = after(path, "dist-packages/");
     if (path[0] == '<' && !is_standard(path) && !was_typed(path)) {
-        file.rank = strcmp(path, "<string>") == 0 ? KT_FILE_LAUNCHER : KT_FILE_PLUMBING;
-        file.is_generated = true;
+        file->rank = strcmp(path, "<string>") == 0 ? KT_FILE_LAUNCHER : KT_FILE_PLUMBING;
+        file->is_generated = true;
     } else if (in_packages) {
-        file.rank = is_framework(in_packages) ? KT_FILE_PLUMBING : KT_FILE_PACKAGE;
-        file.is_installed = true;
-        file.name_start = (uint16_t)(in_packages - path);
+        file->rank = is_framework(in_packages) ? KT_FILE_PLUMBING : KT_FILE_PACKAGE;
+        file->is_installed = true;
+        file->name_start = (uint16_t)(in_packages - path);
     } else if (is_standard(path)) {
-        file.is_installed = true;
+        file->is_installed = true;
     } else if (is_inductors(path, name)) {
-        file.is_generated = true;
+        file->is_generated = true;
     } else {
         bool is_command = after(path, "/bin/") == name && !strchr(name, '.');
-        file.rank = is_command ? KT_FILE_LAUNCHER : KT_FILE_OWN;
+        file->rank = is_command ? KT_FILE_LAUNCHER : KT_FILE_OWN;
     }
-    return file;
 }
 
 struct kt_python_file *kt_python_file(const char *path)
@@ -82,8 +81,10 @@ struct kt_python_file *kt_python_file(const char *path)
     union {
         struct kt_python_file file;
         char room[sizeof(struct kt_python_file) + KT_PYTHON_PATH_BYTES];
-    } made = {classify(path)};
+    } made = {0};
     size_t bytes = strlen(path) + 1;
+
+    classify(&made.file, path);
     if (made.file.is_generated && kt_table_is_half_full(&files))
         return NULL;
     memcpy(made.file.path, path, bytes);
