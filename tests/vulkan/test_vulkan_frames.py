@@ -65,9 +65,29 @@ def test_a_tight_budget_samples_operations_and_still_gets_the_totals(tmp_path):
     assert totals(run) == {"a": 500 * 20_000, "p": 500 * 100_000, "fill buffer": 500 * SLOW_NS}
     assert operations(run, "calls", "draws")["p"] == (500, 1000)
     assert all(timed < 400 for timed, in operations(run, "timed").values())
+
+
+def frames_with(untimed, count, frame=FRAME):
+    """A buffer for one submit gets no timestamps for what is recorded in a pause."""
+    pause = {"buffer": f"ktrace disable; barrier; {frame}", "nothing": frame,
+             "commands": f"barrier; ktrace disable; {frame}"}[untimed]
+    return f"begin 0 once; {pause} ktrace enable; end; submit 0; wait;" * count
+
+
+def test_a_sample_of_buffers_gives_the_remainder_of_all(tmp_path):
+    run = simulate(frames_with("nothing", 3) + frames_with("commands", 7) +
+                   frames_with("buffer", 30), tmp_path)
     submits = run.report["submits"]
-    assert submits["timed"] < submits["count"] == 250
-    assert submits["unexplained_ns"] == pytest.approx(500 * SLOW_NS, rel=0.02)
+    assert (submits["count"], submits["timed"]) == (40, 10)
+    assert submits["unexplained_ns"] == pytest.approx(40 * SLOW_NS, rel=0.02)
+
+
+@pytest.mark.parametrize("sample", [
+    frames_with("nothing", 3), frames_with("nothing", 5) + frames_with("nothing", 5, PASS)],
+    ids=["few", "unlike"])
+def test_a_sample_that_cannot_tell_the_remainder_gives_none(tmp_path, sample):
+    run = simulate(sample + frames_with("buffer", 30), tmp_path)
+    assert run.report["submits"] is None
 
 
 START = "dispatch 0 5; barrier; pass suspend; draw 0 40; end_pass"

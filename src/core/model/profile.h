@@ -206,7 +206,7 @@ struct kt_host {
 
 /* Vulkan's primary command buffers, from their first work to their end. */
 struct kt_submits {
-    uint64_t count, timed; /* Their runs, and those timed whole. With none, the times are 0. */
+    uint64_t count, timed; /* Their runs, and those timed whole. All is 0 when unknown. */
     double total_ns;       /* Less than the rows' sum where their commands overlap. */
     double unexplained_ns; /* What of that is in no row, such as barriers. */
 };

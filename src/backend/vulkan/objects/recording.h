@@ -89,7 +89,8 @@ struct kt_vk_recording {
     /* No command may come between a pass's suspension and its resumption. */
     bool has_split_passes, ends_suspended;
     bool has_labels;
-    bool has_work; /* It holds more than state and labels. */
+    bool has_work;     /* It holds more than state and labels. */
+    bool may_be_whole; /* It is of the kind that is sampled for timing whole. */
     /* Above 0 if its first and last timestamps are around all its work: that reading's weight. */
     float whole_weight;
     uint32_t notes; /* A bit for each kt_vk_note. */

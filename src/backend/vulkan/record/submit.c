@@ -130,7 +130,7 @@ static void count_buffer(struct kt_vk_submit *submit, struct kt_vk_submitted *su
                                     is_first ? recording->launches : 1,
                                     .at_ns = submit->began_ns,
                                     .timed = submitted->run});
-    if (counting && recording->has_work)
+    if (counting && recording->may_be_whole)
         kt_submits_count();
     if (submit->mode != KT_VK_PAUSED)
         kt_vk_recording_raise_notes(recording);

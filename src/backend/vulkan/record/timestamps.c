@@ -195,6 +195,7 @@ KT_APART void kt_vk_stamps_first_work(struct kt_vk_buffer *buffer)
 {
     KT_KEEP_ERRNO;
     buffer->recording->has_work = true;
+    buffer->recording->may_be_whole = !buffer->secondary && !buffer->cursor.obstacles;
     if (buffer->secondary || !kt_vk_may_time(buffer))
         return;
 
@@ -213,6 +214,7 @@ KT_APART void kt_vk_stamps_first_work(struct kt_vk_buffer *buffer)
 void kt_vk_stamps_give_up_whole(struct kt_vk_buffer *buffer)
 {
     buffer->recording->has_work = true;
+    buffer->recording->may_be_whole = false;
     buffer->recording->whole_weight = 0;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { READ_ABOVE = KT_JOURNAL_ENTRIES / 2, LEFT_UNREAD = KT_JOURNAL_ENTRIES / 4 };
-enum { READ_EARLY_ABOVE = LEFT_UNREAD + 32 };
+enum { READ_EARLY_ABOVE = LEFT_UNREAD + KT_JOURNAL_CHECK_EVERY };
 /* Reading that took longer was interrupted, and is not ktrace's cost. */
 #define LONGEST_READ_NS (200 * KT_MICROSECOND)
 

@@ -3,10 +3,15 @@
 #include <math.h>
 #include <stdatomic.h>
 
+/* Buffers differ so much that a small sample of them can be far out. Such a figure is left out. */
+enum { LEAST_SAMPLE = 8 };
+#define MOST_MARGIN 0.05
+
 static _Atomic uint64_t count;
 static struct sample {
     uint64_t timed;
-    double weight, weighted_ns;
+    double weight, weight_squares;
+    double weighted_ns, weighted_squares;
 } sample;
 
 void kt_submits_count(void)
@@ -18,23 +23,32 @@ void kt_submits_add_reading(double unexplained_ns, double weight)
 {
     sample.timed++;
     sample.weight += weight;
+    sample.weight_squares += weight * weight;
     sample.weighted_ns += weight * unexplained_ns;
+    sample.weighted_squares += weight * unexplained_ns * unexplained_ns;
+}
+
+/* Two standard errors of the mean. It is 0 when every run was timed. */
+static double margin_ns(double mean_ns, double runs)
+{
+    double variance = fmax(sample.weighted_squares / sample.weight - mean_ns * mean_ns, 0);
+    double untimed_share = fmax(1 - (double)sample.timed / runs, 0);
+    return 2 * sqrt(variance * untimed_share * sample.weight_squares) / sample.weight;
 }
 
 void kt_submits_snapshot(struct kt_profile *profile)
 {
-    struct kt_submits *submits = &profile->submits;
-
-    *submits = (struct kt_submits){count, sample.timed};
-    if (!sample.timed)
+    uint64_t runs = count;
+    if (!sample.timed || (sample.timed < LEAST_SAMPLE && 2 * sample.timed <= runs))
         return;
-    double rest_ns = round(sample.weighted_ns / sample.weight * (double)submits->count);
-    double rows_ns = 0;
+
+    double mean_ns = sample.weighted_ns / sample.weight;
+    double rest_ns = round(mean_ns * (double)runs), total_ns = rest_ns;
     for (size_t i = 0; i < profile->kernel_count; i++)
         if (profile->kernels[i].api == KT_API_VULKAN)
-            rows_ns += profile->kernels[i].stats.total_ns;
-    submits->total_ns = fmax(rows_ns + rest_ns, 0);
-    submits->unexplained_ns = fmax(rest_ns, 0);
+            total_ns += profile->kernels[i].stats.total_ns;
+    if (total_ns >= fmax(rest_ns, margin_ns(mean_ns, (double)runs) * (double)runs / MOST_MARGIN))
+        profile->submits = (struct kt_submits){runs, sample.timed, total_ns, fmax(rest_ns, 0)};
 }
 
 void kt_submits_reset(void)

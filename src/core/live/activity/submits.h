@@ -4,7 +4,7 @@
 
 #include "core/model/profile.h"
 
-/* A primary command buffer was submitted. Takes no lock. */
+/* A primary command buffer that could be timed whole was submitted. Takes no lock. */
 void kt_submits_count(void);
 
 /* These need the core lock. The profile has its rows already. */
