@@ -35,7 +35,8 @@ static void *create_buffer(struct rays *rays)
     rays->address = EXTENSION(GetBufferDeviceAddress)(
         world->device, &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                                     NULL, rays->buffer});
-    return memset(mapped, 0, info.size);
+    memset(mapped, 0, info.size);
+    return mapped;
 }
 
 /* caster [NAME]: a pipeline that generates rays, and a bottom-level structure. */

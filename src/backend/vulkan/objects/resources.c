@@ -3,6 +3,7 @@
 #include "core/model/notes.h"
 #include "core/model/scope_name.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -186,7 +187,7 @@ void kt_vk_resource_name(struct kt_vk_device *device, VkObjectType type, uint64_
     if (name && has_idle_numbers(device, type, kept, name) &&
         kt_scope_pattern(&pattern, name, strlen(name)))
         name = pattern.text;
-    strncpy(kept->text, name ? name : "", sizeof kept->text - 1);
+    snprintf(kept->text, sizeof kept->text, "%.*s", (int)sizeof kept->text - 1, name ? name : "");
 }
 
 static void free_swapchain(void *value)
