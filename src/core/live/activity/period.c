@@ -1,5 +1,6 @@
 #include "core/live/activity/period.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { SET_BITS = 10, PAIRS_IN_A_SET = 4 };
@@ -10,10 +11,9 @@ enum { REPEATS_TO_MARK = 1, REPEATS_TO_REPORT = 3 };
 /* A tuner's loop repeats as a step does, and may outlast the program's real steps. */
 enum { WATCHED_DISCOUNT = 16 };
 
-/* What lay between two sightings of a pair. */
+/* What lay between two sightings of a pair. It is one word, so that two compare at once. */
 struct interval {
-    uint32_t launches : 31;
-    uint32_t waited : 1;
+    uint32_t twice_launches_and_waited;
 };
 
 struct pair {
@@ -29,55 +29,68 @@ struct pair {
 static struct {
     struct pair sets[1 << SET_BITS][PAIRS_IN_A_SET];
     struct pair *marker;
+    double marker_merit; /* Below 0 while the marker is not regular. */
     uint64_t launches, waits;
     uint64_t launches_at_new_kernel;
 } period;
 
+static int64_t launches_in(struct interval interval)
+{
+    return interval.twice_launches_and_waited / 2;
+}
+
+static bool has_wait(struct interval interval)
+{
+    return interval.twice_launches_and_waited % 2;
+}
+
 static bool is_layer_sized(struct interval interval)
 {
-    return interval.launches < LONGEST_LAYER;
+    return launches_in(interval) < LONGEST_LAYER;
 }
 
 static bool are_alike(struct interval a, struct interval b)
 {
-    int64_t length = a.launches, difference = length - (int64_t)b.launches;
+    if (a.twice_launches_and_waited == b.twice_launches_and_waited)
+        return true;
 
-    if (difference < 0)
-        difference = -difference;
-    if (a.waited && b.waited)
+    int64_t length = launches_in(a), difference = labs(length - launches_in(b));
+    if (has_wait(a) && has_wait(b))
         return difference * 10 <= length;
-    return is_layer_sized(a) ? !difference && a.waited == b.waited : difference * 32 <= length;
+    return !is_layer_sized(a) && difference * 32 <= length;
 }
 
 static bool may_be_a_layer(const struct pair *pair)
 {
-    return is_layer_sized(pair->usual) && !pair->usual.waited;
+    return is_layer_sized(pair->usual) && !has_wait(pair->usual);
 }
 
 /* One break is forgiven, such as the end of a warm-up. */
 static bool is_regular(const struct pair *pair, uint64_t least_repeats)
 {
     uint64_t repeats_per_break = may_be_a_layer(pair) ? 300 : 4;
-    return pair->repeats >= least_repeats && pair->breaks <= 1 + pair->repeats / repeats_per_break;
+    return pair->repeats >= least_repeats &&
+           pair->breaks * repeats_per_break <= repeats_per_break + pair->repeats;
 }
 
-static double merit(const struct pair *pair)
+static KT_APART double merit(const struct pair *pair)
 {
     if (!is_regular(pair, REPEATS_TO_MARK))
-        return 0;
+        return -1;
     return may_be_a_layer(pair) && pair->breaks > 1 ? pair->covered_ns / 10 : pair->covered_ns;
 }
 
 /* Of two periods that cover about as much of the run, the longer is a multiple of the step, as when
  * a program logs every tenth one. */
-static bool is_better(const struct pair *pair, const struct pair *marker)
+static bool beats_marker(const struct pair *pair)
 {
-    if (!is_regular(pair, REPEATS_TO_MARK))
-        return false;
-    if (!marker || !is_regular(marker, REPEATS_TO_MARK))
-        return true;
-    bool is_shorter = (uint64_t)pair->usual.launches * 3 < (uint64_t)marker->usual.launches * 2;
-    return merit(pair) > merit(marker) * (is_shorter ? 0.8 : 1.3);
+    if (!period.marker || period.marker_merit < 0)
+        return merit(pair) >= 0;
+
+    bool is_shorter = launches_in(pair->usual) * 3 < launches_in(period.marker->usual) * 2;
+    double to_beat = period.marker_merit * (is_shorter ? 0.8 : 1.3);
+    /* Merit is at most the time covered, which rules out nearly every pair cheaply. */
+    return pair->covered_ns > to_beat && merit(pair) > to_beat;
 }
 
 static KT_APART struct pair *replace_stalest(struct pair *set, uint64_t hash)
@@ -105,8 +118,8 @@ static struct pair *find_pair(uint64_t hash)
 static bool follow(struct pair *pair, struct kt_period_launch launch)
 {
     uint64_t launches = period.launches - pair->launches_at;
-    struct interval interval = {launches < INT32_MAX ? (uint32_t)launches : INT32_MAX,
-                                period.waits != pair->waits_at};
+    struct interval interval = {2 * (launches < INT32_MAX ? (uint32_t)launches : INT32_MAX) +
+                                (period.waits != pair->waits_at)};
     float took_ns = launch.at_ns > pair->at_ns ? (float)(int64_t)(launch.at_ns - pair->at_ns) : 0;
     /* Trying one new kernel after another is tuning, however regular it is. */
     bool counts = period.launches_at_new_kernel < pair->launches_at;
@@ -136,12 +149,12 @@ enum kt_period_event kt_period_saw_launch(struct kt_period_launch launch)
     pair->waits_at = period.waits;
     pair->at_ns = launch.at_ns;
 
-    if (pair == period.marker)
-        return KT_PERIOD_STEP;
-    if (!repeated || !is_better(pair, period.marker))
+    bool is_marker = pair == period.marker;
+    if (!is_marker && !(repeated && beats_marker(pair)))
         return KT_PERIOD_NOTHING;
     period.marker = pair;
-    return KT_PERIOD_NEW_STEP;
+    period.marker_merit = merit(pair);
+    return is_marker ? KT_PERIOD_STEP : KT_PERIOD_NEW_STEP;
 }
 
 void kt_period_saw_wait(void)
