@@ -76,6 +76,13 @@ def test_commands_recorded_in_a_pause_count_no_entries(tmp_path):
     assert entries(run.report) == {"step": 2, "step/t": 2}
 
 
+def test_a_pause_of_the_host_does_not_enter_a_tag(tmp_path):
+    shader(tmp_path, "a")
+    step = ["push step", "dispatch 0", "pop", "sleep 2"]
+    run = play(tmp_path, "module 0 a.spv", "pipeline 0 0 main", "tag t", *step * 3)
+    assert entries(run.report) == {"step": 3, "step/t": 3}
+
+
 def test_65535_tags_have_a_row_each(tmp_path):
     run = play(tmp_path, *(line for n in range(65535) for line in (f"tag t{n}", task("x"))),
                KTRACE_OUTPUT="ktrace-1.json", KTRACE_QUIET=1, KTRACE_FOLD_ABOVE=0)

@@ -346,3 +346,15 @@ uint32_t kt_ranges_scope(void)
         place_tag(thread, innermost);
     return thread->tagged;
 }
+
+uint32_t kt_ranges_peek(void)
+{
+    const struct thread *thread = self;
+    uint32_t lent = thread && thread->has_own_scopes ? 0 : scope_on_loan();
+
+    if (!thread || thread->settled_in != kt_range_period || thread->borrowed != lent)
+        return lent == UNSETTLED ? 0 : lent;
+    uint64_t innermost = thread->innermost;
+    return thread->tag.text[0] && thread->tagged_in == innermost ? thread->tagged
+                                                                 : (uint32_t)innermost;
+}

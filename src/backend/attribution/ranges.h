@@ -25,5 +25,8 @@ void kt_ranges_tag(const char *name);
 /* The scope of this thread's next launch. Call it only for one that may be recorded. */
 uint32_t kt_ranges_scope(void);
 
+/* The scope that this thread is in, as far as that is known. It counts and changes nothing. */
+uint32_t kt_ranges_peek(void);
+
 /* Call it after a reset, so that the ranges still open are counted again. */
 void kt_ranges_reset(void);

@@ -114,7 +114,7 @@ uint32_t kt_origin_here(void)
     KT_KEEP_ERRNO;
     struct kt_live_origin origin = python_here();
 
-    if (!has_line(origin) && !(origin.scope = kt_ranges_scope()))
+    if (!has_line(origin) && !(origin.scope = kt_ranges_peek()))
         origin.native = kt_native_stack_here(false);
     return number_of(origin);
 }
