@@ -99,7 +99,7 @@ def test_two_builds_in_one_row_are_neither_of_them_right():
              "resources": {"registers": 8, "static_shared_bytes": shared}}
             for calls, shared in rows
         ]
-        report = {"kernels": kernels, "host": {"added_ns": 0}, "notes": []}
+        report = {"kernels": kernels, "operations": [], "host": {"added_ns": 0}, "notes": []}
         printed = {"build0": "5/8/512", "build1": "500/8/48000"}
         return report_figures(report, printed)["builds_right"]
 

@@ -141,6 +141,8 @@ def test_the_theme_follows_the_system_and_the_button_and_so_do_charts(page):
 
     page.browser.prefer("dark")
     page.show(full_report("k"), "roofline")
+    # Firefox tells the page's process of the change in its own time.
+    page.wait(lambda: page.script("return document.documentElement.dataset.theme") == "dark")
     dark_ink, dark_point = colours()
     page.click("header button", "Light")
     light_ink, light_point = colours()

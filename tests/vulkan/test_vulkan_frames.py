@@ -25,7 +25,8 @@ def simulate(script, folder, slow=(), **environment):
 
 
 def totals(run):
-    return {row["name"]: row["total_ns"] for row in run.report["kernels"] + run.report["operations"]}
+    rows = run.report["kernels"] + run.report["operations"]
+    return {row["name"]: row["total_ns"] for row in rows}
 
 
 @pytest.mark.parametrize("usage", ["once", "", "simultaneous"])

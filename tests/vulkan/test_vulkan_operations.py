@@ -119,7 +119,8 @@ def test_operations_belong_to_their_labels(tmp_path):
 
 def test_rays_have_rows(tmp_path):
     script = f"""open rays; pool 0 0; allocate 0 0; caster shadows
-        begin 0; build; fence; build update; fence; trace 16 8; trace 16 8; end; submit 0 {FINISH}"""
+        begin 0; build; fence; build update; fence; trace 16 8; trace 16 8; end;
+        submit 0 {FINISH}"""
     run = play(script, tmp_path)
     rows = operations(run, "kind", "calls", "timed", "shapes")
     assert {name: (*row[:3], row[3][0]["grid"]) for name, row in rows.items()} == {

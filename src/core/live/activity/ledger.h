@@ -18,7 +18,7 @@ struct kt_ledger_copy {
     struct kt_step_marks marks;
     uint64_t measured_steps;
     double start_up_ns;
-    double skipped_ns; /* Between launches, while recording was paused. */
+    double skipped_ns;    /* Between launches, while recording was paused. */
     double share_dropped; /* Of the journal's entries. */
     struct kt_ledger_sums run, steps;
     /* Of the measured steps if there are any, else of the run. */
