@@ -9,13 +9,14 @@ struct kt_counter kt_launch_counter = {LAUNCHES}, kt_expected_ns_counter = {EXPE
                   kt_wait_ns_counter = {WAIT_NS}, kt_dropped_entry_counter = {DROPPED_ENTRIES};
 
 static _Atomic(struct kt_shard *) shards;
-KT_THREAD_LOCAL struct kt_shard *kt_own_shard;
+static struct kt_shard no_shard;
+KT_THREAD_LOCAL struct kt_shard *kt_own_shard = &no_shard;
 static pthread_key_t thread_end;
 static bool has_thread_end;
 
 static void leave_shard(void *shard)
 {
-    kt_own_shard = NULL;
+    kt_own_shard = &no_shard;
     ((struct kt_shard *)shard)->taken = false;
 }
 
@@ -34,7 +35,7 @@ static struct kt_shard *take_shard(void)
     if (!shard) {
         shard = calloc(1, sizeof *shard);
         if (!shard)
-            return NULL;
+            return &no_shard;
         shard->taken = true;
         shard->next = shards;
         while (!atomic_compare_exchange_weak(&shards, &shard->next, shard))
@@ -48,9 +49,9 @@ static struct kt_shard *take_shard(void)
 
 _Atomic uint64_t *kt_shard_make_page(uint32_t page)
 {
-    if (!kt_own_shard)
+    if (kt_own_shard == &no_shard)
         kt_own_shard = take_shard();
-    if (!kt_own_shard)
+    if (kt_own_shard == &no_shard)
         return NULL;
     if (!kt_own_shard->pages[page])
         kt_own_shard->pages[page] = calloc(KT_PAGE_SLOTS, sizeof(uint64_t));

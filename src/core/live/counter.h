@@ -32,6 +32,7 @@ struct kt_shard {
     _Atomic(_Atomic uint64_t *) pages[KT_SHARD_PAGES];
 };
 
+/* Never NULL: a thread that has none of its own has one that stays empty. */
 extern KT_THREAD_LOCAL struct kt_shard *kt_own_shard;
 
 /* NULL when there is no memory. */
@@ -41,7 +42,7 @@ KT_RARE _Atomic uint64_t *kt_shard_make_page(uint32_t page);
 static inline uint64_t kt_counter_add(struct kt_counter *counter, uint64_t amount)
 {
     uint32_t slot = counter->slot;
-    _Atomic uint64_t *page = kt_own_shard ? kt_own_shard->pages[slot / KT_PAGE_SLOTS] : NULL;
+    _Atomic uint64_t *page = kt_own_shard->pages[slot / KT_PAGE_SLOTS];
     if (!page)
         page = kt_shard_make_page(slot / KT_PAGE_SLOTS);
     if (!page || !slot)

@@ -91,16 +91,21 @@ static KT_APART uint64_t point_in_loop(const struct kt_journal *journal)
     return key;
 }
 
+static KT_APART struct kt_entry *append_entry(struct kt_shape *graph)
+{
+    struct kt_entry *entry = kt_journal_append();
+    if (entry)
+        *entry = (struct kt_entry){.shape = graph};
+    return entry;
+}
+
 static struct kt_entry *entry_for_launch(struct kt_shape *graph)
 {
     struct kt_journal *journal = kt_journal_own();
 
     if (!graph && journal && journal->written != journal->published)
         return &journal->entries[(journal->written - 1) % KT_JOURNAL_ENTRIES];
-    struct kt_entry *entry = kt_journal_append();
-    if (entry)
-        *entry = (struct kt_entry){.shape = graph};
-    return entry;
+    return append_entry(graph);
 }
 
 uint32_t kt_record_submission(const struct kt_submission *submission)

@@ -12,14 +12,13 @@ enum { READ_EARLY_ABOVE = LEFT_UNREAD + KT_JOURNAL_CHECK_EVERY };
 #define LONGEST_READ_NS (200 * KT_MICROSECOND)
 
 static _Atomic(struct kt_journal *) journals;
-static void (*reader)(const struct kt_entry *, uint32_t, struct kt_journal_cursor *);
+static void (*reader)(struct kt_journal_run);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Launching threads then keep off the lock, or they could take turns at it for ever. */
 static atomic_bool lock_is_wanted;
 static uint64_t entries_read;
 
-void kt_journal_set_reader(void (*read)(const struct kt_entry *, uint32_t,
-                                        struct kt_journal_cursor *))
+void kt_journal_set_reader(void (*read)(struct kt_journal_run))
 {
     reader = read;
 }
@@ -69,17 +68,23 @@ static struct kt_journal *find_oldest(uint64_t *others_ns)
     return oldest;
 }
 
+static uint32_t least(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
 /* Returns how many it read: at least one, and at most `most`. */
 static uint32_t read_run(struct kt_journal *journal, uint64_t until_ns, uint32_t most)
 {
-    uint32_t first = journal->read, unread = journal->published - first, count = 0;
+    uint32_t first = journal->read, place = first % KT_JOURNAL_ENTRIES;
+    const struct kt_entry *entries = &journal->entries[place];
 
-    for (; count < unread && count < most; count++) {
-        const struct kt_entry *entry = &journal->entries[(first + count) % KT_JOURNAL_ENTRIES];
-        if (entry->at_ns > until_ns)
-            break;
-        reader(entry, journal->first_serial + first + count, &journal->cursor);
-    }
+    most = least(most, least(journal->published - first, KT_JOURNAL_ENTRIES - place));
+    uint32_t count = until_ns == UINT64_MAX ? most : 1;
+    while (count < most && entries[count].at_ns <= until_ns)
+        count++;
+    reader(
+        (struct kt_journal_run){entries, count, journal->first_serial + first, &journal->cursor});
     atomic_store_explicit(&journal->read, first + count, memory_order_release);
     entries_read += count;
     return count;
@@ -95,7 +100,7 @@ static void read_merged(const struct kt_journal *own, uint32_t limit)
     while (limit && (!own || own->written - own->read > LEFT_UNREAD) &&
            (oldest = find_oldest(&others_ns))) {
         uint32_t most = oldest == own ? own->written - own->read - LEFT_UNREAD : limit;
-        limit -= read_run(oldest, others_ns, most < limit ? most : limit);
+        limit -= read_run(oldest, others_ns, least(most, limit));
     }
 }
 

@@ -26,14 +26,21 @@ struct kt_journal {
     struct kt_journal *next;
 };
 
-/* With the journal's lock held. A serial tells an entry from the others of its time. */
-void kt_journal_set_reader(void (*read)(const struct kt_entry *entry, uint32_t serial,
-                                        struct kt_journal_cursor *cursor));
+/* Entries that follow each other in one journal. */
+struct kt_journal_run {
+    const struct kt_entry *entries;
+    uint32_t count;
+    uint32_t first_serial; /* A serial tells an entry from the others of its time. */
+    struct kt_journal_cursor *cursor;
+};
+
+/* The reader is called with the journal's lock held. */
+void kt_journal_set_reader(void (*read)(struct kt_journal_run run));
 
 /* NULL before the thread's first entry. */
 static inline struct kt_journal *kt_journal_own(void)
 {
-    return kt_own_shard ? kt_own_shard->journal : NULL;
+    return kt_own_shard->journal;
 }
 
 /* False when the entries up to the next check must be dropped. */

@@ -97,13 +97,14 @@ static KT_APART void read_other(const struct kt_entry *entry, struct kt_journal_
     }
 }
 
-static KT_HOT void read_entry(const struct kt_entry *entry, uint32_t serial,
-                              struct kt_journal_cursor *cursor)
+static KT_HOT void read_entries(struct kt_journal_run run)
 {
-    if (entry->kind == KT_ENTRY_CALLS)
-        read_calls(entry, serial, cursor);
-    else
-        read_other(entry, cursor);
+    for (uint32_t i = 0; i < run.count; i++) {
+        if (run.entries[i].kind == KT_ENTRY_CALLS)
+            read_calls(&run.entries[i], run.first_serial + i, run.cursor);
+        else
+            read_other(&run.entries[i], run.cursor);
+    }
 }
 
 static struct kt_ledger_sums read_sums(const struct kt_window *window)
@@ -179,5 +180,5 @@ void kt_ledger_reset(void)
 
 __attribute__((constructor(101))) static void become_reader(void)
 {
-    kt_journal_set_reader(read_entry);
+    kt_journal_set_reader(read_entries);
 }
