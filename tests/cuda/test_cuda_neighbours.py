@@ -91,7 +91,11 @@ def host(plugins, folder, program="host", **settings):
         bare = harness.run(command, folder / "bare",
                            **settings | {"LD_PRELOAD": others or harness.preload()})
         run = cuda.Run(**vars(harness.run(command, folder, **settings)))
-    assert run.repeatable_output == cuda.Run(**vars(bare)).repeatable_output
+    expected = cuda.Run(**vars(bare)).repeatable_output
+    if harness.REAL_GPU:
+        # The real driver's start-up leaves an error of its own, which ktrace's look-ups clear.
+        expected = [line for line in expected if line != "an error after a dlopen that succeeded"]
+    assert run.repeatable_output == expected
     return run
 
 
