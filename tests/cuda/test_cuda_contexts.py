@@ -55,7 +55,11 @@ def test_loading_a_functions_code_is_not_in_its_first_reading(tmp_path):
 @with_and_without_reuse
 def test_readings_outlive_their_stream(no_reuse, tmp_path):
     run = cuda.run("short_lived_streams", tmp_path, FAKE_CUDA_NO_REUSE=no_reuse)
-    assert run.missed == {}
+    # Every second stream follows one that may still be busy.
+    followers = run.note_count("cuda-destroyed-stream")
+    assert followers <= 50
+    assert cuda.REAL or run.untimed == {"orphan": followers}
+    assert run.kernels["orphan"]["timed"] >= 45
 
 
 @with_and_without_reuse

@@ -20,7 +20,9 @@ def test_700_launches_queue_behind_held_streams(streams, capability, tmp_path):
 
 @pytest.mark.parametrize("fate", ["kept", "destroyed"])
 def test_a_new_stream_runs_beside_an_older_ones_kernel(fate, tmp_path):
-    run_held(f"held_predecessor {fate}", tmp_path)
+    run = run_held(f"held_predecessor {fate}", tmp_path)["all"]
+    assert ("cuda-destroyed-stream" in run.notes) == (fate == "destroyed")
+    assert run.kernels["later"]["timed"] > 0
 
 
 @needs_fake

@@ -155,7 +155,10 @@ void kt_cuda_context_retire(struct kt_cuda_context *context)
     kt_map_remove(&by_handle, (uintptr_t)context->handle);
     context->life++;
     context->streams_seen = 0;
-    context->has_orphaned_work = context->timers_tried = false;
+    context->timers_tried = false;
+    /* The events went with the context. */
+    memset(context->orphans.events, 0, sizeof context->orphans.events);
+    kt_orphans_finish_all(&context->orphans);
     context->fault_probe = NULL;
     context->handle = NULL;
 }

@@ -1,6 +1,7 @@
 /* What ktrace keeps for each CUDA context. A green context shares its primary context's record. */
 #pragma once
 
+#include "backend/cuda/streams/orphans.h"
 #include "backend/cuda/timer/timer.h"
 
 struct kt_stream;
@@ -22,7 +23,6 @@ struct kt_cuda_context {
 
     _Atomic(struct kt_stream *) streams; /* The head of a list that only grows. */
     _Atomic uint32_t streams_seen;
-    atomic_bool has_orphaned_work; /* A stream was destroyed before it had finished. */
 
     _Atomic(struct kt_trail *) trails; /* The head of a list that only grows. */
     _Atomic uint32_t marks_taken;
@@ -34,6 +34,7 @@ struct kt_cuda_context {
     /* Held across the context's destruction, so that no other thread asks the driver about it. */
     pthread_mutex_t lifetime_lock;
     CUevent fault_probe; /* Never recorded: asking about it gives the error of a failed kernel. */
+    struct kt_orphans orphans;
     struct kt_timers timers;
 };
 

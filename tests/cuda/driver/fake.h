@@ -179,6 +179,7 @@ struct CUctx_st {
     uint64_t fault_ns;
     uint64_t instantiated_nodes;
     unsigned streams_made, unused_uploads;
+    struct operation *orphan; /* The last work of the stream destroyed last. */
     struct queue queues[MAX_QUEUES];
 };
 

@@ -103,7 +103,7 @@ static void enqueue_kernel(CUstream stream, struct work kernel, bool programmati
     bool split = kernel_split(&halves, &kernel, programmatic && stream->trigger);
 
     stream_enqueue(stream, split ? &start : &kernel, programmatic ? HOLD_NEVER : HOLD_TO_START,
-                   NULL);
+                   programmatic ? stream->inherited : NULL);
     if (split) {
         struct operation *early = after_trigger(stream, &start);
         struct operation *body = halves_submit(&halves, stream->tail, early, &trigger);

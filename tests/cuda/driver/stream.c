@@ -10,6 +10,8 @@ CUstream stream_new(CUcontext context, bool blocking)
     CUstream stream = object_new(STREAM, sizeof *stream, context);
     stream->blocking = blocking;
     stream->number = context->streams_made++;
+    stream->inherited = context->orphan;
+    context->orphan = NULL;
     return stream;
 }
 
@@ -17,6 +19,7 @@ void stream_free(CUstream stream)
 {
     operation_keep(&stream->tail, NULL);
     operation_keep(&stream->trigger, NULL);
+    operation_keep(&stream->inherited, NULL);
     free(stream->captured_tail.items);
     object_free(stream);
 }
@@ -26,6 +29,7 @@ void streams_end(CUcontext context)
     EACH(CUstream, stream, STREAM)
         if (stream->object.context == context)
             stream_free(stream);
+    operation_keep(&context->orphan, NULL);
 }
 
 CUresult stream_context(CUstream stream, CUcontext *context)
@@ -199,6 +203,7 @@ CUresult cuStreamDestroy_v2(CUstream stream)
     TRY(object_check(stream, STREAM));
     if (stream->capture)
         misuse("the stream is capturing");
+    operation_keep(&stream->object.context->orphan, stream->tail);
     stream_free(stream);
     return CUDA_SUCCESS;
 }

@@ -20,8 +20,11 @@ struct CUstream_st {
     _Alignas(64) node_list captured_tail;
     struct operation *tail;
     struct operation *trigger; /* Of its last kernel, if that comes before its end. */
-    enum step last_kernel;     /* STEP_NOTHING once other work has followed it. */
-    bool on_copy_engine;       /* That ran its last work, and takes its events and waits too. */
+    /* The last work of a stream that was destroyed before this one was made. On an H100, a
+     * programmatic launch in the successor can wait for it. */
+    struct operation *inherited;
+    enum step last_kernel; /* STEP_NOTHING once other work has followed it. */
+    bool on_copy_engine;   /* That ran its last work, and takes its events and waits too. */
 };
 
 struct CUevent_st {

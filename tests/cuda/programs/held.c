@@ -60,15 +60,28 @@ SCENARIO(held_batch)
 SCENARIO(held_predecessor)
 {
     struct kernel *holder = start_holder(), *kernel = KERNEL("successor");
+    struct kernel *later = KERNEL("later");
     CUstream held = new_stream(CU_STREAM_NON_BLOCKING);
+    CUevent holder_ended;
 
+    CU(cuEventCreate, &holder_ended, CU_EVENT_DISABLE_TIMING);
     LAUNCH(holder, held, holding_job());
+    CU(cuEventRecord, holder_ended, held);
     if (word_is(0, "destroyed"))
         CU(cuStreamDestroy_v2, held);
     CUstream successor = new_stream(CU_STREAM_NON_BLOCKING);
-    for (int i = 0; i < 20; i++)
+    /* With many launches, the driver itself waits for the destroyed stream. */
+    for (int i = 0; i < 2; i++)
         LAUNCH(kernel, successor);
     CU(cuStreamSynchronize, successor);
+
+    /* No wait for the whole context tells that the holder has ended. */
+    set(RELEASED, 1);
+    CU(cuEventSynchronize, holder_ended);
+    for (int i = 0; i < 10; i++) {
+        LAUNCH(later, successor);
+        CU(cuStreamSynchronize, successor);
+    }
     let_go();
 }
 

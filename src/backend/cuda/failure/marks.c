@@ -57,7 +57,8 @@ static bool mark_end(const struct kt_stream *stream)
     const struct kt_stamps *stamps = &stream->context->timers.stamps;
     struct kt_context_guard guard;
 
-    if (!stamps->programmatic || !kt_context_guard_begin(&guard, stream->owner))
+    if (!stamps->programmatic || !kt_stream_takes_stamps(stream) ||
+        !kt_context_guard_begin(&guard, stream->owner))
         return false;
     bool marked = kt_stamps_queue_stamp(stamps, stream->handle, stream->trail->mark, true);
     kt_context_guard_end(&guard);

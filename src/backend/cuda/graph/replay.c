@@ -8,6 +8,7 @@
 #include "backend/cuda/graph/summary.h"
 #include "backend/cuda/graph/twin_cache.h"
 #include "backend/cuda/launch.h"
+#include "backend/cuda/streams/idle.h"
 #include "backend/cuda/streams/ordering.h"
 #include "backend/cuda/timer/stopwatch.h"
 #include "backend/cuda/timing_notes.h"
@@ -190,7 +191,7 @@ static struct kt_timer *shut_gate(const struct replay *replay)
     struct kt_timers *timers = &replay->stream->context->timers;
     double weight = 1;
 
-    if (replay->executable->may_block ||
+    if (replay->executable->may_block || !kt_stream_takes_stamps(replay->stream) ||
         replay->executable->twin_launch_ns <
             QUICK_LAUNCH_NS + QUICK_LAUNCH_NS_PER_KERNEL * replay->executable->kernel_count)
         return NULL;

@@ -21,9 +21,24 @@ bool kt_stream_has_finished(const struct kt_stream *stream)
     return kt_stream_is_reachable(stream) ? query(stream) == CUDA_SUCCESS : !stream->unsynchronized;
 }
 
-static bool is_idle(const struct kt_cuda_context *context)
+bool kt_stream_takes_stamps(const struct kt_stream *stream)
 {
-    if (kt_open_captures || context->has_orphaned_work || kt_exclusion_others_are_launching())
+    struct kt_cuda_context *context = stream->context;
+
+    if (context->orphans.finished >= stream->orphans_before || !context->timers.stamps.programmatic)
+        return true;
+    if (pthread_mutex_trylock(&context->idle_lock) != 0)
+        return false;
+    bool finished =
+        kt_orphans_have_finished(&context->orphans, context->handle, stream->orphans_before);
+    pthread_mutex_unlock(&context->idle_lock);
+    return finished;
+}
+
+static bool is_idle(struct kt_cuda_context *context)
+{
+    if (kt_open_captures || kt_exclusion_others_are_launching() ||
+        !kt_orphans_have_finished(&context->orphans, context->handle, context->orphans.count))
         return false;
     for (const struct kt_stream *stream = context->streams; stream; stream = stream->next)
         if (stream->key && (stream->exclusion.holder || !kt_stream_has_finished(stream)))

@@ -16,6 +16,9 @@ static inline bool kt_stream_takes_commands(const struct kt_stream *stream)
     return !kt_open_captures || KT_CALL(cuStreamIsCapturing, stream->handle, &(int){0});
 }
 
+/* False while a stamp in this stream could wait for an orphan. */
+bool kt_stream_takes_stamps(const struct kt_stream *stream);
+
 /* Whether the driver says that launches are in flight. It tells the trails of the idle streams. */
 bool kt_context_is_busy(struct kt_cuda_context *context);
 

@@ -2,5 +2,6 @@ preload_sources += files(
   'exclusion.c',
   'idle.c',
   'ordering.c',
+  'orphans.c',
   'stream.c',
 )

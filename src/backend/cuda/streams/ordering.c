@@ -30,6 +30,12 @@ struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, bool overlaps
         return timer;
     if (!kt_stream_takes_commands(stream))
         return NULL;
+    if (!kt_stream_takes_stamps(stream)) {
+        kt_note_count("cuda-destroyed-stream", 1,
+                      "Launches not timed because a timer in their stream could have waited for "
+                      "the work of a destroyed one");
+        return NULL;
+    }
     /* The program's own call must meet its own context and capture mode. */
     if (!kt_context_guard_begin(&guard, stream->owner)) {
         kt_note_driver_error(1);
@@ -225,7 +231,7 @@ void kt_ordering_after_wait(struct kt_cuda_context *context, struct kt_stream *a
     }
     for (struct kt_stream *stream = context->streams; stream; stream = stream->next)
         stream->unsynchronized = false;
-    context->has_orphaned_work = false;
+    kt_orphans_finish_all(&context->orphans);
 }
 
 void kt_ordering_drop_deferred(struct kt_cuda_context *context)
@@ -240,6 +246,18 @@ static bool is_capturing(CUstream handle)
 {
     int status;
     return KT_CALL(cuStreamIsCapturing, handle, &status) && status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+static void leave_orphan(const struct kt_stream *stream)
+{
+    struct kt_cuda_context *context = stream->context;
+    bool is_captured = is_capturing(stream->handle);
+
+    if (!is_captured && kt_stream_has_finished(stream))
+        return;
+    /* The events are not a green context's. */
+    bool takes_event = !is_captured && stream->owner == context->handle;
+    kt_orphans_add(&context->orphans, context->handle, takes_event ? stream->handle : NULL);
 }
 
 void kt_ordering_stream_ending(CUstream handle)
@@ -257,8 +275,8 @@ void kt_ordering_stream_ending(CUstream handle)
     drop_deferred(stream);
     /* With the lock, no other thread is about to ask the driver about this stream. */
     pthread_mutex_lock(&context->idle_lock);
-    if (stream->unsynchronized && (is_capturing(handle) || !kt_stream_has_finished(stream)))
-        context->has_orphaned_work = true;
+    if (stream->unsynchronized)
+        leave_orphan(stream);
     kt_stream_retire(stream);
     pthread_mutex_unlock(&context->idle_lock);
 }

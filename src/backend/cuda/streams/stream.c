@@ -53,6 +53,7 @@ static struct kt_stream *add_stream(struct kt_cuda_context *context, CUcontext o
     stream->owner = owner;
     stream->handle = handle;
     stream->serial = ++last_serial;
+    stream->orphans_before = handle == CU_STREAM_LEGACY ? 0 : context->orphans.count;
     if (!kt_map_put(&by_key, key, stream)) {
         kt_trail_leave(trail);
         return NULL;

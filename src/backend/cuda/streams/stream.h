@@ -26,6 +26,7 @@ struct kt_stream {
     _Atomic(struct kt_timer *) vacant;   /* Its gate is queued for the next launch. */
     uint64_t last_timed_ns;              /* Needs the exclusion. */
     _Atomic uint64_t serial;
+    _Atomic uint64_t orphans_before; /* It may have the resources of any of so many. */
     struct kt_stream *next;
 };
 
