@@ -13,7 +13,7 @@ enum { READ_EARLY_ABOVE = LEFT_UNREAD + KT_JOURNAL_CHECK_EVERY };
 
 static _Atomic(struct kt_journal *) journals;
 static void (*reader)(struct kt_journal_run);
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Alignas(64) pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Launching threads then keep off the lock, or they could take turns at it for ever. */
 static atomic_bool lock_is_wanted;
 static uint64_t entries_read;
@@ -42,27 +42,43 @@ static KT_RARE struct kt_journal *make_journal(void)
     return kt_own_shard->journal = journal;
 }
 
-static uint64_t next_entry_ns(const struct kt_journal *journal)
+/* False when it has nothing more to read. */
+static bool find_oldest_entry(struct kt_journal *journal)
 {
-    return journal->entries[journal->read % KT_JOURNAL_ENTRIES].at_ns;
+    if (journal->read == journal->readable)
+        return false;
+    journal->oldest_ns = journal->entries[journal->read % KT_JOURNAL_ENTRIES].at_ns;
+    return true;
 }
 
-/* The journal with the oldest unread entry. The others' oldest is at *others_ns. */
-static struct kt_journal *find_oldest(uint64_t *others_ns)
+/* What their owners add after this waits for the next reading. */
+static struct kt_journal *list_readable(void)
 {
-    struct kt_journal *oldest = NULL;
-    uint64_t oldest_ns = *others_ns = UINT64_MAX;
+    struct kt_journal *list = NULL;
 
     for (struct kt_journal *journal = journals; journal; journal = journal->next) {
-        if (journal->read == journal->published)
-            continue;
-        uint64_t at_ns = next_entry_ns(journal);
-        if (at_ns < oldest_ns) {
-            *others_ns = oldest_ns;
-            oldest_ns = at_ns;
-            oldest = journal;
-        } else if (at_ns < *others_ns) {
-            *others_ns = at_ns;
+        journal->readable = journal->published;
+        if (find_oldest_entry(journal)) {
+            journal->next_readable = list;
+            list = journal;
+        }
+    }
+    return list;
+}
+
+/* The link to the journal with the oldest unread entry. The others' oldest is at *others_ns. */
+static struct kt_journal **find_oldest(struct kt_journal **list, uint64_t *others_ns)
+{
+    struct kt_journal **oldest = list;
+
+    *others_ns = UINT64_MAX;
+    for (struct kt_journal **link = &(*list)->next_readable; *link;
+         link = &(*link)->next_readable) {
+        if ((*link)->oldest_ns < (*oldest)->oldest_ns) {
+            *others_ns = (*oldest)->oldest_ns;
+            oldest = link;
+        } else if ((*link)->oldest_ns < *others_ns) {
+            *others_ns = (*link)->oldest_ns;
         }
     }
     return oldest;
@@ -79,7 +95,7 @@ static uint32_t read_run(struct kt_journal *journal, uint64_t until_ns, uint32_t
     uint32_t first = journal->read, place = first % KT_JOURNAL_ENTRIES;
     const struct kt_entry *entries = &journal->entries[place];
 
-    most = least(most, least(journal->published - first, KT_JOURNAL_ENTRIES - place));
+    most = least(most, least(journal->readable - first, KT_JOURNAL_ENTRIES - place));
     uint32_t count = until_ns == UINT64_MAX ? most : 1;
     while (count < most && entries[count].at_ns <= until_ns)
         count++;
@@ -90,17 +106,19 @@ static uint32_t read_run(struct kt_journal *journal, uint64_t until_ns, uint32_t
     return count;
 }
 
-/* Until `own` has only its newest entries left, or with NULL until all are read. The limit holds
- * against threads that write as fast as this one reads. */
+/* Until `own` has only its newest entries left, or with NULL until all are read. */
 static void read_merged(const struct kt_journal *own, uint32_t limit)
 {
-    struct kt_journal *oldest;
-    uint64_t others_ns;
+    struct kt_journal *list = list_readable();
 
-    while (limit && (!own || own->written - own->read > LEFT_UNREAD) &&
-           (oldest = find_oldest(&others_ns))) {
+    while (list && limit && (!own || own->written - own->read > LEFT_UNREAD)) {
+        uint64_t others_ns;
+        struct kt_journal **link = find_oldest(&list, &others_ns), *oldest = *link;
         uint32_t most = oldest == own ? own->written - own->read - LEFT_UNREAD : limit;
+
         limit -= read_run(oldest, others_ns, least(most, limit));
+        if (!find_oldest_entry(oldest))
+            *link = oldest->next_readable;
     }
 }
 
@@ -125,9 +143,15 @@ KT_APART bool kt_journal_make_room(void)
 {
     struct kt_journal *journal = kt_journal_own() ? kt_journal_own() : make_journal();
 
-    read_older(journal, READ_ABOVE);
-    if (journal && journal->written - journal->read <= KT_JOURNAL_ENTRIES - KT_JOURNAL_CHECK_EVERY)
-        return true;
+    /* Threads that tried the lock at every launch would slow the one that holds it. */
+    if (journal && journal->drops_to_next_check) {
+        journal->drops_to_next_check--;
+    } else if (journal) {
+        read_older(journal, READ_ABOVE);
+        if (journal->written - journal->read <= KT_JOURNAL_ENTRIES - KT_JOURNAL_CHECK_EVERY)
+            return true;
+        journal->drops_to_next_check = KT_JOURNAL_CHECK_EVERY;
+    }
     kt_counter_add(&kt_dropped_entry_counter, 1);
     return false;
 }
@@ -156,10 +180,7 @@ void kt_journal_unlock(void)
 
 void kt_journal_read_all(void)
 {
-    uint32_t unread = 0;
-    for (struct kt_journal *journal = journals; journal; journal = journal->next)
-        unread += journal->published - journal->read;
-    read_merged(NULL, unread);
+    read_merged(NULL, UINT32_MAX);
 }
 
 void kt_journal_discard_all(void)

@@ -20,10 +20,16 @@ struct kt_journal {
     uint32_t written; /* The owner may still change the entries past `published`. */
     _Atomic uint32_t published;
     uint32_t first_serial;
+    uint32_t drops_to_next_check;
     _Atomic uint64_t active_ns; /* When its thread last launched, or ended a wait. */
+
+    /* The rest is the reader's, which must not share a cache line with what each launch writes. */
+    char apart[64];
     _Atomic uint32_t read;
+    uint32_t readable; /* What had been published when the present reading began. */
+    uint64_t oldest_ns;
     struct kt_journal_cursor cursor;
-    struct kt_journal *next;
+    struct kt_journal *next, *next_readable;
 };
 
 /* Entries that follow each other in one journal. */
