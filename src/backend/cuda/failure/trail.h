@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/cuda/driver.h"
+#include "backend/cuda/streams/exclusion.h"
 #include "core/live/rows.h"
 
 #include <pthread.h>
@@ -64,12 +65,22 @@ static inline uint64_t kt_trail_oldest(uint64_t length)
     return length > KT_TRAIL_ENTRIES ? length - KT_TRAIL_ENTRIES : 0;
 }
 
+/* A locked add waits for all earlier stores, so a program's only launching thread does without. */
+static inline uint64_t kt_trail_grow(struct kt_trail *trail)
+{
+    if (!kt_only_this_thread_has_launched())
+        return atomic_fetch_add_explicit(&trail->length, 1, memory_order_relaxed);
+    uint64_t number = atomic_load_explicit(&trail->length, memory_order_relaxed);
+    atomic_store_explicit(&trail->length, number + 1, memory_order_relaxed);
+    return number;
+}
+
 /* Before the driver's call, so that no thread can meet the launch's fault first. Returns the
  * entry's number. */
 static inline uint64_t kt_trail_add(struct kt_trail *trail, struct kt_shape *shape,
                                     CUgraphExec graph)
 {
-    uint64_t number = atomic_fetch_add_explicit(&trail->length, 1, memory_order_relaxed);
+    uint64_t number = kt_trail_grow(trail);
     struct kt_trail_entry *entry = kt_trail_at(trail, number);
 
     atomic_store_explicit(&entry->shape, shape, memory_order_relaxed);
