@@ -44,6 +44,14 @@ def test_the_examples_of_the_commands_work(tmp_path):
     assert [row["calls"] for row in rows if row["name"] == "blur"] == [80]
 
 
+def test_the_recipes_for_the_four_questions_work(tmp_path):
+    script = "".join(map(recipe, ["--group category", "--group module", "before.json after.json"]))
+    run = follow(tmp_path, script.replace("python3 train.py", "./app"))
+    assert "GPU time by category" in run.stdout and "blur" in run.stdout
+    assert run.stdout.count("Before  before.json") == 2
+    assert (tmp_path / "run.html").exists()
+
+
 def test_the_gate_in_ci_compares_five_runs_a_side(tmp_path):
     run = follow(tmp_path, recipe("--fail-above"), status=None)
     page = (tmp_path / "diff.md").read_text()
