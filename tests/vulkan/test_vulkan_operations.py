@@ -1,5 +1,7 @@
 """Passes, copies, fills and rays on the machine's own driver, with validation where installed."""
 
+import re
+
 import pytest
 from vulkan_play import FINISH, PAINTERS, canvas, operations, play, scope_paths
 
@@ -92,7 +94,17 @@ def test_passes_with_no_names_differ_by_shader_and_are_the_same_in_each_run(tmp_
     second = run_once(passes(1, 0, 1), tmp_path / "b", "painter 2; painter 1; painter 0")
     rows = operations(first, "id", "calls")
     assert rows == operations(second, "id", "calls")
-    assert [name[:-8] for name in rows] == [f"{DYNAMIC}, shader "] * 2
+    assert {re.sub("#[0-9a-f]{8}", "#", name): calls for name, (_, calls) in rows.items()} == {
+        f"{DYNAMIC}, shader # [PAINTER=0] #": 1, f"{DYNAMIC}, shader # [PAINTER=1] #": 2}
+
+
+def test_the_hash_in_the_name_of_a_pass_finds_its_saved_shader(tmp_path):
+    script = f"{canvas()} painter 1; begin 0; {passes(1)} end; submit 0 {FINISH}"
+    run = play(script, tmp_path, KTRACE_SAVE_SHADERS=tmp_path / "saved")
+    (name,) = operations(run)
+    (saved,) = (tmp_path / "saved").glob(f"{name.removeprefix(f'{DYNAMIC}, shader #')}*.spv")
+    assert b"PAINTER" in saved.read_bytes() and b"color" in saved.read_bytes()
+    assert "unnamed-shaders" in run.notes
 
 
 def test_labels_that_count_frames_make_one_row(tmp_path):

@@ -140,11 +140,13 @@ static void join_repeats(struct kt_profile *profile)
 
 void kt_shaders_describe(struct kt_profile *profile)
 {
-    if (apply_names(profile))
+    size_t by_hash = apply_names(profile);
+
+    by_hash += kt_passes_describe(profile);
+    if (by_hash)
         kt_profile_note(profile, "unnamed-shaders",
                         "Some shaders can be told apart only by a hash of their code. Name their "
                         "pipelines with vkSetDebugUtilsObjectNameEXT, or set "
                         "KTRACE_SAVE_SHADERS=FOLDER and read the files with spirv-dis.");
-    kt_passes_describe(profile);
     join_repeats(profile);
 }

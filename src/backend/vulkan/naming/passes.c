@@ -1,6 +1,6 @@
 #include "backend/vulkan/naming/passes.h"
 
-#include "backend/vulkan/naming/shader.h"
+#include "backend/vulkan/naming/variants.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "core/model/notes.h"
@@ -57,7 +57,7 @@ const struct kt_pass_description *kt_pass_description_find(uint64_t key)
 }
 
 const struct kt_pass_description *kt_pass_description_get(uint64_t key, const char *text,
-                                                          uint32_t build)
+                                                          struct kt_shader *shader)
 {
     struct kt_pass_description *description = kt_map_get(&descriptions, key);
     if (description)
@@ -69,10 +69,12 @@ const struct kt_pass_description *kt_pass_description_get(uint64_t key, const ch
         size_t bytes = strlen(text) + 1;
         description = malloc(sizeof *description + bytes);
         if (description) {
-            description->build = build;
+            description->shader = shader;
             memcpy(description->text, text, bytes);
         }
         description = put(&descriptions, key, description);
+        if (description && shader)
+            shader->references++;
     }
     kt_naming_unlock();
     return description;
@@ -186,7 +188,16 @@ struct kt_kernel *kt_pass_kernel(uint32_t device, struct kt_pass_label given,
     return row ? row->kernel : add_row(device, label, description);
 }
 
-static bool name_pass(struct kt_kernel_row *pass, const struct row *row)
+/* A pass whose name ends with its shader. */
+struct variant {
+    struct kt_kernel_row *pass;
+    const struct kt_shader *shader;
+    uint64_t family; /* A hash of the name and the code, which variants share. */
+};
+
+/* Sets *shader if the name ends with one. */
+static bool name_pass(struct kt_kernel_row *pass, const struct row *row,
+                      const struct kt_shader **shader)
 {
     const struct label *label = row->label;
     const struct kt_pass_description *description = row->description;
@@ -210,17 +221,71 @@ static bool name_pass(struct kt_kernel_row *pass, const struct row *row)
     pass->name = name;
     pass->symbol = symbol;
     pass->id = id;
-    pass->build = description ? description->build : 0;
+    *shader = description ? description->shader : NULL;
+    pass->build = *shader ? (uint32_t)(kt_shader_hash(*shader) >> 32) : 0;
     return true;
 }
 
-void kt_passes_describe(struct kt_profile *profile)
+static int compare_families(const void *left, const void *right)
 {
+    const struct variant *a = left, *b = right;
+    return (a->family > b->family) - (a->family < b->family);
+}
+
+/* Leaves the ids alone, so that they do not depend on which other variants ran. */
+static void show_constants(const struct variant *family, size_t count)
+{
+    const struct kt_shader **shaders = calloc(count, sizeof *shaders);
+    char **texts = calloc(count, sizeof *texts), *name;
+
+    if (shaders && texts) {
+        for (size_t i = 0; i < count; i++)
+            shaders[i] = family[i].shader;
+        kt_shaders_differences(shaders, count, texts);
+        for (size_t i = 0; i < count; i++) {
+            if (texts[i] && asprintf(&name, "%s%s", family[i].pass->name, texts[i]) >= 0) {
+                free(family[i].pass->name);
+                family[i].pass->name = name;
+            }
+            free(texts[i]);
+        }
+    }
+    free(shaders);
+    free(texts);
+}
+
+static void tell_variants_apart(struct variant *variants, size_t count)
+{
+    qsort(variants, count, sizeof *variants, compare_families);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && variants[end].family == variants[first].family)
+            end++;
+        if (end - first > 1)
+            show_constants(&variants[first], end - first);
+    }
+}
+
+size_t kt_passes_describe(struct kt_profile *profile)
+{
+    struct variant *variants = calloc(profile->kernel_count + 1, sizeof *variants);
+    size_t count = 0, by_hash = 0;
+
     for (size_t i = 0; i < profile->kernel_count; i++) {
         struct kt_kernel_row *pass = &profile->kernels[i];
         const struct row *row =
             pass->kind == KT_KIND_PASS ? kt_map_get(&rows, strtoull(pass->id, NULL, 16)) : NULL;
-        if (row && !name_pass(pass, row))
+        const struct kt_shader *shader = NULL;
+        if (row && !name_pass(pass, row, &shader))
             kt_note_no_memory();
+        if (!shader)
+            continue;
+        by_hash += !kt_shader_code_name(shader);
+        uint64_t code = shader->module->spirv.hashes[KT_SPIRV_WHOLE];
+        if (variants)
+            variants[count++] = (struct variant){pass, shader, kt_hash_text(pass->name, code)};
     }
+    if (variants)
+        tell_variants_apart(variants, count);
+    free(variants);
+    return by_hash;
 }

@@ -3,10 +3,11 @@
  * then both do. Any thread. Finding what exists takes no lock. */
 #pragma once
 
+#include "backend/vulkan/naming/shader.h"
 #include "core/live/kernels.h"
 
 struct kt_pass_description {
-    uint32_t build; /* As in struct kt_kernel_row. */
+    struct kt_shader *shader; /* The one that ends the text; NULL if the program gave the text. */
     char text[];
 };
 
@@ -14,7 +15,7 @@ struct kt_pass_description {
  * when there is none yet; the second past a limit, or with no memory. */
 const struct kt_pass_description *kt_pass_description_find(uint64_t key);
 const struct kt_pass_description *kt_pass_description_get(uint64_t key, const char *text,
-                                                          uint32_t build);
+                                                          struct kt_shader *shader);
 
 struct kt_pass_label {
     const char *text; /* NULL outside any label. */
@@ -25,5 +26,6 @@ struct kt_pass_label {
 struct kt_kernel *kt_pass_kernel(uint32_t device, struct kt_pass_label label,
                                  const struct kt_pass_description *description);
 
-/* Gives each pass its final name and id. Rows that get the same id are to be joined. */
-void kt_passes_describe(struct kt_profile *profile);
+/* Gives each pass its final name and id. Rows that get the same id and build are to be joined.
+ * Returns how many have only a hash for their shader. */
+size_t kt_passes_describe(struct kt_profile *profile);

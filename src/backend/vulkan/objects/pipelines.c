@@ -244,29 +244,34 @@ struct kt_vk_pipeline_name kt_vk_pipeline_name(const struct kt_vk_pipeline *pipe
     kt_naming_lock();
     const char *given = kt_shader_debug_name(pipeline->shader);
     const char *text = given ? given : kt_shader_code_name(pipeline->shader);
+    /* The hash starts the name of the module's saved file. It is 0 where no code was given. */
+    uint32_t code = (uint32_t)(pipeline->shader->module->spirv.hashes[KT_SPIRV_WHOLE] >> 32);
     name.is_given = given;
     name.build = given ? 0 : (uint32_t)(pipeline->hash >> 32);
     if (text)
         strncpy(name.text, text, sizeof name.text - 1);
     else
-        snprintf(name.text, sizeof name.text, "shader %08" PRIx32, name.build);
+        snprintf(name.text, sizeof name.text, "shader #%08" PRIx32, code ? code : name.build);
     kt_naming_unlock();
     return name;
 }
 
+static bool is_pipeline(VkObjectType type)
+{
+    return type == VK_OBJECT_TYPE_PIPELINE || type == VK_OBJECT_TYPE_SHADER_EXT;
+}
+
 static struct kt_map *pipelines_of(struct kt_vk_device *device, VkObjectType type)
 {
-    if (type == VK_OBJECT_TYPE_PIPELINE)
-        return &device->pipelines;
-    return type == VK_OBJECT_TYPE_SHADER_EXT ? &device->shader_objects : NULL;
+    return type == VK_OBJECT_TYPE_PIPELINE ? &device->pipelines : &device->shader_objects;
 }
 
 void kt_vk_object_name(struct kt_vk_device *device, VkObjectType type, uint64_t handle,
                        const char *name)
 {
     KT_KEEP_ERRNO;
-    struct kt_map *pipelines = pipelines_of(device, type);
-    struct kt_vk_pipeline *pipeline = pipelines ? kt_map_get(pipelines, handle) : NULL;
+    struct kt_vk_pipeline *pipeline =
+        is_pipeline(type) ? kt_map_get(pipelines_of(device, type), handle) : NULL;
 
     if (pipeline)
         kt_shader_set_name(pipeline->shader, name);
@@ -278,11 +283,9 @@ void kt_vk_object_name(struct kt_vk_device *device, VkObjectType type, uint64_t 
 void kt_vk_object_forget(struct kt_vk_device *device, VkObjectType type, uint64_t handle)
 {
     KT_KEEP_ERRNO;
-    struct kt_map *pipelines = pipelines_of(device, type);
-
-    device->pipeline_changes += pipelines != NULL;
-    if (pipelines)
-        drop_pipeline(kt_map_remove(pipelines, handle));
+    device->pipeline_changes += is_pipeline(type);
+    if (is_pipeline(type))
+        drop_pipeline(kt_map_remove(pipelines_of(device, type), handle));
     else if (type == VK_OBJECT_TYPE_SHADER_MODULE)
         drop_module(kt_map_remove(&device->modules, handle));
 }

@@ -118,11 +118,11 @@ const struct kt_pass_description *kt_vk_target_describe(const struct kt_vk_targe
                                                         const struct kt_vk_pipeline *pipeline)
 {
     if (target->name[0])
-        return kt_pass_description_get(kt_hash_text(target->name, 0), target->name, 0);
+        return kt_pass_description_get(kt_hash_text(target->name, 0), target->name, NULL);
 
     struct kt_vk_pipeline_name shader = kt_vk_pipeline_name(pipeline);
     if (shader.is_given)
-        return kt_pass_description_get(kt_hash_text(shader.text, 0), shader.text, 0);
+        return kt_pass_description_get(kt_hash_text(shader.text, 0), shader.text, NULL);
 
     uint64_t key = kt_hash(target, sizeof *target, kt_hash_text(shader.text, shader.build));
     const struct kt_pass_description *known = kt_pass_description_find(key);
@@ -133,5 +133,5 @@ const struct kt_pass_description *kt_vk_target_describe(const struct kt_vk_targe
     write_layout(text, sizeof text, target);
     if (pipeline)
         append(text, sizeof text, ", %s", shader.text);
-    return kt_pass_description_get(key, text, shader.build);
+    return kt_pass_description_get(key, text, pipeline ? pipeline->shader : NULL);
 }
