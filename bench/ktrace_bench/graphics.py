@@ -38,8 +38,9 @@ PROGRAMS = [
 ]
 # mpv redraws when the window system asks it to, so no two runs need have the same counts.
 VARYING = ("mpv",)
-# Debian 12's ffmpeg fails there by itself, as it cannot export a semaphore.
-LEFT_OUT = ("ffmpeg-new-lavapipe",)
+# These fail by themselves. Debian 12's ffmpeg cannot export a semaphore on the new lavapipe. On
+# Debian 12's lavapipe, ffmpeg 8 gives other frames in each run, and may crash.
+LEFT_OUT = ("ffmpeg-new-lavapipe", "ffmpeg8-system")
 WORKLOADS = (*(program.name for program in PROGRAMS), "slower-pass")
 
 
