@@ -142,6 +142,14 @@ struct kt_per_step kt_row_per_step(const struct kt_profile *profile,
                                 row->stats.timed ? row->in_steps.total_ns / steps : NAN};
 }
 
+bool kt_lacks_filtered_rows(const struct kt_profile *profile)
+{
+    for (size_t i = 0; i < profile->note_count; i++)
+        if (strcmp(profile->notes[i].code, "filtered") == 0)
+            return true;
+    return false;
+}
+
 double kt_cpu_ns(const struct kt_profile *profile)
 {
     double total_ns = 0;

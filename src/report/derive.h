@@ -30,6 +30,9 @@ struct kt_per_step {
 struct kt_per_step kt_row_per_step(const struct kt_profile *profile,
                                    const struct kt_kernel_row *row);
 
+/* Whether a filter took rows out of the profile itself, so that shares are of the rest. */
+bool kt_lacks_filtered_rows(const struct kt_profile *profile);
+
 /* The sum of the totals of the CPU tasks. */
 double kt_cpu_ns(const struct kt_profile *profile);
 

@@ -103,6 +103,15 @@ def test_a_filter_leaves_shares_and_findings_those_of_the_whole_run(tmp_path):
     assert len(json.loads(written("trace.json"))["otherData"]["findings"]) == 2
 
 
+def test_a_report_stored_with_a_filter_says_what_its_shares_are_of(tmp_path):
+    ktrace(tmp_path, "report", STEPS, "--filter", "nccl", "-o", "some.json")
+    for form in ("txt", "md"):
+        plain, narrowed = (ktrace(tmp_path, "report", "some.json", "-f", form, *words).stdout
+                           for words in ([], ["--filter", "nccl"]))
+        assert "stored with rows left out; shares are of the rest" in plain
+        assert "shares are of the rows that an earlier filter kept" in narrowed
+
+
 def test_a_rank_that_did_not_run_a_kernel_counts_as_zero(tmp_path):
     for rank in range(4):
         save(tmp_path / f"{rank}.json",

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from page_samples import kernel, report, shape, steady, training
+from page_samples import from_sites, kernel, report, shape, steady, training, tree
 
 
 def test_the_overview_has_the_step_the_findings_and_the_largest_parts(page):
@@ -22,6 +22,18 @@ def test_the_overview_has_the_step_the_findings_and_the_largest_parts(page):
     assert shown == [finding["message"] for finding in stored["findings"]] != []
     assert page.texts(".bars li:first-child") == [
         "matrix 3.00 ms 60.0%", "train.py:21 step 2.50 ms 50.0%", "sgemm 3.00 ms 60.0%"]
+
+
+@pytest.mark.parametrize("timed, cause", [(10, "work, so"), (5, "work or is sampling error, so")])
+def test_overlapping_work_leaves_idle_time_its_share_of_the_bar(page, timed, cause):
+    idle = [{"cause": "host", "total_ns": 5e6}]
+    page.show(report(kernel("k", shape([10**6] * timed, 10)),
+                     host={"wall_ns": 20e6, "added_ns": 1e6},
+                     activity={"wall_ns": 10e6, "busy_ns": 5e6, "idle": idle}), "")
+    work, idle_width = [part.size["width"] for part in page.all(".split .part")]
+    assert idle_width == pytest.approx(work, abs=2)
+    assert f"5.00 ms of this work ran beside other {cause}" in page.texts("section")[0]
+    assert "5.0% of the 20.0 ms recorded" in page.texts(".cards")[0]
 
 
 def test_each_part_of_the_overview_leads_to_its_rows(page):
@@ -53,6 +65,19 @@ def test_start_up_does_not_lead_a_table_that_has_steps(page):
     assert [list(row.values())[:5] for row in page.rows("Kernels")] == [
         ["gemm", "100.0%", "2.00 µs", "2", "10.0 µs"], ["tune", "0.0%", "0 ns", "0", "90.0 µs"]]
     assert page.search("gemm").endswith("10.0 µs in all; 2.00 µs per step, 100.0% of its GPU time")
+
+
+def test_a_search_gives_a_warm_up_no_time_per_step(page):
+    def halves(name, in_steps, *scopes):
+        row = steady(name, 1000, 40, in_steps={"calls": in_steps, "total_ns": 1000 * in_steps})
+        return from_sites(row, *({"scope": scope} for scope in scopes))
+
+    page.show(report(halves("gemm", 20, 1, 2), halves("add", 40, 2, 3),
+                     scopes=tree(("warmup", 0), ("train", 0), ("update", 0)),
+                     steps={"count": 10, "measured": 10, "gpu_ns": 6000, "wall_ns": 9000}))
+    assert page.search("warmup") == "1 of 2 kernels: 20.0 µs, 25.0% of all GPU time"
+    assert page.column("Kernels", "Per step") == ["–"]
+    assert page.search("update").endswith("2.00 µs per step, 33.3% of its GPU time")
 
 
 def test_groups_are_those_of_the_command(page):

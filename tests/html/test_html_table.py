@@ -179,6 +179,23 @@ def test_a_filtered_page_names_its_filter_and_has_shares_of_the_whole_run(page):
     assert re.search(r"\^\(blur\|add\).*Shares are of the whole run", page.texts(".banner")[0])
     page.click("[role=tab]", "Groups")
     assert page.texts(".status") == ["2 categories: 400 µs, 40.0% of all GPU time"]
+    for title, selector in [("Overview", ".cards"), ("Run", "#run-panel")]:
+        page.click("[role=tab]", title)
+        assert page.facts(selector)["GPU time, in the rows kept"] == "400 µs"
+
+
+def test_a_report_stored_with_a_filter_never_claims_shares_of_the_whole_run(page):
+    page.ktrace("report", page.store("all.json", THREE), "--filter", "blur|add", "-o", "some.json")
+    page.ktrace("report", "some.json", "--filter", "blur", "-o", "page.html")
+    page.load("kernels")
+    assert page.column("Kernels", "Share") == ["75.0%"]
+    assert page.texts(".banner")[0].endswith("of the rows that the report was stored with.")
+
+
+def test_a_filter_that_leaves_nothing_is_not_called_an_empty_run(page):
+    page.show(THREE, "", ["--filter", "none"])
+    assert page.texts("section") == [
+        "The filter leaves no rows Kernels that --filter none leaves out: 3."]
 
 
 def test_a_row_that_includes_waiting_says_so(page):
@@ -188,6 +205,8 @@ def test_a_row_that_includes_waiting_says_so(page):
     assert page.texts(".badge").count("includes waiting") == 1
     page.click(".opener", "queued")
     assert any("waiting for room on the GPU" in text for text in page.texts(".banner"))
+    page.click("[role=tab]", "Overview")
+    assert page.texts(".bars .badge") == ["includes waiting"]
     page.ktrace("diff", "in.json", "in.json", "-o", "page.html")
     page.browser.refresh()
     assert page.texts(".badge").count("includes waiting") == 1

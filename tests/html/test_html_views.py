@@ -77,6 +77,22 @@ def test_a_search_finds_the_same_time_in_every_view(page, typed, found, kernels,
     assert {row["Scope"]: row["Total"] for row in page.rows("Scopes")} == scopes
 
 
+def test_the_table_of_scopes_does_not_deny_what_was_found_outside_them(page):
+    page.show(under("scope"), "scopes")
+    assert page.search("copy").startswith("Found 200 µs")
+    assert page.texts(".empty") == ["All of it ran in no scope."]
+    page.search("absent")
+    assert page.texts(".empty") == ["Nothing matches."]
+
+
+def test_a_box_has_a_name_only_where_a_letter_fits(page):
+    rows = [from_sites(steady(name, ns), {"scope": 1}) for name, ns in [("big", 97), ("thin", 3)]]
+    for width, names in [(1440, ["big", "thin"]), (390, ["big", ""])]:
+        page.resize(width)
+        page.show(report(*rows, scopes=NESTED), "scopes")
+        assert page.texts(".flame .kernel") == names
+
+
 @pytest.mark.parametrize("field", ["scope", "stack"])
 def test_a_search_says_what_lies_outside_the_zoom_and_a_button_zooms_out(page, field):
     page.show(under(field), f"{field}s")

@@ -207,14 +207,20 @@ static bool say_categories(const struct kt_view *categories, struct kt_sentence_
     return say_list(sink, "Category", &list);
 }
 
-static bool say_filter(const struct kt_view_options *options, struct kt_sentence_sink sink)
+static bool say_filter(const struct kt_view *view, struct kt_sentence_sink sink)
 {
-    const char *include = options->include, *exclude = options->exclude;
-    return (!include && !exclude) ||
-           kt_tell(sink, "Filter", "only rows that %s%s%s%s%s; shares are of the whole run",
+    const char *include = view->options.include, *exclude = view->options.exclude;
+    bool lacks_rows = kt_lacks_filtered_rows(view->whole);
+
+    if (!include && !exclude)
+        return !lacks_rows ||
+               kt_tell(sink, "Filter",
+                       "this report was stored with rows left out; shares are of the rest");
+    return kt_tell(sink, "Filter", "only rows that %s%s%s%s%s; shares are of %s",
                    include ? "match " : "", include ? include : "",
                    include && exclude ? " and " : "", exclude ? "do not match " : "",
-                   exclude ? exclude : "");
+                   exclude ? exclude : "",
+                   lacks_rows ? "the rows that an earlier filter kept" : "the whole run");
 }
 
 bool kt_say_headlines(const struct kt_view *view, const struct kt_overview *overview,
@@ -228,5 +234,5 @@ bool kt_say_headlines(const struct kt_view *view, const struct kt_overview *over
            say_idle(split, sink) && say_overhead(profile, sink) && say_compiling(profile, sink) &&
            kt_say_submits(&profile->submits, true, sink) &&
            say_findings(overview, limits.findings, sink) &&
-           say_categories(&overview->categories, sink) && say_filter(&view->options, sink);
+           say_categories(&overview->categories, sink) && say_filter(view, sink);
 }

@@ -67,6 +67,7 @@ bool kt_emit_first_screen(struct kt_emitter *json, const struct kt_profile *prof
         kt_emit_open(json, "overview", '{');
         kt_emit_text(json, "title", overview.title);
         kt_emit_number(json, "work_ns", kt_profile_work_ns(profile));
+        kt_emit_bool(json, "lacks_rows", kt_lacks_filtered_rows(profile));
         emit_split(json, &overview.split);
         emit_idle_reasons(json, &profile->activity);
         emit_groups(json, "category", &overview.categories);

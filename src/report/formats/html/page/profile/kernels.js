@@ -6,6 +6,7 @@
 "use strict";
 
 const KIND_BADGES = { graph: "whole graph", group: "group", other: "past the limit" };
+const NO_STEP_FIGURES = { step_share: null, ns_per_step: null, calls_per_step: null };
 
 function timeColumn(title, field, needs) {
     return numberColumn(title, (row) => row[field], duration, { needs });
@@ -125,9 +126,15 @@ function rowsTable(profile, rows, { title, noun, whole, columns: ownColumns }) {
     });
 }
 
+// The report does not say which scopes lie in the steps. So where a row also ran outside them, as
+// in a warm-up, its time per step cannot be divided among its scopes.
+function runsOutsideSteps({ calls, calls_per_step: perStep }, steps) {
+    return perStep > 0 && calls > 1.1 * perStep * (steps.count + 1);
+}
+
 // The row, or the part of it in the scopes that match, or null. Readings, bytes and draws are not
 // kept by scope, so a part has none.
-function matchingPart(row, matches, paths) {
+function matchingPart(row, matches, paths, steps) {
     const isFound = ({ scope }) => matches(searchText(row), paths[scope]);
     const found = row.sites.filter(isFound).length;
     if (found === 0 || found === row.sites.length) return found ? row : null;
@@ -137,6 +144,7 @@ function matchingPart(row, matches, paths) {
         ...row,
         ...unknown,
         ...part,
+        ...(runsOutsideSteps(row, steps) && NO_STEP_FIGURES),
         whole: row,
         bytes: null,
         gbps: null,
@@ -155,10 +163,12 @@ function rowsPanel(profile, rows, view) {
     function narrow(matches, isChosen) {
         const kept = rows
             .filter(isChosen)
-            .map((row) => (matches ? matchingPart(row, matches, paths) : row))
+            .map((row) => (matches ? matchingPart(row, matches, paths, profile.steps) : row))
             .filter(Boolean);
         table.show(kept);
-        return `${countOf(kept, rows, view.noun)}: ${foundTime(addUp(kept), view.whole)}`;
+        const lacksSteps = kept.some((row) => row.whole && row.calls_per_step === null);
+        const found = { ...addUp(kept), ...(lacksSteps && NO_STEP_FIGURES) };
+        return `${countOf(kept, rows, view.noun)}: ${foundTime(found, view.whole)}`;
     }
 
     const menu = { label: "Device", all: "All devices", field: "device", options };

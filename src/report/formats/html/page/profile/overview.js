@@ -8,7 +8,8 @@ const OVERVIEW_ROWS = { category: 10, line: 8, kernel: 8 };
 
 function addedCard({ host, process }) {
     const share =
-        host.added_ns < host.wall_ns && `${percent(host.added_ns / host.wall_ns)} of the run`;
+        host.added_ns < host.wall_ns &&
+        `${percent(host.added_ns / host.wall_ns)} of the ${duration(host.wall_ns)} recorded`;
     const remark = [share, process.budget && `budget ${process.budget}`].filter(Boolean);
     return ["Added by ktrace", duration(host.added_ns), remark.join(", ")];
 }
@@ -23,7 +24,7 @@ function stepCards({ steps, gpuRows, overview, ranks }) {
     const covered = Math.min((steps.gpu_ns * steps.measured) / overview.work_ns, 1);
     const origin = [
         steps.derived ? "derived" : `${count(steps.measured)} measured`,
-        covered > 0 && `, with ${percent(covered)} of the GPU time`,
+        covered > 0 && !overview.lacks_rows && `, with ${percent(covered)} of the GPU time`,
     ];
     return [
         steps.wall_ns > 0 && ["Wall time per step", duration(steps.wall_ns), startUp(overview)],
@@ -37,7 +38,8 @@ function stepCards({ steps, gpuRows, overview, ranks }) {
     ];
 }
 
-function runCards({ gpuRows, overview, ranks }) {
+function runCards({ gpuRows, overview, ranks, filters }) {
+    const kept = filters.length ? ", in the rows kept" : "";
     const { calls, estimated, total_ns: totalNs } = addUp(gpuRows);
     const timed = sum(gpuRows, (row) => row.timed + row.grouped);
     const marginNs = Math.sqrt(sum(gpuRows, (row) => row.margin_ns ** 2));
@@ -47,8 +49,12 @@ function runCards({ gpuRows, overview, ranks }) {
             duration(overview.wall_ns),
             startUp(overview),
         ],
-        ["GPU time", estimate(totalNs, estimated), estimated && `± ${duration(marginNs)}`],
-        ["Calls", count(calls), timed === calls ? "all timed" : `${percent(timed / calls)} timed`],
+        [`GPU time${kept}`, estimate(totalNs, estimated), estimated && `± ${duration(marginNs)}`],
+        [
+            `Calls${kept}`,
+            count(calls),
+            timed === calls ? "all timed" : `${percent(timed / calls)} timed`,
+        ],
     ];
 }
 
@@ -62,16 +68,19 @@ function keyFigures(profile) {
 }
 
 // One bar for the step. `leadsTo(target)` is the target, if its view is there.
-function timeSplit({ overview, steps }, leadsTo) {
+function timeSplit({ overview, steps, gpuRows }, leadsTo) {
     const { parts, overlap_ns: overlapNs, wall_ns: wallNs } = overview;
     const wholeNs = wallNs || sum(parts, ({ ns }) => ns);
     const tone = ({ name, reason }) => `.part.part-${reason || name.replace(/ /g, "-")}`;
     const title = ({ name, reason }) => (reason ? `${name}: ${reason}` : name);
     const target = ({ name, reason }) => leadsTo(reason ? ["idle", { reason }] : [name]);
+    // Work that overlaps shares its stretch of the bar, so that idle time keeps its true width.
+    const workNs = sum(parts, ({ ns, reason }) => !reason && ns);
+    const drawnNs = ({ ns, reason }) => (reason ? ns : ns * Math.max(1 - overlapNs / workNs, 0));
     const segment = (part) =>
         el(`span${tone(part)}`, {
             title: title(part),
-            style: { flexGrow: (100 * part.ns) / wholeNs },
+            style: { flexGrow: (100 * drawnNs(part)) / wholeNs },
         });
     const entry = (part) =>
         el(
@@ -82,10 +91,11 @@ function timeSplit({ overview, steps }, leadsTo) {
             el("b", null, duration(part.ns)),
             el("span.quiet", null, percent(part.ns / wholeNs))
         );
+    const orError = gpuRows.some((row) => row.estimated) ? " or is sampling error" : "";
     const remarks = [
         !wallNs && "The wall time is not known, so this is the GPU's time alone.",
         overlapNs > 0 &&
-            `${duration(overlapNs)} of this work ran beside other work, ` +
+            `${duration(overlapNs)} of this work ran beside other work${orError}, ` +
                 "so the parts add up to more than the wall time.",
     ];
     return (
@@ -145,7 +155,10 @@ function groupSection(profile, by) {
 function largestSection({ gpuRows, steps }) {
     const time = (row) => (steps ? row.ns_per_step : row.total_ns);
     const entry = (row) => ({
-        label: link(rowTarget(row), named(row.shortName, row.name)),
+        label: link(
+            rowTarget(row),
+            named(row.shortName, row.name, row.includes_waiting && "includes waiting")
+        ),
         ns: time(row),
         share: steps ? row.step_share : row.share,
         estimated: row.estimated,
@@ -157,7 +170,9 @@ function largestSection({ gpuRows, steps }) {
 }
 
 // For a report with no GPU time to show. Its notes hold whatever is known of the cause.
-function absence({ gpuRows, rows, notes, process }) {
+function absence({ gpuRows, rows, notes, process, filters }) {
+    if (filters.length && !rows.length)
+        return section("The filter leaves no rows", el("p", null, filters.join(" ")));
     const reasons = notes.map(({ message }) => message);
     if (!process.finished) reasons.push("The program was still running when this was written.");
     if (!reasons.length && !rows.length)

@@ -1,6 +1,6 @@
 // The page of a profile: what stands above every view, and which views it has.
 /* global banner, counted, failureBanner, groupsView, idleView, notesView, overviewView */
-/* global ranksView, readWholeProfile, rooflineView, rowsViews, runView, sum, treeViews */
+/* global ranksView, readWholeProfile, rooflineView, rowsViews, runView, treeViews */
 /* exported processLabel, profilePage */
 "use strict";
 
@@ -24,10 +24,10 @@ function profileSubtitle({ process, devices, ranks }) {
     return parts.filter(Boolean).join(" · ");
 }
 
-function warnings({ notes, process, overview, gpuRows }) {
-    const filters = notes.filter(({ code }) => code === "filtered").map(({ message }) => message);
-    const knowsWhole = overview.work_ns > sum(gpuRows, (row) => row.total_ns);
-    const shares = `Shares are of ${knowsWhole ? "the whole run" : "the rows that were kept"}.`;
+function warnings({ filters, process, overview }) {
+    const shares = overview.lacks_rows
+        ? "Shares are of the rows that the report was stored with."
+        : "Shares are of the whole run.";
     return [
         !process.finished &&
             banner(
@@ -54,7 +54,13 @@ function allRows({ kernels, operations = [], steps }, shortNames, overview) {
 
 function profilePage({ profile: stored, overview, short_names: shortNames }) {
     const rows = allRows(stored, shortNames, overview);
-    const profile = { ...stored, overview, rows, gpuRows: rows.filter(({ api }) => api !== "cpu") };
+    const profile = {
+        ...stored,
+        overview,
+        rows,
+        gpuRows: rows.filter(({ api }) => api !== "cpu"),
+        filters: stored.notes.filter(({ code }) => code === "filtered").map((note) => note.message),
+    };
     const views = [
         ...rowsViews(profile),
         idleView(profile),

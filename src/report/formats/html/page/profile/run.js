@@ -4,16 +4,17 @@
 /* exported runView, submitsSection */
 "use strict";
 
-function hostFacts({ host, gpuRows: onGpu }) {
+function hostFacts({ host, gpuRows: onGpu, filters }) {
+    const kept = filters.length ? ", in the rows kept" : "";
     const { total_ns: totalNs, estimated, calls } = addUp(onGpu);
     return (
         onGpu.length > 0 &&
         facts([
             ["Wall time", duration(host.wall_ns)],
-            ["GPU time", estimate(totalNs, estimated)],
-            ["Calls", count(calls)],
-            ["Timed", count(sum(onGpu, (row) => row.timed + row.grouped))],
-            ["In launch calls", duration(sum(onGpu, (kernel) => kernel.launch_ns))],
+            [`GPU time${kept}`, estimate(totalNs, estimated)],
+            [`Calls${kept}`, count(calls)],
+            [`Timed${kept}`, count(sum(onGpu, (row) => row.timed + row.grouped))],
+            [`In launch calls${kept}`, duration(sum(onGpu, (kernel) => kernel.launch_ns))],
             ["Waiting for the GPU", duration(host.wait_ns)],
             ["Added by ktrace", duration(host.added_ns)],
             ["Bound by launches", host.launch_bound && "yes"],

@@ -152,6 +152,8 @@ function treePanel(profile, view) {
         if (table) table.show(matches ? scopes.filter(isFound) : scopes);
         if (!matches) return "";
         const loose = foundDirectly(nodes[0]);
+        const noRows = loose.calls ? "All of it ran in no scope." : "Nothing matches.";
+        if (table) table.empty.textContent = noRows;
         const unscoped = loose.total_ns ? `, with ${duration(loose.total_ns)} in no scope` : "";
         const found = foundTime(nodes[0].found) + (table ? unscoped : "");
         return `Found ${found}${flame ? outsideZoom(flame) : ""}`;

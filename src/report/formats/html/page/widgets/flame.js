@@ -5,6 +5,8 @@
 "use strict";
 
 const FLAME_ROW_PX = 24;
+// A narrower box has no room for one letter and an ellipsis.
+const FLAME_LABEL_PX = 24;
 // Of the graph's width. Narrower nodes are drawn once a zoom makes them wide enough.
 const FLAME_NARROWEST = 0.001;
 
@@ -81,7 +83,7 @@ class FlameGraph {
                 onfocus: () => this.select(node),
                 onmouseenter: () => this.describe(node),
             },
-            width > 0.015 && node.name
+            width * innerWidth > FLAME_LABEL_PX && node.name
         );
         if (node.isLeaf) button.style.setProperty("--hue", hueOf(node.name));
         this.boxes.set(node, { button, depth });
