@@ -156,7 +156,7 @@ const struct kt_command kt_run_command = {
     .summary = "run a program and time its GPU kernels",
     .usage = "[OPTIONS] [--] PROGRAM [ARGUMENT...]",
     .about = "Runs the program with libktrace.so added to LD_PRELOAD. Each process that runs "
-             "kernels writes a report, and prints its ten largest kernels to stderr at exit.\n"
+             "kernels writes a report, and prints a summary of it to stderr at exit.\n"
              "Each option sets the variable in brackets, which works without this command too. "
              "In a report's name, %e is the program, %p the process id, %h the host, %r the rank, "
              "%q{VAR} a variable and %% a percent sign. -o may be repeated.",
