@@ -5,6 +5,7 @@
 #include "report/units.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,7 +40,7 @@ static void add(struct line *line, const char *text, size_t bytes)
 {
     for (; bytes && line->bytes < MOST_BYTES; bytes--)
         line->text[line->bytes++] = *text++;
-    strcpy(line->text + line->bytes, line->bytes < MOST_BYTES ? "" : CUT);
+    snprintf(line->text + line->bytes, sizeof CUT, "%s", line->bytes < MOST_BYTES ? "" : CUT);
 }
 
 static size_t span(const char *text, size_t bytes, const char *set)

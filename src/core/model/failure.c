@@ -61,7 +61,8 @@ bool kt_failure_merge(struct kt_failure *sum, const struct kt_failure *input, co
         return true;
     if (input->kind > sum->kind) {
         kt_failure_free(sum);
-        *sum = (struct kt_failure){input->kind, .marked = true};
+        sum->kind = input->kind;
+        sum->marked = true;
     }
     sum->stalled_ns = fmax(sum->stalled_ns, input->stalled_ns);
     sum->marked &= input->marked;
@@ -88,5 +89,5 @@ void kt_failure_free(struct kt_failure *failure)
     }
     free(failure->suspects);
     free(failure->error);
-    *failure = (struct kt_failure){0};
+    memset(failure, 0, sizeof *failure);
 }

@@ -152,7 +152,7 @@ static void write_ranks(struct kt_emitter *json, const struct kt_profile *profil
 
 struct kt_row *kt_json_rows(const struct kt_view *view)
 {
-    struct kt_row *rows = calloc(view->row_count + 1, sizeof *rows), *next = rows;
+    struct kt_row *rows = reallocarray(NULL, view->row_count + 1, sizeof *rows), *next = rows;
     double kernels_ns = kt_profile_gpu_ns(view->whole);
     double work_ns = kt_profile_work_ns(view->whole), cpu_ns = kt_cpu_ns(view->whole);
 

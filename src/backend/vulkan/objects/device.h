@@ -66,13 +66,12 @@ struct kt_vk_device {
     bool is_cpu, is_discrete;
     bool keeps_overlap;
     bool has_old_validation;
-    struct kt_vk_family families[KT_VK_MAX_FAMILIES];
-    VkPhysicalDeviceMemoryProperties memory;
-
     atomic_bool has_unknown_commands; /* Work may be recorded that no hook sees. */
     atomic_bool has_performance_queries;
     atomic_bool has_labels;
     atomic_uint pipeline_changes; /* Goes up when a handle may have come to mean another row. */
+    struct kt_vk_family families[KT_VK_MAX_FAMILIES];
+    VkPhysicalDeviceMemoryProperties memory;
 
     struct kt_vk_clock clock;
     struct kt_map modules, identified_modules, pipelines, shader_objects, pools, queues;

@@ -18,11 +18,11 @@ void kt_vk_after_counter_poll(const struct kt_vk_device *device, VkResult result
 
 /* Makes a call of the driver's in which the host may be held up while the GPU has nothing to do: a
  * compile, an allocation, or a wait for the display. Its value is the call's. */
-#define KT_VK_SLOW_CALL(device, name, ...)                                               \
-    (__extension__({                                                                     \
-        struct kt_vk_slow_call call                                                      \
-            __attribute__((cleanup(kt_vk_after_slow_call))) = {"vk" #name, kt_now_ns()}; \
-        (device)->next.name(__VA_ARGS__);                                                \
+#define KT_VK_SLOW_CALL(device, name, ...)                                                       \
+    (__extension__({                                                                             \
+        struct kt_vk_slow_call call                                                              \
+            __attribute__((cleanup(kt_vk_after_slow_call), unused)) = {"vk" #name, kt_now_ns()}; \
+        (device)->next.name(__VA_ARGS__);                                                        \
     }))
 
 struct kt_vk_slow_call {

@@ -114,7 +114,7 @@ static void read_merged(const struct kt_journal *own, uint32_t limit)
     while (list && limit && (!own || own->written - own->read > LEFT_UNREAD)) {
         uint64_t others_ns;
         struct kt_journal **link = find_oldest(&list, &others_ns), *oldest = *link;
-        uint32_t most = oldest == own ? own->written - own->read - LEFT_UNREAD : limit;
+        uint32_t most = own && oldest == own ? own->written - own->read - LEFT_UNREAD : limit;
 
         limit -= read_run(oldest, others_ns, least(most, limit));
         if (!find_oldest_entry(oldest))
