@@ -145,6 +145,34 @@ START_TEST(paused_time_is_not_idle_time)
     ck_assert_double_eq_tol(profile->host.wall_ns, 30 * 4 * MS, 2 * MS);
 }
 
+START_TEST(work_launched_in_a_pause_is_not_idle_time)
+{
+    for (int step = 0; step < 40; step++) {
+        run("forward", 1 * MS);
+        kt_focus_enable(false);
+        run("backward", 3 * MS);
+        kt_focus_enable(true);
+        run("update", 1 * MS);
+        synchronize();
+    }
+    const struct kt_profile *profile = snapshot();
+    assert_adds_up(profile);
+    ck_assert_double_gt(busy_share(profile), 0.98);
+    ck_assert_double_eq_tol(profile->steps.wall_ns, 2 * MS, 40 * US);
+}
+
+START_TEST(the_hosts_pauses_are_counted)
+{
+    for (int step = 0; step < 50; step++) {
+        host_works(step == 20 || step == 40 ? 100 * MS : 0);
+        train(1 * MS);
+        synchronize();
+    }
+    const struct kt_idle *idle = snapshot()->activity.idle;
+    ck_assert_int_eq(idle->cause, KT_IDLE_HOST);
+    ck_assert_double_eq(idle->pauses, 2);
+}
+
 START_TEST(a_run_with_no_steps_is_measured_whole)
 {
     run("first", 10 * MS);
@@ -294,6 +322,8 @@ int main(void)
                          lanes_that_overlap_are_busy_once,
                          a_program_that_never_waits_stays_busy,
                          paused_time_is_not_idle_time,
+                         work_launched_in_a_pause_is_not_idle_time,
+                         the_hosts_pauses_are_counted,
                          a_run_with_no_steps_is_measured_whole,
                          a_reset_forgets_the_idle_time,
                          launches_of_several_threads_are_put_in_order,

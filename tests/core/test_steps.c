@@ -82,6 +82,75 @@ START_TEST(logging_every_tenth_step_does_not_make_that_the_step)
     assert_steps(KT_STEPS_PERIOD, 100);
 }
 
+static void train(int steps)
+{
+    for (int step = 0; step < steps; step++) {
+        forward(10);
+        for (int layer = 0; layer < 20; layer++)
+            run("gradient", 100 * US);
+        run("adam", 200 * US);
+        synchronize();
+    }
+}
+
+static void evaluate(int batches)
+{
+    for (int batch = 0; batch < batches; batch++) {
+        forward(10);
+        synchronize();
+    }
+}
+
+static const struct kt_profile *assert_steps_are_training(uint64_t count)
+{
+    const struct kt_profile *profile = snapshot();
+    assert_adds_up(profile);
+    ck_assert_double_eq_tol((double)profile->steps.count, (double)count, 2.5);
+    ck_assert_double_eq(calls_per_step(profile, "adam"), 1);
+    return profile;
+}
+
+START_TEST(an_evaluation_is_in_the_step_that_it_interrupts)
+{
+    static const int batches[] = {1, 2, 5, 20};
+
+    for (size_t i = 0; i < KT_LENGTH(batches); i++) {
+        kt_session_reset();
+        for (int round = 0; round < 10; round++) {
+            train(10);
+            evaluate(batches[i]);
+        }
+        const struct kt_profile *profile = assert_steps_are_training(100);
+        ck_assert_uint_ge(profile->steps.measured, 90);
+        ck_assert_double_eq_tol(calls_per_step(profile, "head"), 1 + batches[i] / 10.0, 0.2);
+    }
+}
+
+START_TEST(an_evaluation_after_training_is_in_no_step)
+{
+    train(100);
+    evaluate(200);
+    const struct kt_profile *profile = assert_steps_are_training(100);
+    ck_assert_uint_ge(profile->steps.measured, 90);
+    ck_assert_double_eq(profile->steps.gpu_ns, 3330 * US);
+}
+
+START_TEST(an_evaluation_before_training_is_start_up)
+{
+    evaluate(30);
+    train(100);
+    ck_assert_double_eq(assert_steps_are_training(100)->steps.gpu_ns, 3330 * US);
+}
+
+START_TEST(the_loop_that_takes_far_longer_is_the_step)
+{
+    train(10);
+    evaluate(200);
+    const struct kt_profile *profile = snapshot();
+    ck_assert_double_eq_tol((double)profile->steps.count, 200, 2.5);
+    ck_assert_double_eq(profile->steps.gpu_ns, 1130 * US);
+}
+
 START_TEST(loading_and_tuning_are_start_up)
 {
     for (int weight = 0; weight < 200; weight++)
@@ -244,6 +313,10 @@ int main(void)
                                   a_step_is_the_whole_network_and_not_a_layer,
                                   a_wait_ends_a_step_that_repeats_within_itself,
                                   logging_every_tenth_step_does_not_make_that_the_step,
+                                  an_evaluation_is_in_the_step_that_it_interrupts,
+                                  an_evaluation_after_training_is_in_no_step,
+                                  an_evaluation_before_training_is_start_up,
+                                  the_loop_that_takes_far_longer_is_the_step,
                                   loading_and_tuning_are_start_up,
                                   slow_first_steps_are_counted_but_not_measured,
                                   a_loop_before_irregular_work_gives_no_steps,

@@ -77,6 +77,39 @@ START_TEST(a_sleeping_loader_is_named_with_its_cost_and_place)
 }
 END_TEST
 
+static const struct {
+    double pauses;
+    const char *ending;
+} pausing_runs[] = {
+    {1, "at train.py:70, in 1 pause of 3.00 s over 100 steps; do that work less often"},
+    {12, "at train.py:70, in 12 pauses of 250 ms over 100 steps; load and prepare"},
+    {100, "at train.py:70; load and prepare"},
+};
+
+START_TEST(a_pause_that_most_steps_lack_is_told_as_such)
+{
+    run_with_kernels(20);
+    sample_idle(&profile,
+                (struct kt_idle){KT_IDLE_HOST, "train.py:70", NULL, 3e9, pausing_runs[_i].pauses});
+    ck_assert_str_eq(causes(), "host 30.0");
+    ck_assert_has(found.items->sentence, pausing_runs[_i].ending);
+}
+END_TEST
+
+START_TEST(a_step_of_under_five_launches_is_not_told_to_fuse_them)
+{
+    run_with_kernels(10);
+    idle(KT_IDLE_LAUNCH, "a.py:1", 40);
+    profile.steps.launches = 4;
+    ck_assert_str_eq(causes(), "launch 40.0");
+    ck_assert_has(found.items->sentence,
+                  "4 launches of 2.50 ms on average, at a.py:1; give each launch more work");
+    profile.steps.launches = 5;
+    ck_assert_str_eq(causes(), "launch 40.0");
+    ck_assert_has(found.items->sentence, "at a.py:1; fuse kernels");
+}
+END_TEST
+
 START_TEST(a_cause_spread_over_places_says_how_much_is_at_each)
 {
     run_with_kernels(10);
@@ -193,6 +226,9 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_busy_gpu_with_one_wait_and_pinned_copies_is_healthy);
     tcase_add_test(tests, a_sleeping_loader_is_named_with_its_cost_and_place);
+    tcase_add_loop_test(tests, a_pause_that_most_steps_lack_is_told_as_such, 0,
+                        KT_LENGTH(pausing_runs));
+    tcase_add_test(tests, a_step_of_under_five_launches_is_not_told_to_fuse_them);
     tcase_add_test(tests, a_cause_spread_over_places_says_how_much_is_at_each);
     tcase_add_test(tests, the_five_largest_are_told_largest_first);
     tcase_add_loop_test(tests, pageable_copies_are_told_once_however_their_time_was_seen, 0,

@@ -33,7 +33,9 @@ bool kt_activity_add_idle(struct kt_activity *activity, const struct kt_idle *id
 {
     for (size_t i = 0; i < activity->idle_count; i++) {
         if (compare_places(&activity->idle[i], idle) == 0) {
-            activity->idle[i].total_ns += idle->total_ns;
+            struct kt_idle *sum = &activity->idle[i];
+            sum->total_ns += idle->total_ns;
+            sum->pauses = sum->pauses > 0 && idle->pauses > 0 ? sum->pauses + idle->pauses : 0;
             return true;
         }
     }

@@ -58,6 +58,7 @@ struct kt_idle {
     char *where; /* A Python line, else a scope, else a native function; NULL when unknown. */
     char *call;  /* For the driver's time, the function that the host was in; else NULL. */
     double total_ns;
+    double pauses; /* How many make up the host's time; 0 when unknown, and for other causes. */
 };
 
 /* Over the measured steps, or with no steps over the whole run. All zero when unknown.

@@ -15,6 +15,10 @@ enum {
     MOST_PLACE_BYTES = 160,
     /* A step with fewer is a graph already, or has nothing to fuse. */
     LEAST_LAUNCHES_TO_FUSE = 5,
+    /* A loader's workers deliver in bursts, so it stalls once in as many steps as it has workers.
+     */
+    LEAST_LOADER_PAUSES = 3,
+    MOST_STEPS_PER_LOADER_PAUSE = 50,
 };
 
 #define LEAST_WALL_NS (10.0 * KT_MILLISECOND)
@@ -50,7 +54,7 @@ static const struct {
 
 struct place {
     const char *where, *call;
-    double total_ns;
+    double total_ns, pauses;
 };
 
 /* All times are over the stretch that is judged: the measured steps, or else the whole run. */
@@ -183,10 +187,11 @@ static void add_idle(struct judge *judge)
     for (size_t i = 0; i < activity->idle_count; i++) {
         const struct kt_idle *idle = &activity->idle[i];
         double ns = idle->total_ns * (judge->wall_ns / activity->wall_ns);
-        if (cause_of[idle->cause] != CAUSE_COUNT && kt_idle_reason(idle) == (size_t)idle->cause)
-            add_place(
-                &judge->costs[cause_of[idle->cause]],
-                (struct place){idle->where, idle->call, ns - claim_for_copies(judge, idle, ns)});
+        if (cause_of[idle->cause] == CAUSE_COUNT || kt_idle_reason(idle) != (size_t)idle->cause)
+            continue;
+        ns -= claim_for_copies(judge, idle, ns);
+        add_place(&judge->costs[cause_of[idle->cause]],
+                  (struct place){idle->where, idle->call, ns, idle->pauses});
     }
 }
 
@@ -341,10 +346,34 @@ static void say_where(struct kt_finding *finding, const struct judge *judge,
     }
 }
 
+/* The pauses at the host's main place, if most steps have none; else 0. */
+static double rare_pauses(const struct judge *judge, enum cause cause)
+{
+    const struct cost *cost = &judge->costs[cause];
+    bool is_rare = cause == HOST && 2 * cost->places->pauses <= judge->steps &&
+                   cost->places->total_ns >= MAIN_PLACE_SHARE * cost->total_ns;
+    return is_rare ? cost->places->pauses : 0;
+}
+
+static void say_how_often(struct kt_finding *finding, const struct judge *judge, enum cause cause)
+{
+    double pauses = rare_pauses(judge, cause);
+
+    if (pauses >= 1)
+        say(finding, ", in %s %s of %s over %s steps", kt_mean_count(pauses).text,
+            pauses == 1 ? "pause" : "pauses",
+            kt_duration(judge->costs[cause].places->total_ns / pauses).text,
+            kt_mean_count(judge->steps).text);
+}
+
 static const char *advice_for(const struct judge *judge, enum cause cause)
 {
     const struct kt_steps *steps = &judge->profile->steps;
+    double pauses = rare_pauses(judge, cause);
 
+    if (pauses >= 1 &&
+        (pauses < LEAST_LOADER_PAUSES || pauses * MOST_STEPS_PER_LOADER_PAUSE < judge->steps))
+        return "do that work less often, or in another thread";
     if (!judge->has_cuda && causes[cause].vulkan_advice)
         return causes[cause].vulkan_advice;
     if (cause == LAUNCH && steps->measured && steps->launches < LEAST_LAUNCHES_TO_FUSE)
@@ -360,6 +389,7 @@ static void describe(struct kt_finding *finding, const struct judge *judge, enum
                                    fmin(cost->total_ns / judge->wall_ns, 1), cost->places->where};
     say_what(finding, judge, cause);
     say_where(finding, judge, cost);
+    say_how_often(finding, judge, cause);
     say(finding, "; %s.", advice_for(judge, cause));
 }
 

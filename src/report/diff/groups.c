@@ -256,8 +256,8 @@ static bool note_unowned(struct kt_comparison *comparison, const struct kt_diff 
                 diff->groups[i].sides[side].calls > 0 && strcmp(diff->groups[i].name, unowned) != 0;
     return !unowned || (owned[KT_BEFORE] && owned[KT_AFTER]) ||
            kt_profile_note(&comparison->notes, "diff-no-owners",
-                           "All time %s is under %s, since those reports hold no Python frames. "
-                           "--group category needs none.",
+                           "All time %s is under %s, since those reports name no such owner. "
+                           "--group category works on any report.",
                            owned[KT_BEFORE]  ? "after"
                            : owned[KT_AFTER] ? "before"
                                              : "on both sides",

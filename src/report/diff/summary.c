@@ -37,7 +37,8 @@ bool kt_summarize(struct kt_diff *diff)
     if (isfinite(total->wall_change)) {
         bool own_cost_shows = fabs(measured_wall_change - total->wall_change) > WORTH_TELLING;
         lead = kt_figure(", and wall time %s", own_cost_shows ? "without ktrace's own cost " : "");
-        wall = movement(total->wall_change, fabs(total->wall_change) <= total->wall_noise);
+        wall = movement(own_cost_shows ? total->wall_change : measured_wall_change,
+                        fabs(total->wall_change) <= total->wall_noise);
     }
     return kt_say(&diff->summary, "GPU time per %s %s%s%s%s.", kt_unit_names[diff->unit],
                   gpu_movement(total).text, one_off_clause(total).text, lead.text, wall.text);

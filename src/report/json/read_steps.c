@@ -51,7 +51,8 @@ static void read_idle(const struct kt_place *object, struct kt_activity *activit
 
     *idle = (struct kt_idle){.where = kt_as_text(kt_field(object, "where")),
                              .call = kt_as_text(kt_field(object, "call")),
-                             .total_ns = kt_as_amount(kt_required(kt_field(object, "total_ns")))};
+                             .total_ns = kt_as_amount(kt_required(kt_field(object, "total_ns"))),
+                             .pauses = kt_as_amount(kt_field(object, "pauses"))};
     while (idle->cause < KT_IDLE_UNKNOWN && !kt_is_choice(cause, kt_idle_cause_names[idle->cause]))
         idle->cause++;
 }

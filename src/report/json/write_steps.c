@@ -43,6 +43,8 @@ void kt_write_activity(struct kt_emitter *json, const struct kt_activity *activi
         kt_emit_text(json, "where", idle->where);
         if (idle->call)
             kt_emit_text(json, "call", idle->call);
+        if (idle->pauses > 0)
+            kt_emit_number(json, "pauses", idle->pauses);
         kt_emit_close(json, '}');
     }
     kt_emit_close(json, ']');

@@ -13,7 +13,7 @@ struct account {
     enum kt_idle_cause cause;
     uint32_t origin;
     const char *call;
-    struct kt_tally ns;
+    struct kt_tally ns, pauses;
 };
 
 static struct {
@@ -107,7 +107,9 @@ static void book_gap(const struct kt_entry *launch, uint64_t empty_ns,
     if (idle.driver_call_count)
         gap_ns = book_driver_calls(empty_ns, gap_ns, &pause_ns, window);
     if (pause_ns >= KT_LONG_PAUSE_NS) {
-        kt_tally_add(&account_for(KT_IDLE_HOST, launch->origin, NULL)->ns, window, (int64_t)gap_ns);
+        struct account *account = account_for(KT_IDLE_HOST, launch->origin, NULL);
+        kt_tally_add(&account->ns, window, (int64_t)gap_ns);
+        kt_tally_add(&account->pauses, window, gap_ns > 0);
         idle.lead_lost_ns -= least(gap_ns, idle.lead_lost_ns);
         return;
     }
@@ -148,7 +150,8 @@ size_t kt_idle_read(struct kt_idle_sum sums[KT_IDLE_SUMS], const struct kt_windo
     for (size_t i = 0; i < KT_IDLE_SUMS; i++) {
         const struct account *account = &idle.accounts[i];
         struct kt_idle_sum sum = {cause_of(account), account->origin, account->call,
-                                  kt_tally_read(&account->ns, window)};
+                                  kt_tally_read(&account->ns, window),
+                                  kt_tally_read(&account->pauses, window)};
         if (sum.total_ns > 0)
             sums[count++] = sum;
     }

@@ -10,7 +10,7 @@ struct kt_idle_sum {
     enum kt_idle_cause cause;
     uint32_t origin;
     const char *call;
-    double total_ns;
+    double total_ns, pauses;
 };
 
 enum { KT_IDLE_SUMS = 1024 };

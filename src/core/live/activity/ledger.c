@@ -12,6 +12,7 @@ static struct {
     struct kt_tally own_host_ns, own_gpu_ns;
     uint64_t paused_ns; /* When recording was paused, if no launch has come since. */
     uint64_t skipped_ns;
+    bool has_unseen_work; /* What was launched during a pause may still be in a queue. */
 } ledger;
 
 static void add(struct kt_tally *tally, int64_t amount)
@@ -76,13 +77,21 @@ static void correct(void (*model)(const struct kt_entry *), const struct kt_entr
 {
     uint64_t before_ns = kt_queues_empty_ns();
     model(entry);
-    add(&ledger.queued_ns, (int64_t)(kt_queues_empty_ns() - before_ns));
+    int64_t later_ns = (int64_t)(kt_queues_empty_ns() - before_ns);
+
+    if (ledger.has_unseen_work && later_ns > (int64_t)KT_WAKING_NS) {
+        ledger.skipped_ns += (uint64_t)later_ns;
+        ledger.has_unseen_work = false;
+    } else {
+        add(&ledger.queued_ns, later_ns);
+    }
 }
 
 static KT_APART void read_other(const struct kt_entry *entry, struct kt_journal_cursor *cursor)
 {
     if (entry->kind == KT_ENTRY_WAIT) {
         correct(kt_queues_wait, entry);
+        ledger.has_unseen_work &= !(entry->flags & KT_ENTRY_DRAINED);
         kt_idle_saw_wait(entry);
         kt_steps_saw_wait(cursor);
         add(&ledger.waits, 1);
@@ -92,6 +101,7 @@ static KT_APART void read_other(const struct kt_entry *entry, struct kt_journal_
         kt_idle_saw_driver(entry);
     } else if (entry->kind == KT_ENTRY_PAUSE) {
         ledger.paused_ns = entry->at_ns;
+        ledger.has_unseen_work = true;
     } else {
         kt_steps_saw_mark(entry, wall_ns());
     }

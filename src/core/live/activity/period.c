@@ -24,12 +24,21 @@ struct pair {
     float last_ns;               /* The last interval's. */
     struct interval last, usual; /* The usual one has come twice in a row. */
     uint32_t breaks;
+    /* A pair may be in two loops, as the forward pass is in training and in evaluation. The usual
+     * interval and the time covered are those of the loop that it was last in. */
+    struct other_loop {
+        struct interval usual;
+        float covered_ns;
+        uint64_t repeats;
+    } other;
 };
 
 static struct {
     struct pair sets[1 << SET_BITS][PAIRS_IN_A_SET];
     struct pair *marker;
-    double marker_merit; /* Below 0 while the marker is not regular. */
+    double marker_merit;  /* Below 0 while the marker is not regular. */
+    struct interval step; /* The marker's usual interval, in the loop for which it was chosen. */
+    uint64_t steps, launches_at_step;
     uint64_t launches, waits;
     uint64_t launches_at_new_kernel;
 } period;
@@ -60,6 +69,16 @@ static bool are_alike(struct interval a, struct interval b)
     return !is_layer_sized(a) && difference * 32 <= length;
 }
 
+static bool is_much_shorter(struct interval a, struct interval b)
+{
+    return launches_in(a) * 3 < launches_in(b) * 2;
+}
+
+static bool are_of_one_loop(struct interval a, struct interval b)
+{
+    return !is_much_shorter(a, b) && !is_much_shorter(b, a);
+}
+
 static bool may_be_a_layer(const struct pair *pair)
 {
     return is_layer_sized(pair->usual) && !has_wait(pair->usual);
@@ -81,14 +100,15 @@ static KT_APART double merit(const struct pair *pair)
 }
 
 /* Of two periods that cover about as much of the run, the longer is a multiple of the step, as when
- * a program logs every tenth one. */
+ * a program logs every tenth one. But while a step is overdue, the shorter is another loop. */
 static bool beats_marker(const struct pair *pair)
 {
     if (!period.marker || period.marker_merit < 0)
         return merit(pair) >= 0;
 
-    bool is_shorter = launches_in(pair->usual) * 3 < launches_in(period.marker->usual) * 2;
-    double to_beat = period.marker_merit * (is_shorter ? 0.8 : 1.3);
+    bool is_part = is_much_shorter(pair->usual, period.step) &&
+                   period.launches - period.launches_at_step <= (uint64_t)launches_in(period.step);
+    double to_beat = period.marker_merit * (is_part ? 0.8 : 1.3);
     /* Merit is at most the time covered, which rules out nearly every pair cheaply. */
     return pair->covered_ns > to_beat && merit(pair) > to_beat;
 }
@@ -114,6 +134,20 @@ static struct pair *find_pair(uint64_t hash)
     return replace_stalest(set, hash);
 }
 
+/* Of the loops that the pair has left, it remembers the one that took longest. */
+static KT_APART void change_usual(struct pair *pair, struct interval interval)
+{
+    if (pair->repeats && !are_of_one_loop(interval, pair->usual)) {
+        bool returns = are_of_one_loop(interval, pair->other.usual);
+        double covered_ns = returns ? pair->other.covered_ns : 0;
+        if (returns || pair->covered_ns > pair->other.covered_ns)
+            pair->other = (struct other_loop){pair->usual, (float)pair->covered_ns,
+                                              pair->repeats - pair->other.repeats};
+        pair->covered_ns = covered_ns;
+    }
+    pair->usual = interval;
+}
+
 /* False when the interval breaks the pair's rhythm, or it has none yet. */
 static bool follow(struct pair *pair, struct kt_period_launch launch)
 {
@@ -128,8 +162,9 @@ static bool follow(struct pair *pair, struct kt_period_launch launch)
     if (repeated) {
         /* The shorter of two, so that a compile in one interval does not count. */
         float covered_ns = took_ns < pair->last_ns ? took_ns : pair->last_ns;
+        if (interval.twice_launches_and_waited != pair->usual.twice_launches_and_waited)
+            change_usual(pair, interval);
         pair->covered_ns += launch.watched ? covered_ns / WATCHED_DISCOUNT : covered_ns;
-        pair->usual = interval;
         pair->repeats++;
     } else if (counts && pair->repeats && pair->breaks < UINT32_MAX) {
         pair->breaks++;
@@ -137,6 +172,32 @@ static bool follow(struct pair *pair, struct kt_period_launch launch)
     pair->last = interval;
     pair->last_ns = took_ns;
     return repeated;
+}
+
+static KT_APART enum kt_period_event choose_marker(struct pair *pair)
+{
+    period.marker = pair;
+    period.marker_merit = merit(pair);
+    period.step = pair->usual;
+    period.steps = pair->sightings - pair->other.repeats;
+    period.launches_at_step = period.launches;
+    return KT_PERIOD_NEW_STEP;
+}
+
+static KT_APART enum kt_period_event follow_marker(struct pair *marker, bool repeated)
+{
+    if (are_of_one_loop(marker->usual, period.step)) {
+        period.marker_merit = merit(marker);
+        period.step = marker->usual;
+    } else if (repeated && beats_marker(marker)) {
+        return choose_marker(marker);
+    }
+    /* A round of a shorter loop, such as evaluation, belongs to the step that it interrupts. */
+    if (is_much_shorter(marker->last, period.step))
+        return KT_PERIOD_NOTHING;
+    period.steps++;
+    period.launches_at_step = period.launches;
+    return KT_PERIOD_STEP;
 }
 
 enum kt_period_event kt_period_saw_launch(struct kt_period_launch launch)
@@ -149,12 +210,9 @@ enum kt_period_event kt_period_saw_launch(struct kt_period_launch launch)
     pair->waits_at = period.waits;
     pair->at_ns = launch.at_ns;
 
-    bool is_marker = pair == period.marker;
-    if (!is_marker && !(repeated && beats_marker(pair)))
-        return KT_PERIOD_NOTHING;
-    period.marker = pair;
-    period.marker_merit = merit(pair);
-    return is_marker ? KT_PERIOD_STEP : KT_PERIOD_NEW_STEP;
+    if (pair == period.marker)
+        return follow_marker(pair, repeated);
+    return repeated && beats_marker(pair) ? choose_marker(pair) : KT_PERIOD_NOTHING;
 }
 
 void kt_period_saw_wait(void)
@@ -170,7 +228,7 @@ void kt_period_saw_new_kernel(void)
 uint64_t kt_period_count(void)
 {
     const struct pair *marker = period.marker;
-    return marker && is_regular(marker, REPEATS_TO_REPORT) ? marker->sightings : 0;
+    return marker && is_regular(marker, REPEATS_TO_REPORT) ? period.steps : 0;
 }
 
 void kt_period_reset(void)

@@ -20,7 +20,7 @@ enum kt_period_event kt_period_saw_launch(struct kt_period_launch launch);
 void kt_period_saw_wait(void);
 void kt_period_saw_new_kernel(void);
 
-/* How often the marking pair has come; 0 unless it has done so regularly. */
+/* How many steps the marking pair has begun; 0 unless it has come regularly. */
 uint64_t kt_period_count(void);
 
 void kt_period_reset(void);

@@ -59,7 +59,7 @@ static bool gather_places(struct kt_activity *places, const struct kt_ledger_cop
         double own_ns =
             sum->cause == KT_IDLE_LAUNCH ? round(sum->total_ns * own_share_of_launches) : 0;
         struct kt_idle idle = {sum->cause, kt_origin_where(sum->origin), (char *)sum->call,
-                               sum->total_ns - own_ns};
+                               sum->total_ns - own_ns, sum->pauses};
         added = add_idle(places, idle) &&
                 add_idle(places, (struct kt_idle){KT_IDLE_KTRACE, .total_ns = own_ns});
         free(idle.where);
