@@ -32,6 +32,7 @@ struct piece {
     uint64_t calls;
     double total_ns;
     uint32_t scope;
+    struct kt_in_steps in_steps;
 };
 
 static char *family_of(const struct kt_kernel_row *kernel)
@@ -79,7 +80,8 @@ static struct piece piece_at(const struct kt_profile *profile, const struct kt_k
     const struct kt_origin_row *row = &kernel->origins[index];
     const struct kt_origin *origin =
         row->origin ? &profile->origins.items[row->origin] : &(struct kt_origin){0};
-    return (struct piece){name_of_owner(origin, grouping), row->calls, row->total_ns};
+    return (struct piece){name_of_owner(origin, grouping), row->calls, row->total_ns,
+                          .in_steps = row->in_steps};
 }
 
 /* Rounds running sums, so that the parts add up to `amount` exactly. */
@@ -128,6 +130,9 @@ static bool divide(const struct kt_profile *profile, const struct kt_kernel_row 
                                            : 1;
     struct piece *pieces = calloc(count + 1, sizeof *pieces), sum = {0};
     uint64_t calls_before = 0;
+    bool has_own_steps =
+        grouping != KT_BY_SCOPE &&
+        kt_origin_rows_have_steps(kernel->origins, kernel->origin_count, kernel->in_steps.calls);
     bool taken = pieces;
 
     for (size_t i = 0; taken && i < count; i++) {
@@ -138,10 +143,13 @@ static bool divide(const struct kt_profile *profile, const struct kt_kernel_row 
         qsort(pieces, count, sizeof *pieces, compare_pieces);
     for (size_t i = 0; taken && i < count; i++) {
         sum = (struct piece){pieces[i].name, sum.calls + pieces[i].calls,
-                             sum.total_ns + pieces[i].total_ns, pieces[i].scope};
+                             sum.total_ns + pieces[i].total_ns, pieces[i].scope, sum.in_steps};
+        kt_in_steps_add(&sum.in_steps, pieces[i].in_steps);
         if (i + 1 < count && compare_pieces(&sum, &pieces[i + 1]) == 0)
             continue;
         struct kt_part part = part_of(kernel, grouping, sum, calls_before);
+        if (has_own_steps)
+            part.in_steps = sum.in_steps;
         taken = take(&part, context);
         calls_before += sum.calls;
         sum = (struct piece){0};

@@ -35,7 +35,7 @@ struct kt_part {
     const char *name;
     /* Of a divided kernel it has calls, the total and its variance, and no readings. */
     struct kt_stats stats;
-    struct kt_in_steps in_steps; /* Divided as the whole run's calls and time are. */
+    struct kt_in_steps in_steps; /* Where no origin tells, divided as the whole run is. */
     uint32_t scope;              /* By scope, the node that it stands for; else 0. */
 };
 

@@ -1,5 +1,6 @@
 """Modules and operators, and origins in stored reports, merges and flame graphs."""
 
+import csv
 import json
 from collections import Counter
 
@@ -86,6 +87,21 @@ def test_a_merge_pairs_origins_and_keeps_the_time_that_has_none(stored, report, 
     assert owners(merged, "gemm", "line") == per_step(
         {LINES["linear"]: 200, LINES["backward"]: 400, None: 900}
     )
+
+
+def test_a_line_that_ran_only_before_the_steps_has_no_part_in_them(tmp_path):
+    lines = python.marked_lines("weights.py")
+    python.run("weights.py", tmp_path)
+    [path] = tmp_path.glob("*.json")
+    ktrace(tmp_path, "merge", path, path, "-o", "sum.json")
+
+    for stored in (path, tmp_path / "sum.json"):
+        [finding] = harness.load_report(stored)["findings"]
+        assert f"to move 16.0 MiB, at {lines['batch']};" in finding["message"]
+        table = ktrace(tmp_path, "report", stored, "-f", "csv", "--group", "line").stdout
+        calls = {row["Name"].split()[0]: float(row["Calls per Step"])
+                 for row in csv.DictReader(table.splitlines())}
+        assert (calls[lines["weights"]], calls[lines["batch"]]) == (0, 1)
 
 
 def flames(path, folder):

@@ -129,24 +129,40 @@ static bool add_variant(struct kt_kernel_row *row, struct kt_shape_row *shape,
     uint64_t measured_calls =
         variant->live->measured_calls < calls ? variant->live->measured_calls : calls;
     shape->stats.calls += calls;
-    row->in_steps.calls += measured_calls;
+    struct kt_in_steps in_steps = {measured_calls};
+    if (shape->dims.flags & KT_SHAPE_SIZED)
+        in_steps.bytes = (double)measured_calls * (double)kt_dims_bytes(&shape->dims);
     if (shape->dims.flags & KT_SHAPE_GROUPED) {
         shape->stats.grouped += calls;
     } else {
         total_ns = round(kt_estimate_total(&own->time, calls, &peers->time));
         shape->stats.total_ns += total_ns;
-        row->in_steps.total_ns += round(
+        in_steps.total_ns = round(
             fmin((double)measured_calls * kt_estimate_typical(&own->time, calls, &peers->time),
                  total_ns));
         shape->stats.total_variance += kt_estimate_variance(&own->time, calls, &peers->time);
         row->launch_ns += round(kt_estimate_total(&own->launch, calls, &peers->launch));
     }
+    kt_in_steps_add(&row->in_steps, in_steps);
     share_out(&row->sites[first_site], row->site_count - first_site, total_ns);
 
     kt_copy_begin(variant->live->kernel);
-    bool shared = kt_shares_snapshot(row, variant->live, calls, total_ns);
+    bool shared = kt_shares_snapshot(row, variant->live, calls, total_ns, in_steps);
     kt_copy_end();
     return shared;
+}
+
+/* A shape stands for sizes near its own, so the exact total corrects the steps' part. */
+static void correct_bytes_in_steps(struct kt_kernel_row *row)
+{
+    double bytes = 0;
+
+    for (const struct kt_shape_row *shape = row->shapes; shape < row->shapes + row->shape_count;
+         shape++)
+        if (shape->dims.flags & KT_SHAPE_SIZED)
+            bytes += (double)shape->stats.calls * (double)kt_dims_bytes(&shape->dims);
+    if (bytes > 0)
+        row->in_steps.bytes = round((double)row->amount * (row->in_steps.bytes / bytes));
 }
 
 /* A call is counted before its reading comes. Readings are copied first and calls counted after,
@@ -264,6 +280,7 @@ static bool copy_kernel(struct kt_kernel_row *row, struct kt_kernel *kernel)
         row->stats.last_ns = last_ns;
     }
     kt_kernel_row_join_sites(row);
+    correct_bytes_in_steps(row);
     row->origin_count = kt_origin_rows_join(row->origins, row->origin_count);
     return kt_copy_text(&row->name, key->symbol) && kt_copy_text(&row->symbol, key->symbol) &&
            kt_copy_text(&row->id, key->id) && kt_copy_text(&row->backend, key->backend);

@@ -16,6 +16,13 @@ const char *const kt_idle_cause_names[KT_IDLE_CAUSE_COUNT] = {
     [KT_IDLE_DRIVER] = "driver", [KT_IDLE_KTRACE] = "ktrace", [KT_IDLE_UNKNOWN] = "unknown",
 };
 
+void kt_in_steps_add(struct kt_in_steps *sum, struct kt_in_steps more)
+{
+    sum->calls += more.calls;
+    sum->total_ns += more.total_ns;
+    sum->bytes += more.bytes;
+}
+
 static int compare_texts(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) : !a - !b;

@@ -35,7 +35,10 @@ struct kt_steps {
 struct kt_in_steps {
     uint64_t calls;
     double total_ns;
+    double bytes; /* Of a copy or a fill, by the sizes of its shapes; 0 when unknown. */
 };
+
+void kt_in_steps_add(struct kt_in_steps *sum, struct kt_in_steps more);
 
 enum kt_idle_cause {
     KT_IDLE_LAUNCH, /* The host launched as fast as it could, and the kernels were shorter. */

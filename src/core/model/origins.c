@@ -47,6 +47,14 @@ uint64_t kt_origin_hash(const struct kt_origin *origin)
     return hash;
 }
 
+bool kt_origin_rows_have_steps(const struct kt_origin_row *rows, size_t count, uint64_t calls)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += rows[i].in_steps.calls;
+    return calls > 0 && sum == calls;
+}
+
 static int compare_origins(const void *left, const void *right)
 {
     const struct kt_origin_row *a = left, *b = right;
@@ -68,6 +76,7 @@ size_t kt_origin_rows_join(struct kt_origin_row *rows, size_t count)
         }
         kept->calls += next->calls;
         kept->total_ns += next->total_ns;
+        kt_in_steps_add(&kept->in_steps, next->in_steps);
     }
     return rows[last].origin ? last + 1 : 0;
 }

@@ -1,7 +1,7 @@
 /* Who asked for a row's calls: the Python line, module and operator. Plain data. */
 #pragma once
 
-#include "base/base.h"
+#include "core/model/activity.h"
 
 /* The module of all that runs in an optimizer's step. */
 #define KT_OPTIMIZER_MODULE "optimizer"
@@ -30,7 +30,11 @@ struct kt_origin_row {
     uint32_t origin;
     uint64_t calls;
     double total_ns;
+    struct kt_in_steps in_steps; /* Known only if these add up to the row's calls in steps. */
 };
+
+/* Whether the rows' parts of the steps are known, given the calls that their kernel has there. */
+bool kt_origin_rows_have_steps(const struct kt_origin_row *rows, size_t count, uint64_t calls);
 
 /* Copies the origin's texts. On failure, which means no memory, the copy must still be freed. */
 bool kt_origin_copy(struct kt_origin *copy, const struct kt_origin *origin);

@@ -96,16 +96,24 @@ static void add_place(struct cost *cost, struct place place)
     }
 }
 
-/* The Python line that made most of a row's calls, else the scope, else the native function. */
+/* The Python line with most of a row's time, else the scope or the native function with most of its
+ * calls. A line that ran only before the steps, as one that loads weights does, is not to blame. */
 static const char *place_of_row(const struct kt_profile *profile, const struct kt_kernel_row *row)
 {
     const char *where = NULL;
+    bool has_steps =
+        kt_origin_rows_have_steps(row->origins, row->origin_count, row->in_steps.calls);
     uint64_t most = 0;
+    double largest = 0;
 
     for (size_t i = 0; i < row->origin_count; i++) {
-        const char *line = profile->origins.items[row->origins[i].origin].line;
-        if (line && row->origins[i].calls > most) {
-            most = row->origins[i].calls;
+        const struct kt_origin_row *origin = &row->origins[i];
+        const char *line = profile->origins.items[origin->origin].line;
+        struct kt_in_steps part =
+            has_steps ? origin->in_steps : (struct kt_in_steps){origin->calls, origin->total_ns};
+        double size = row->stats.timed ? part.total_ns : (double)part.calls;
+        if (line && size > largest) {
+            largest = size;
             where = line;
         }
     }
@@ -143,7 +151,10 @@ static void add_copy(struct judge *judge, const struct kt_kernel_row *row)
         largest_bytes < LEAST_COPY_BYTES)
         return;
 
-    double share = (double)part.calls / (double)row->stats.calls;
+    double share = part.bytes > 0 ? fmin(part.bytes / (double)row->amount, 1)
+                                  : (double)part.calls / (double)row->stats.calls;
+    if (part.bytes > 0 && part.bytes < LEAST_COPY_BYTES * fmin(judge->steps, (double)part.calls))
+        return;
     cost->calls += (double)part.calls;
     cost->bytes += (double)row->amount * share;
     /* With no reading, the place must still be known to claim the idle time there. */

@@ -307,7 +307,8 @@ static void read_in_steps(struct kt_place object, struct kt_in_steps *in_steps)
 {
     if (kt_is_object(object))
         *in_steps = (struct kt_in_steps){kt_as_count(kt_field(&object, "calls")),
-                                         kt_as_total_ns(kt_field(&object, "total_ns"))};
+                                         kt_as_total_ns(kt_field(&object, "total_ns")),
+                                         kt_as_amount(kt_field(&object, "bytes"))};
 }
 
 void kt_read_kernel(const struct kt_place *object, bool is_operation, struct kt_kernel_row *kernel)

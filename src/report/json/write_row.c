@@ -248,6 +248,8 @@ static void write_in_steps(struct kt_emitter *json, const struct kt_profile *pro
     kt_emit_open(json, "in_steps", '{');
     kt_emit_count(json, "calls", row->in_steps.calls);
     kt_emit_number(json, "total_ns", row->in_steps.total_ns);
+    if (row->in_steps.bytes > 0)
+        kt_emit_number(json, "bytes", row->in_steps.bytes);
     kt_emit_close(json, '}');
 }
 

@@ -83,7 +83,8 @@ static bool add_origins(struct kt_parts *parts, const struct kt_kernel_row *kern
 {
     bool added =
         kernel->origin_count ||
-        add_origin(parts, (struct kt_origin_row){0, kernel->stats.calls, kernel->stats.total_ns});
+        add_origin(parts, (struct kt_origin_row){0, kernel->stats.calls, kernel->stats.total_ns,
+                                                 kernel->in_steps});
 
     for (size_t i = 0; added && i < kernel->origin_count; i++) {
         struct kt_origin_row origin = kernel->origins[i];
@@ -140,8 +141,7 @@ bool kt_row_sum_add(struct kt_row_sum *sum, const struct kt_kernel_row *kernel,
 
     sum->row.launch_ns += kernel->launch_ns;
     sum->row.amount += kernel->amount;
-    parts->row.in_steps.calls += kernel->in_steps.calls;
-    parts->row.in_steps.total_ns += kernel->in_steps.total_ns;
+    kt_in_steps_add(&parts->row.in_steps, kernel->in_steps);
     if (!sum->row.build)
         sum->row.build = kernel->build;
     if (!sum->row.resources.known)
@@ -224,6 +224,12 @@ static bool price_untimed(struct kt_row_sum *sum)
     price_parts(&sum->untimed.row, calls, total_ns);
     if (calls > 0)
         in_steps->total_ns = round(total_ns * fmin((double)in_steps->calls / calls, 1));
+
+    struct pricing of_steps = {(double)in_steps->calls, in_steps->total_ns};
+    for (size_t i = 0; in_steps->calls && i < sum->untimed.row.origin_count; i++) {
+        struct kt_in_steps *part = &sum->untimed.row.origins[i].in_steps;
+        part->total_ns = price_next(&of_steps, part->calls);
+    }
     kt_stats_clear(&all);
     return added;
 }
@@ -248,8 +254,8 @@ bool kt_row_sum_finish(struct kt_row_sum *sum, struct kt_kernel_row *row)
     stats.last_ns = sum->row.stats.last_ns;
     *row = sum->row;
     row->stats = stats;
-    row->in_steps.calls = parts->row.in_steps.calls + untimed->row.in_steps.calls;
-    row->in_steps.total_ns = parts->row.in_steps.total_ns + untimed->row.in_steps.total_ns;
+    row->in_steps = parts->row.in_steps;
+    kt_in_steps_add(&row->in_steps, untimed->row.in_steps);
     row->shapes = parts->row.shapes;
     row->shape_count = parts->row.shape_count;
     row->sites = parts->row.sites;

@@ -24,7 +24,9 @@ void kt_read_row_origin(const struct kt_place *element, struct kt_kernel_row *ro
     if (kt_allocated(element, part) && kt_is_object(kt_required(*element)))
         *part = (struct kt_origin_row){kt_as_u32(kt_required(kt_field(element, "origin"))),
                                        kt_as_count(kt_required(kt_field(element, "calls"))),
-                                       kt_as_total_ns(kt_field(element, "total_ns"))};
+                                       kt_as_total_ns(kt_field(element, "total_ns")),
+                                       {kt_as_count(kt_field(element, "calls_in_steps")),
+                                        kt_as_total_ns(kt_field(element, "ns_in_steps"))}};
 }
 
 bool kt_check_origins(const struct kt_profile *profile, struct kt_error *error)

@@ -41,12 +41,18 @@ void kt_write_row_origins(struct kt_emitter *json, const struct kt_kernel_row *r
     if (!row->origin_count)
         return;
 
+    bool has_steps =
+        kt_origin_rows_have_steps(row->origins, row->origin_count, row->in_steps.calls);
     kt_emit_open(json, "origins", '[');
     for (size_t i = 0; i < row->origin_count; i++) {
         kt_emit_open(json, NULL, '{');
         kt_emit_count(json, "origin", row->origins[i].origin);
         kt_emit_count(json, "calls", row->origins[i].calls);
         kt_emit_number(json, "total_ns", row->stats.timed ? row->origins[i].total_ns : NAN);
+        if (has_steps) {
+            kt_emit_count(json, "calls_in_steps", row->origins[i].in_steps.calls);
+            kt_emit_number(json, "ns_in_steps", row->origins[i].in_steps.total_ns);
+        }
         kt_emit_close(json, '}');
     }
     kt_emit_close(json, ']');

@@ -189,9 +189,15 @@ static bool append_parts(struct kt_kernel_row *row, const struct draft *draft,
             running_ns += modules->items[i].ns;
             due.calls = (uint64_t)round((double)whole.calls * (running_ns / all_ns));
             due.total_ns = round(whole.total_ns * (running_ns / all_ns));
+            due.in_steps.calls =
+                (uint64_t)round((double)whole.in_steps.calls * (running_ns / all_ns));
+            due.in_steps.total_ns = round(whole.in_steps.total_ns * (running_ns / all_ns));
         }
-        *part = (struct kt_origin_row){draft->origins[i], due.calls - given.calls,
-                                       due.total_ns - given.total_ns};
+        *part = (struct kt_origin_row){draft->origins[i],
+                                       due.calls - given.calls,
+                                       due.total_ns - given.total_ns,
+                                       {due.in_steps.calls - given.in_steps.calls,
+                                        due.in_steps.total_ns - given.in_steps.total_ns}};
         given = due;
     }
     return true;

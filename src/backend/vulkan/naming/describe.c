@@ -60,7 +60,7 @@ static size_t copy_origins(struct kt_origin_row *copy, const struct kt_kernel_ro
     if (row->origin_count)
         memcpy(copy, row->origins, row->origin_count * sizeof *copy);
     else
-        *copy = (struct kt_origin_row){0, row->stats.calls, row->stats.total_ns};
+        *copy = (struct kt_origin_row){0, row->stats.calls, row->stats.total_ns, row->in_steps};
     return row->origin_count ? row->origin_count : 1;
 }
 
@@ -105,8 +105,7 @@ static bool join(struct kt_kernel_row *into, struct kt_kernel_row *from)
     add_stats(&into->stats, &from->stats);
     into->launch_ns += from->launch_ns;
     into->amount += from->amount;
-    into->in_steps.calls += from->in_steps.calls;
-    into->in_steps.total_ns += from->in_steps.total_ns;
+    kt_in_steps_add(&into->in_steps, from->in_steps);
     kt_kernel_row_free(from);
     return true;
 }

@@ -84,13 +84,10 @@ static bool append(struct kt_kernel_row *row, uint32_t origin, struct sum part)
     return added;
 }
 
-bool kt_shares_snapshot(struct kt_kernel_row *row, const struct kt_shape *shape, uint64_t calls,
-                        double total_ns)
+static bool append_shares(struct kt_kernel_row *row, const struct kt_shape *shape, struct sum whole)
 {
-    struct sum whole = {(double)calls, total_ns}, all[SORT_COUNT] = {0};
+    struct sum all[SORT_COUNT] = {0};
     enum sort best = 0;
-    if (!kt_shares_wanted)
-        return true;
 
     for (const struct kt_share *share = shape->shares; share; share = share->next)
         for (enum sort sort = 0; sort < SORT_COUNT; sort++)
@@ -120,6 +117,30 @@ bool kt_shares_snapshot(struct kt_kernel_row *row, const struct kt_shape *shape,
             due = whole;
         if (!append(row, share->origin, (struct sum){due.calls - given.calls, due.ns - given.ns}))
             return false;
+        given = due;
+    }
+    return true;
+}
+
+bool kt_shares_snapshot(struct kt_kernel_row *row, const struct kt_shape *shape, uint64_t calls,
+                        double total_ns, struct kt_in_steps in_steps)
+{
+    struct sum whole = {(double)calls, total_ns}, running = {0};
+    struct kt_in_steps given = {0};
+    size_t first = row->origin_count;
+
+    if (!kt_shares_wanted)
+        return true;
+    if (!append_shares(row, shape, whole))
+        return false;
+    for (size_t i = first; i < row->origin_count; i++) {
+        struct kt_origin_row *part = &row->origins[i];
+        add(&running, (struct sum){(double)part->calls, part->total_ns});
+        struct kt_in_steps due = {
+            (uint64_t)round((double)in_steps.calls * (running.calls / whole.calls)),
+            whole.ns > 0 ? round(in_steps.total_ns * (running.ns / whole.ns)) : 0};
+        part->in_steps =
+            (struct kt_in_steps){due.calls - given.calls, due.total_ns - given.total_ns};
         given = due;
     }
     return true;

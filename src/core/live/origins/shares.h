@@ -12,7 +12,8 @@ void kt_shares_add(struct kt_shape *shape, uint32_t origin, double ns, double we
 
 void kt_shares_reset(struct kt_shape *shape);
 
-/* Appends the shape's calls and total to the row's origins, which hold live origins until the
- * backend describes them. Between kt_copy_begin() and kt_copy_end(). False means no memory. */
+/* Appends the shape's calls and total, and its part of the steps, to the row's origins, which hold
+ * live origins until the backend describes them. Between kt_copy_begin() and kt_copy_end(). False
+ * means no memory. */
 bool kt_shares_snapshot(struct kt_kernel_row *row, const struct kt_shape *shape, uint64_t calls,
-                        double total_ns);
+                        double total_ns, struct kt_in_steps in_steps);
