@@ -5,7 +5,7 @@
 enum { LANES = 4, QUEUE_DEPTH = 1000 };
 
 unsigned timed_one_in = 1;
-double true_busy_ns;
+double recorded_after_ns, true_busy_ns;
 
 static uint64_t empty_ns[LANES];
 static struct launched {
@@ -46,6 +46,7 @@ void run_in(unsigned lane, const char *kernel, double ns)
     uint64_t start_ns = empty_ns[lane] > clock_ns ? empty_ns[lane] + 1000 : clock_ns;
     empty_ns[lane] = start_ns + (uint64_t)ns;
     true_busy_ns += ns;
+    host_works(recorded_after_ns);
     if (!kt_recording())
         return;
 

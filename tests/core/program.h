@@ -8,6 +8,8 @@
 
 /* Every launch is timed unless this is above 1. */
 extern unsigned timed_one_in;
+/* How long after its kernel is queued a launch is recorded. */
+extern double recorded_after_ns;
 /* What the GPU really did, on all lanes together. */
 extern double true_busy_ns;
 

@@ -161,6 +161,20 @@ START_TEST(work_launched_in_a_pause_is_not_idle_time)
     ck_assert_double_eq_tol(profile->steps.wall_ns, 2 * MS, 40 * US);
 }
 
+START_TEST(a_kernel_that_ends_before_its_launch_is_recorded_is_busy_time)
+{
+    recorded_after_ns = 4 * US;
+    for (int step = 0; step < 50; step++) {
+        run("first", 2 * US);
+        run("second", 2 * US);
+        run("third", 2 * US);
+        synchronize();
+    }
+    const struct kt_profile *profile = snapshot();
+    assert_adds_up(profile);
+    ck_assert_double_eq(profile->activity.busy_ns, 6 * US * (double)profile->steps.measured);
+}
+
 START_TEST(the_hosts_pauses_are_counted)
 {
     for (int step = 0; step < 50; step++) {
@@ -324,6 +338,7 @@ int main(void)
                          paused_time_is_not_idle_time,
                          work_launched_in_a_pause_is_not_idle_time,
                          the_hosts_pauses_are_counted,
+                         a_kernel_that_ends_before_its_launch_is_recorded_is_busy_time,
                          a_run_with_no_steps_is_measured_whole,
                          a_reset_forgets_the_idle_time,
                          launches_of_several_threads_are_put_in_order,

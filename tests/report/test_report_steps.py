@@ -139,4 +139,7 @@ def test_a_merge_of_merges_names_the_same_straggler(tmp_path):
     assert (straggler["index"], straggler["rank"], straggler["wait_ns"]) == (0, 2, 14e6)
     assert (merge["steps"]["count"], merge["steps"]["wall_ns"]) == (408, 50e6)
     assert merge["findings"][0]["cost_ns"] == 20e6
+    start_ups = [re.search(r"start-up took \S+ \w+", ktrace(tmp_path, "report", path))[0]
+                 for path in ("0.json", "all.json")]
+    assert start_ups[0] == start_ups[1]
     assert harness.load_report(tmp_path / "a.json")["straggler"] is None

@@ -383,7 +383,8 @@ static const char *advice_for(const struct judge *judge, enum cause cause)
     double pauses = rare_pauses(judge, cause);
 
     if (pauses >= 1 &&
-        (pauses < LEAST_LOADER_PAUSES || pauses * MOST_STEPS_PER_LOADER_PAUSE < judge->steps))
+        (pauses < LEAST_LOADER_PAUSES * fmax((double)judge->profile->rank_count, 1) ||
+         pauses * MOST_STEPS_PER_LOADER_PAUSE < judge->steps))
         return "do that work less often, or in another thread";
     if (!judge->has_cuda && causes[cause].vulkan_advice)
         return causes[cause].vulkan_advice;

@@ -70,11 +70,20 @@ static void add_idle(struct kt_time_split *split, const struct kt_activity *acti
     }
 }
 
+static double start_up_ns_of(const struct kt_profile *profile)
+{
+    size_t processes = 0;
+
+    for (size_t i = 0; i < profile->rank_count; i++)
+        processes += profile->ranks[i].steps > 0;
+    return profile->activity.start_up_ns / (processes ? (double)processes : 1);
+}
+
 struct kt_time_split kt_time_split_of(const struct kt_profile *profile)
 {
     const struct kt_activity *activity = &profile->activity;
     struct kt_time_split split = {.per_step = profile->steps.measured > 0,
-                                  .start_up_ns = activity->start_up_ns};
+                                  .start_up_ns = start_up_ns_of(profile)};
     double work_ns = add_work(&split, profile);
 
     split.wall_ns = split.per_step          ? profile->steps.wall_ns

@@ -29,7 +29,7 @@ struct kt_time_split {
     double parts_ns[KT_TIME_PART_COUNT];
     double overlap_ns; /* Work that ran beside other work, or on another GPU. */
     double idle_ns[KT_IDLE_REASON_COUNT];
-    double start_up_ns; /* Before the wall time begins; never per step. */
+    double start_up_ns; /* Before the wall time begins. In a merge, the mean of its processes. */
 };
 
 struct kt_time_split kt_time_split_of(const struct kt_profile *profile);

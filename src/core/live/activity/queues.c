@@ -19,6 +19,7 @@ struct lane {
         bool awaited, busy_since;
         uint32_t serial;
         uint64_t work_since_ns;
+        uint64_t unqueued_end_ns; /* When it would end, were nothing ahead of it. */
     } probe;
 };
 
@@ -79,6 +80,7 @@ void kt_queues_launch(const struct kt_entry *launch, uint32_t serial, uint64_t w
         lane->probe.awaited = lane->probe.busy_since = true;
         lane->probe.serial = serial;
         lane->probe.work_since_ns = 0;
+        lane->probe.unqueued_end_ns = launch->at_ns + work_ns;
     }
 }
 
@@ -117,7 +119,12 @@ void kt_queues_reading(const struct kt_entry *reading)
     for (struct lane *lane = queues.lanes; lane < queues.lanes + queues.count; lane++) {
         if (!lane->probe.awaited || lane->probe.serial != reading->serial)
             continue;
-        uint64_t soonest_ns = reading->ended_ns + lane->probe.work_since_ns;
+        /* A timed kernel can start a little before its launch is written down. The time until then
+         * was booked as idle, so the kernel must keep its length after it. */
+        uint64_t ended_ns = reading->ended_ns;
+        if (ended_ns + KT_WAKING_NS > lane->probe.unqueued_end_ns)
+            ended_ns = later(ended_ns, lane->probe.unqueued_end_ns);
+        uint64_t soonest_ns = ended_ns + lane->probe.work_since_ns;
         lane->empty_ns =
             later(soonest_ns, lane->probe.busy_since ? lane->launched_ns : lane->empty_ns);
         lane->probe.awaited = false;
