@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from page_samples import from_sites, kernel, report, shape, steady, training, tree
+from page_samples import from_origins, from_sites, kernel, report, shape, steady, training, tree
 
 
 def test_the_overview_has_the_step_the_findings_and_the_largest_parts(page):
@@ -90,6 +90,17 @@ def test_groups_are_those_of_the_command(page):
                     for row in csv.DictReader(printed)}
         shown = {row[title]: (row["Calls"], row["Share"]) for row in page.rows("Groups")}
         assert shown == expected and len(shown) > 1
+
+
+def test_a_line_that_runs_only_in_start_up_has_no_time_per_step(page):
+    row = from_origins(steady("gemm", 1000, 20, in_steps={"calls": 10, "total_ns": 10_000}), 1, 2)
+    for part, calls in zip(row["origins"], (0, 10)):
+        part.update(calls_in_steps=calls, ns_in_steps=1000 * calls)
+    page.show(report(row, origins=[{}, {"line": "load.py:1"}, {"line": "train.py:2"}],
+                     steps={"count": 5, "measured": 5, "gpu_ns": 2000, "wall_ns": 3000}),
+              "groups?by=line")
+    assert [(row["Line"], row["Per step"], row["Calls/step"]) for row in page.rows("Groups")] == [
+        ("train.py:2", "2.00 µs", "2"), ("load.py:1", "0 ns", "0")]
 
 
 def test_python_stacks_are_a_flame_graph(page):

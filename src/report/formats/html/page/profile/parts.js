@@ -15,20 +15,23 @@ const ADDED_FIELDS = [
     "ns_per_frame",
 ];
 
-// A row's time per step is divided as its total is.
-function partOf(row, place, { calls, total_ns: ns }) {
+// A part that does not know its own share of the steps gets that of the whole run.
+function partOf(row, place, { calls, total_ns: ns, calls_in_steps, ns_in_steps }) {
     const fraction = ns / row.total_ns || 0;
-    const portion = (value) => (Number.isFinite(value) ? value * fraction : null);
+    const knowsSteps = Number.isFinite(calls_in_steps);
+    const stepFraction = knowsSteps ? ns_in_steps / row.in_steps.total_ns || 0 : fraction;
+    const stepCalls = knowsSteps ? calls_in_steps / row.in_steps.calls : calls / row.calls;
+    const portion = (value, of = fraction) => (Number.isFinite(value) ? value * of : null);
     return {
         row,
         place,
         calls,
         total_ns: row.total_ns === null ? null : ns,
         share: portion(row.share),
-        step_share: portion(row.step_share),
-        ns_per_step: portion(row.ns_per_step),
+        step_share: portion(row.step_share, stepFraction),
+        ns_per_step: portion(row.ns_per_step, stepFraction),
         ns_per_frame: portion(row.ns_per_frame),
-        calls_per_step: (row.calls_per_step * calls) / row.calls,
+        calls_per_step: row.calls_per_step * stepCalls,
         estimated: row.estimated,
     };
 }
