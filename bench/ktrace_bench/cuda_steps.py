@@ -66,8 +66,9 @@ def judge_step(session: Session, table: Table, pair: Pair) -> None:
     report = pair.report()
     activity, steps = report["activity"], report["steps"]
     busy_ns = tools.read_busy_ns(pair.cuptis.worker.file(".end.tsv"))
-    # CUPTI slows a run, so its busy time is also set against the wall time of ktrace's run.
-    in_its_run, in_ours = (100 * busy_ns / run.wall_ns for run in (pair.cuptis, pair.ours))
+    # CUPTI slows a run, so its busy time is also set against the steps that the report covers.
+    our_wall_ns = steps["wall_ns"] * pair.cuptis.steps if steps else pair.ours.wall_ns
+    in_its_run, in_ours = (100 * busy_ns / ns for ns in (pair.cuptis.wall_ns, our_wall_ns))
     busy = 100 * activity["busy_ns"] / activity["wall_ns"] if activity else None
     count, true_count = steps["count"] if steps else 0, WARM_UP_STEPS + pair.ours.steps
     causes = [finding["cause"] for finding in report.get("findings", [])] or ["none"]
@@ -82,7 +83,7 @@ def judge_step(session: Session, table: Table, pair: Pair) -> None:
     )
     session.record(
         "cuda-step", workload=pair.workload, tool=pair.tool, busy_percent=busy,
-        cupti_busy_percent=in_its_run, cupti_busy_percent_of_our_run=in_ours, steps=count,
+        cupti_busy_percent=in_its_run, cupti_busy_percent_of_our_step=in_ours, steps=count,
         true_steps=true_count, findings=causes, expected_finding=expected,
     )
 
@@ -103,8 +104,9 @@ def judge(session: Session, pairs: Sequence[Pair]) -> None:
         return
     table = Table(
         f"The step. Busy % must be within {BUSY_POINTS} points of CUPTI's busy time, over its own "
-        f"run's wall time\nand over ours. Steps must be within {MISCOUNTED_STEPS} of the truth.",
-        "workload   ", "tool   ", " busy %", " its run", "near", " our run", "near", " steps",
+        f"run's wall time\nand over our step's. Steps must be within {MISCOUNTED_STEPS} of the "
+        "truth.",
+        "workload   ", "tool   ", " busy %", " its run", "near", " our step", "near", " steps",
         "  true", "near", "findings       ", "first   ", "right",
     )
     for pair in pairs:
