@@ -71,7 +71,7 @@ struct kt_transfer kt_transfer_copy(struct kt_copy_end to, struct kt_copy_end fr
     struct memory target = memory_of(to), source = memory_of(from);
     struct kt_route route = route_between(target, source);
     bool is_kernel = route.direction == KT_DEVICE_TO_DEVICE && target.is_plain && source.is_plain;
-    return (struct kt_transfer){KT_KIND_COPY, route, 1, bytes, is_kernel};
+    return (struct kt_transfer){KT_KIND_COPY, route, is_kernel, 1, bytes};
 }
 
 static struct kt_transfer copy_rows(struct kt_copy_end to, struct kt_copy_end from,

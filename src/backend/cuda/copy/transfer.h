@@ -9,9 +9,9 @@
 struct kt_transfer {
     enum kt_kind kind;
     struct kt_route route; /* From host to host, it has no direction. */
-    uint64_t count, bytes;
     /* The driver runs it as a kernel: a fill, or one row within a device's own memory. */
     bool is_kernel;
+    uint64_t count, bytes;
 };
 
 /* One end of a copy, as the program named it. The driver knows best where an address lies. */

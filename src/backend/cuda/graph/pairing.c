@@ -65,10 +65,12 @@ static void adopt(struct kt_topology_node *node, const struct kt_topology_node *
                   uint32_t clone_index)
 {
     node->kernel = partner->kernel;
-    node->dims = partner->dims;
     node->shape = partner->shape;
     node->origin = partner->origin;
-    node->transfer = partner->transfer;
+    if (partner->kernel)
+        node->dims = partner->dims;
+    else
+        node->transfer = partner->transfer;
     node->clone_index = clone_index;
 }
 

@@ -135,7 +135,7 @@ static bool add_probe(struct kt_stamping *stamping, struct joint *joint,
                                .is_overlapped = joint->overlapped,
                                .origin = node->origin,
                                .shape = shape_of(stamping, node),
-                               .bytes = node->transfer.bytes};
+                               .bytes = kt_topology_node_bytes(node)};
     /* In a chain, one node ends a kernel and starts the next. */
     if (previous && previous->probe)
         probe->before =

@@ -38,7 +38,7 @@ static bool read_transfer(struct kt_topology_node *node)
         node->transfer = kt_transfer_fill_node(&fill);
     else
         return false;
-    node->origin = kt_capture_origin(node->handle, &node->dims);
+    node->origin = kt_capture_origin(node->handle, &(struct kt_dims){0});
     return true;
 }
 

@@ -13,14 +13,17 @@ struct kt_topology_node {
     uint32_t first_input, inputs, outputs; /* Edges. */
     /* For a child graph's node: where its own nodes are. */
     uint32_t first_child, end_of_children;
+    uint32_t origin; /* Of its launch during the capture; 0 when unknown. */
     /* For a kernel. */
     CUcontext owner; /* The handle of its context, which may be a green one. */
     struct kt_cuda_context *context;
     struct kt_kernel *kernel;
-    struct kt_dims dims;
     struct kt_shape *shape;
-    uint32_t origin;             /* Of its launch during the capture; 0 when unknown. */
-    struct kt_transfer transfer; /* Has no bytes unless it is a copy or a fill. */
+    /* A server keeps 100,000 nodes, so these two share their room. */
+    union {
+        struct kt_dims dims;         /* With a kernel. */
+        struct kt_transfer transfer; /* Otherwise. Has no bytes unless it is a copy or a fill. */
+    };
 };
 
 struct kt_topology_edge {
@@ -58,7 +61,12 @@ static inline bool kt_topology_node_runs_kernel(const struct kt_topology_node *n
     return node->kernel && !node->disabled;
 }
 
+static inline uint64_t kt_topology_node_bytes(const struct kt_topology_node *node)
+{
+    return node->kernel ? 0 : node->transfer.bytes;
+}
+
 static inline bool kt_topology_node_runs_transfer(const struct kt_topology_node *node)
 {
-    return node->transfer.bytes && !node->disabled;
+    return kt_topology_node_bytes(node) && !node->disabled;
 }

@@ -222,7 +222,8 @@ static bool build_from(struct kt_twin *twin, const struct kt_twin_recipe *recipe
         struct kt_topology_node *node = &copy.nodes[topology->nodes[i].clone_index];
         node->disabled = topology->nodes[i].disabled;
         node->origin = topology->nodes[i].origin;
-        node->transfer = topology->nodes[i].transfer;
+        if (!node->kernel)
+            node->transfer = topology->nodes[i].transfer;
     }
     built = built && kt_stamping_insert(&twin->stamping, &copy) && twin->stamping.probe_count &&
             (recipe->outdated ? take_over(twin, recipe->outdated, graph)
