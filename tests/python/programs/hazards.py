@@ -23,18 +23,29 @@ def ending():
         while True:
             nested(100)
 
+    tasks = []
+
     class Late:
         def __del__(self, launch=cuda.driver.cuLaunchKernel, kernel=cuda.kernel("late"),
-                    parameters=cuda.parameters(1)):
+                    parameters=cuda.parameters(1), exists=os.access):
             launch(kernel, 1, 1, 1, 1, 1, 1, 0, None, parameters, None)
+            # CPython itself can crash if a daemon still waits for the GIL when the interpreter is
+            # freed. Their frames are gone by now, so waiting for them hides nothing.
+            for task in tasks:
+                while exists(task, 0):
+                    pass
 
     sys.modules["__main__"].late = Late()
     atexit.register(cuda.launch, "at_exit")
     cuda.kernel("at_exit"), cuda.kernel("daemon")
     for _ in range(2):
         started = threading.Event()
-        threading.Thread(target=spin, args=[started], daemon=True).start()
+        daemon = threading.Thread(target=spin, args=[started], daemon=True)
+        daemon.start()
         started.wait()
+        # Later versions leave such a thread asleep.
+        if sys.version_info < (3, 13):
+            tasks.append(f"/proc/self/task/{daemon.native_id}")
 
 
 def subinterpreter():
