@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { LAUNCHES_PER_COST_UPDATE = 16 };
+/* A broken clock gives readings of years, a few of which would overflow the sums. */
+#define LONGEST_WORK_NS (86400 * KT_SECOND)
 
 static struct {
     struct kt_tally queued_ns, idle_ns, launches, starved_launches, waits;
@@ -50,7 +52,7 @@ static void read_launch(const struct kt_entry *launch, uint32_t serial, uint64_t
         add(&ledger.starved_launches, 1);
         empty_ns = launch->at_ns;
     }
-    kt_queues_launch(launch, serial, work_ns);
+    kt_queues_launch(launch, serial, work_ns < LONGEST_WORK_NS ? work_ns : LONGEST_WORK_NS);
     add(&ledger.queued_ns, (int64_t)(kt_queues_empty_ns() - empty_ns));
     add(&ledger.launches, launch->launches);
     if (serial % LAUNCHES_PER_COST_UPDATE == 0 || (launch->flags & KT_ENTRY_TIMED))
