@@ -39,6 +39,9 @@ struct kt_trail *kt_trail_take(_Atomic(struct kt_trail *) *list, CUcontext owner
         trail->next = *list;
         *list = trail;
     }
+    /* Short-lived streams then touch only the first page. A mark may still hold an old number. */
+    if (!trail->is_marked)
+        trail->length = 0;
     trail->owner = owner;
     trail->left_ns = 0;
     return trail;
