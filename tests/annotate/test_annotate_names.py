@@ -272,7 +272,8 @@ def test_a_program_without_shaderc_does_not_find_ktraces_hook(tmp_path):
 
 def test_a_first_call_that_compiles_is_shown_apart_and_survives_a_merge(folder):
     shader(folder, "a", "".join(f"data[{i}] = sin(data[{i + 1}]);" for i in range(200)))
-    run = play(folder, *FIRST, "name 0 k", *["dispatch 0"] * 200, MESA_SHADER_CACHE_DISABLE="true")
+    run = play(folder, *FIRST, "name 0 k", *["dispatch 0"] * 200, KTRACE_BUDGET="all",
+               MESA_SHADER_CACHE_DISABLE="true")
     if "llvmpipe" not in run.report["devices"][0]["name"]:
         pytest.skip("only a driver on the CPU compiles inside a dispatch")
     row = run.kernels["k"]
