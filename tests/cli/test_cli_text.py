@@ -118,3 +118,12 @@ def test_a_rank_that_did_not_run_a_kernel_counts_as_zero(tmp_path):
              [kernel("all", [1000])] + [kernel("one", [8000])] * (rank == 2), rank=rank, pid=rank)
     assert re.search(r" 0 ns +2.00 us +8.00 us +4.00x +rank 2 +one\n",
                      ktrace(tmp_path, "merge", ".").stdout)
+
+
+def test_a_small_kernel_of_one_rank_leads_large_ones_that_every_rank_ran_alike(tmp_path):
+    even = [kernel(f"even{i}", [100_000]) for i in range(30)]
+    for rank in range(4):
+        save(tmp_path / f"{rank}.json", even + [kernel("one", [8000])] * (rank == 2), rank=rank,
+             pid=rank)
+    assert re.search(r"Slowest +Kernel\n *31 .* rank 2 +one\n *1 .* even0\n",
+                     ktrace(tmp_path, "report", ".").stdout)

@@ -68,14 +68,37 @@ static void add_spread(struct kt_table *table, const struct kt_view *view, size_
                  kt_rank_label(&view->profile->ranks[spread->slowest]).text);
 }
 
+struct excess {
+    size_t row;
+    double ns; /* Of the slowest rank, over the mean. */
+};
+
+static int compare_excesses(const void *left, const void *right)
+{
+    const struct excess *a = left, *b = right;
+    int order = kt_descending(a->ns, b->ns);
+    return order ? order : (a->row > b->row) - (a->row < b->row);
+}
+
 static bool put_spreads(const struct kt_view *view, size_t most, const struct kt_text_page *page)
 {
     struct kt_table table = {"#\t??Ranks\t??Min\t?Mean\tMax\tMax/mean\t<Slowest\tKernel"};
+    struct excess *excesses = calloc(view->gpu_row_count + 1, sizeof *excesses);
+    size_t count = 0;
+    if (!excesses)
+        return false;
 
-    for (size_t i = 0; i < kt_least(view->gpu_row_count, most); i++)
-        if (view->rows[i].kernel->spread.totals.weight > 0)
-            add_spread(&table, view, i);
-    return kt_table_put(&table, "Each kernel's total over the ranks", page);
+    for (size_t i = 0; i < view->gpu_row_count; i++) {
+        const struct kt_spread *spread = &view->rows[i].kernel->spread;
+        double mean_ns = view->rows[i].stats.total_ns / (double)view->profile->rank_count;
+        if (spread->totals.weight > 0)
+            excesses[count++] = (struct excess){i, round(spread->max_ns - mean_ns)};
+    }
+    qsort(excesses, count, sizeof *excesses, compare_excesses);
+    for (size_t i = 0; i < kt_least(count, most); i++)
+        add_spread(&table, view, excesses[i].row);
+    free(excesses);
+    return kt_table_put(&table, "Each kernel's total over the ranks, the most uneven first", page);
 }
 
 bool kt_put_ranks(const struct kt_view *view, size_t most, const struct kt_text_page *page)
