@@ -91,6 +91,26 @@ def test_a_kernel_that_only_runs_more_often_is_not_shown_as_the_same(tmp_path):
     assert "Kernels: 1 more frequent, 1 less frequent, 1 same." in diff["text"]
 
 
+@pytest.mark.parametrize("large_calls, mix_us", [(3, 180), (1, -180)])
+def test_another_mix_of_shapes_is_neither_a_slower_nor_a_faster_kernel(tmp_path, large_calls,
+                                                                       mix_us):
+    def with_fills(count, large):
+        shapes = {1: [20 * US] * (4 - large) * count, 9: [200 * US] * large * count}
+        return run(count, extra=[kernel("fill", shapes)])
+
+    diff = compare(tmp_path, with_fills(50, 2), with_fills(80, large_calls))
+    assert {row["verdict"] for row in diff["kernels"]} == {"same"}
+    assert parts_us(diff) == {"mix": mix_us}
+
+
+@pytest.mark.parametrize("after_us, verdict", [(0, "same"), (30, "slower")])
+def test_a_call_that_took_no_time_before_has_a_verdict_but_no_percentage(tmp_path, after_us,
+                                                                         verdict):
+    diff = compare(tmp_path, run(50, operations=copies(50, 0)),
+                   run(80, operations=copies(80, after_us)))
+    assert f"{verdict} - - 0 ns" in diff["text"]
+
+
 def test_what_ktrace_cost_a_short_run_is_not_taken_for_a_gain(tmp_path):
     diff = compare(tmp_path, run(50, idle={("ktrace", None): 250}),
                    run(500, idle={("ktrace", None): 25}))

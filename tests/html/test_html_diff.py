@@ -36,6 +36,15 @@ def test_a_diff_shows_each_change_with_its_verdict(page):
         "Per call 20.0 µs Calls per run 100 Time per run 2.00 ms"]
 
 
+def test_a_call_that_took_no_time_before_has_no_percentage(page):
+    before, after = (page.store(name, report(kernel("noop", shape([ns] * 100))))
+                     for name, ns in (("a.json", 0), ("b.json", 30_000)))
+    page.ktrace("diff", before, after, "-o", "page.html")
+    page.load()
+    [row] = page.rows("Changes")
+    assert (row["Verdict"], row["Change"], row["Noise"]) == ("slower", "–", "–")
+
+
 @pytest.mark.parametrize("flags, status, result, verdict", [
     ("--fail-above 10%", 1, "Failed.", "fails"),
     ("--fail-above 90%", 0, "Passed.", "slower"),

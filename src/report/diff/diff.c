@@ -19,6 +19,7 @@ const struct kt_diff_part_traits kt_diff_parts[KT_PART_COUNT] = {
     [KT_PART_FEWER_CALLS] = {"fewer_calls", "Less frequent kernels"},
     [KT_PART_NEW] = {"new", "New kernels"},
     [KT_PART_VANISHED] = {"vanished", "Vanished kernels"},
+    [KT_PART_MIX] = {"mix", "Other shapes, one-offs"},
     [KT_PART_NOISE] = {"noise", "Kernels within noise"},
     [KT_PART_COPIES] = {"copies", "Copies"},
     [KT_PART_FILLS] = {"fills", "Fills"},

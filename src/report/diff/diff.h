@@ -88,6 +88,7 @@ enum kt_part_kind {
     KT_PART_FEWER_CALLS,
     KT_PART_NEW,
     KT_PART_VANISHED,
+    KT_PART_MIX,
     KT_PART_NOISE,
     KT_PART_COPIES,
     KT_PART_FILLS,

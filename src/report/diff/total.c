@@ -170,6 +170,15 @@ static enum kt_part_kind part_of_operation(enum kt_kind kind)
     return parts[kind] ? parts[kind] : KT_PART_OTHER_OPERATIONS;
 }
 
+/* The verdict compares like with like. A mean that moved without it holds other calls than before.
+ */
+static enum kt_part_kind part_of_mean(enum kt_verdict verdict, double change_ns)
+{
+    if (verdict != (change_ns > 0 ? KT_VERDICT_SLOWER : KT_VERDICT_FASTER))
+        return KT_PART_MIX;
+    return change_ns > 0 ? KT_PART_SLOWER : KT_PART_FASTER;
+}
+
 /* Added or dropped calls count at the time per call before. The rest is a change in that time. */
 static void add_row(struct tally *tally, const struct kt_diff_row *row)
 {
@@ -192,7 +201,7 @@ static void add_row(struct tally *tally, const struct kt_diff_row *row)
     else
         noise_ns += calls_ns;
     if (fabs(speed_ns) > row->noise * (before.ns + calls_ns))
-        add_to(tally, speed_ns > 0 ? KT_PART_SLOWER : KT_PART_FASTER, row->name, speed_ns);
+        add_to(tally, part_of_mean(row->verdict, speed_ns), row->name, speed_ns);
     else
         noise_ns += speed_ns;
     add_to(tally, KT_PART_NOISE, NULL, noise_ns);

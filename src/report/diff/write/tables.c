@@ -163,11 +163,12 @@ static void add_row(struct kt_grid *grid, struct sheet *sheet, const struct kt_d
 {
     const struct kt_diff_cell *before = &row->sides[KT_BEFORE], *after = &row->sides[KT_AFTER];
     struct kt_figure total = total_change_of(row);
-    bool compared = kt_diff_row_compared(row);
+    /* A call that read as 0 ns before has a verdict, but a percentage of that means nothing. */
+    bool has_change = kt_diff_row_compared(row) && before->call_ns >= 1;
     struct kt_grid_line line = {
         {kt_figure("%s%s", row->fails ? "FAIL" : standings[kt_standing_of(row)].word,
                    row->shapes_differ ? "*" : ""),
-         kt_change(compared ? row->change : NAN), kt_percent(compared ? row->noise : NAN),
+         kt_change(has_change ? row->change : NAN), kt_percent(has_change ? row->noise : NAN),
          call_time_of(before), call_time_of(after),
          kt_calls_change(before->per_unit.calls, after->per_unit.calls), total,
          kt_percent(row->share)},

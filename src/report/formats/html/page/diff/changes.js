@@ -178,7 +178,12 @@ function diffPanel(rows, look) {
 // Of kernels or of operations, which have their `key` and their `shortName`.
 function changesView(nameTitle, stored, unit) {
     const amount = (cell) => (cell ? cell.per_unit : { calls: 0, total_ns: 0 });
-    const rows = stored.map((row) => ({ ...row, amounts: [row.before, row.after].map(amount) }));
+    const rows = stored.map((row) => ({
+        ...row,
+        // A percentage of 0 ns means nothing.
+        ...(row.before && row.before.call_ns < 1 && { change: null, noise: null }),
+        amounts: [row.before, row.after].map(amount),
+    }));
     const measure = { title: "time per call", of: (side) => side.call_ns };
     const build = () => diffPanel(rows, { nameTitle, measure, unit });
     return rows.length && { id: `${nameTitle.toLowerCase()}s`, title: `${nameTitle}s`, build };
