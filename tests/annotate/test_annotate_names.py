@@ -341,6 +341,21 @@ def test_a_frame_with_no_symbol_shows_its_library_and_offset(folder):
     assert re.search(r"/draw/libshaders\.so\+0x[0-9a-f]{3,5}/", min(stacks))
 
 
+def test_a_huge_symbol_table_names_a_stack_in_little_memory(folder):
+    name = "draw_" + "x" * 5000
+    opened = library(folder, functions=[name])
+    with open(folder / "symbols", "w") as symbols:
+        for number in range(5000):
+            symbols.write(f"--add-symbol s{number}{'y' * 8000}=0\n")
+    tool(folder, "objcopy", "@symbols", "libshaders.so")
+    run = play(folder, opened, *FIRST, "name 0 k", "dispatch 0", "write a.json", "status VmHWM",
+               f"from {name} dispatch 0", "write b.json", "status VmHWM", KTRACE_STACKS=64)
+
+    assert any(f"/{name}/" in path for path in paths(run, "stack")["k"])
+    before_kib, after_kib = map(int, re.findall(r"(\d+) kB", run.stdout))
+    assert harness.RUNTIME or after_kib - before_kib < 10 * 1024
+
+
 def test_a_stack_keeps_its_innermost_frames(folder):
     ((path, calls),) = paths(stack_run(folder, 1), "stack")["k"].items()
     assert (path.removeprefix("gpu_"), calls) == ("dispatch", 4)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -16,11 +17,12 @@
     X(elf_begin)            \
     X(elf_end)              \
     X(elf_nextscn)          \
-    X(elf_getdata)          \
-    X(elf_strptr)           \
+    X(elf_getscn)           \
     X(gelf_getshdr)         \
-    X(gelf_getphdr)         \
-    X(gelf_getsym)
+    X(gelf_getphdr)
+
+/* PyTorch's symbols take over 100 MiB, so they are read in pieces, and names only when asked. */
+enum { SYMBOLS_PER_READ = 2048, FIRST_NAME_BYTES = 1024 };
 
 #define POINTER(name) __typeof__(name) *(name);
 static struct {
@@ -35,6 +37,11 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 struct kt_elf_file {
     int descriptor;
     Elf *elf;
+};
+
+struct kt_elf_names {
+    int descriptor;
+    uint64_t offset, bytes;
 };
 
 struct visitor {
@@ -136,29 +143,61 @@ bool kt_elf_read(struct kt_elf_file *file, uint64_t address, void *data, size_t 
     return false;
 }
 
-static void visit_table(Elf *elf, Elf_Data *table, size_t names, const struct visitor *visitor)
+char *kt_elf_name(const struct kt_symbol *symbol)
 {
-    GElf_Sym entry;
-    for (int i = 0; table && libelf.gelf_getsym(table, i, &entry); i++) {
-        int type = GELF_ST_TYPE(entry.st_info);
-        if (entry.st_shndx == SHN_UNDEF || !entry.st_size || type > STT_FUNC)
-            continue;
-        struct kt_symbol symbol = {libelf.elf_strptr(elf, names, entry.st_name), entry.st_value,
-                                   entry.st_size, type == STT_FUNC, visitor->file};
-        if (symbol.name && symbol.name[0])
-            visitor->visit(&symbol, visitor->context);
+    const struct kt_elf_names *names = symbol->names;
+    uint64_t left = names->bytes > symbol->name_at ? names->bytes - symbol->name_at : 0;
+
+    for (size_t bytes = FIRST_NAME_BYTES;; bytes *= 4) {
+        bytes = bytes < left ? bytes : left;
+        char *name = bytes ? malloc(bytes) : NULL;
+        bool was_read = name && pread(names->descriptor, name, bytes,
+                                      (off_t)(names->offset + symbol->name_at)) == (ssize_t)bytes;
+        if (was_read && name[0] && memchr(name, '\0', bytes))
+            return name;
+        bool goes_on = was_read && name[0] && bytes < left;
+        free(name);
+        if (!goes_on)
+            return NULL;
     }
 }
 
+static void visit_table(const GElf_Shdr *table, const struct kt_elf_names *names,
+                        const struct visitor *visitor)
+{
+    ElfW(Sym) *entries = malloc(SYMBOLS_PER_READ * sizeof *entries);
+    uint64_t count = table->sh_size / sizeof *entries;
+
+    for (uint64_t first = 0; entries && first < count; first += SYMBOLS_PER_READ) {
+        size_t piece = count - first < SYMBOLS_PER_READ ? count - first : SYMBOLS_PER_READ;
+        off_t offset = (off_t)(table->sh_offset + first * sizeof *entries);
+        if (pread(names->descriptor, entries, piece * sizeof *entries, offset) !=
+            (ssize_t)(piece * sizeof *entries))
+            break;
+        for (const ElfW(Sym) *entry = entries; entry < entries + piece; entry++) {
+            int type = GELF_ST_TYPE(entry->st_info);
+            struct kt_symbol symbol = {entry->st_value, entry->st_size, type == STT_FUNC,
+                                       visitor->file,   names,          entry->st_name};
+            if (entry->st_shndx != SHN_UNDEF && entry->st_size && type <= STT_FUNC)
+                visitor->visit(&symbol, visitor->context);
+        }
+    }
+    free(entries);
+}
+
 /* Returns whether the file has a table of this type. */
-static bool visit_tables(Elf *elf, GElf_Word type, const struct visitor *visitor)
+static bool visit_tables(const struct kt_elf_file *file, GElf_Word type,
+                         const struct visitor *visitor)
 {
     bool found = false;
-    for (Elf_Scn *section = NULL; (section = libelf.elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!libelf.gelf_getshdr(section, &header) || header.sh_type != type)
+    for (Elf_Scn *section = NULL; (section = libelf.elf_nextscn(file->elf, section));) {
+        GElf_Shdr table, strings;
+        if (!libelf.gelf_getshdr(section, &table) || table.sh_type != type ||
+            !libelf.gelf_getshdr(libelf.elf_getscn(file->elf, table.sh_link), &strings))
             continue;
-        visit_table(elf, libelf.elf_getdata(section, NULL), header.sh_link, visitor);
+        visit_table(&table,
+                    &(struct kt_elf_names){file->descriptor, strings.sh_offset, strings.sh_size},
+                    visitor);
         found = true;
     }
     return found;
@@ -186,9 +225,9 @@ void kt_elf_symbols(const struct kt_object *object,
     if (!open_file(&file, object->path))
         return;
     if (is_what_was_loaded(&file, object)) {
-        visit_tables(file.elf, SHT_DYNSYM, &visitor);
-        if (!visit_tables(file.elf, SHT_SYMTAB, &visitor) && open_debug_file(&debug, object)) {
-            visit_tables(debug.elf, SHT_SYMTAB, &visitor);
+        visit_tables(&file, SHT_DYNSYM, &visitor);
+        if (!visit_tables(&file, SHT_SYMTAB, &visitor) && open_debug_file(&debug, object)) {
+            visit_tables(&debug, SHT_SYMTAB, &visitor);
             close_file(&debug);
         }
     }

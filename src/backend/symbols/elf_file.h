@@ -17,12 +17,14 @@ struct kt_object {
 };
 
 struct kt_elf_file;
+struct kt_elf_names;
 
 struct kt_symbol {
-    const char *name;
     uint64_t address, bytes;
     bool is_function;
     struct kt_elf_file *file; /* For kt_elf_read(). */
+    const struct kt_elf_names *names;
+    uint32_t name_at;
 };
 
 /* Loads libelf, the first time. It calls the dynamic linker, so keep it on the program's threads.
@@ -37,6 +39,9 @@ const char *kt_symbols_problem(void);
  * nothing when the file is unreadable or no longer the one that was loaded. */
 void kt_elf_symbols(const struct kt_object *object,
                     void (*visit)(const struct kt_symbol *symbol, void *context), void *context);
+
+/* Reads it from the file. The caller frees it. NULL when it has none. */
+char *kt_elf_name(const struct kt_symbol *symbol);
 
 /* False unless the file holds all of these bytes. */
 bool kt_elf_read(struct kt_elf_file *file, uint64_t address, void *data, size_t bytes);

@@ -44,7 +44,8 @@ static void name_places_within(const struct kt_symbol *symbol, void *context)
     if (!symbol->is_function || at >= end || kt_map_get(&known, wanted->places[at]))
         return;
 
-    char *name = kt_plain_name(symbol->name);
+    char *mangled = kt_elf_name(symbol), *name = mangled ? kt_plain_name(mangled) : NULL;
+    free(mangled);
     bool kept = false;
     for (; name && at < end; at++)
         kept |= kt_map_put(&known, wanted->places[at], name);

@@ -40,12 +40,15 @@ static void index_array(const struct kt_symbol *symbol, void *object)
     if (!hash_array(symbol, found.hashes))
         return;
 
-    size_t name_bytes = strlen(symbol->name) + 1;
-    struct array *array = malloc(sizeof *array + name_bytes);
+    char *name = kt_elf_name(symbol);
+    struct array *array = name ? malloc(sizeof *array + strlen(name) + 1) : NULL;
+    if (array) {
+        *array = found;
+        memcpy(array->symbol, name, strlen(name) + 1);
+    }
+    free(name);
     if (!array)
         return;
-    *array = found;
-    memcpy(array->symbol, symbol->name, name_bytes);
     array->next = kt_map_get(&arrays, found.hashes[KT_SPIRV_FROM_FUNCTIONS]);
     if (!kt_map_put(&arrays, found.hashes[KT_SPIRV_FROM_FUNCTIONS], array))
         free(array);
