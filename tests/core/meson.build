@@ -21,7 +21,7 @@ foreach name : core_suites
   )
 endforeach
 
-foreach name : ['activity', 'steps']
+foreach name : ['activity', 'hidden_cost', 'steps']
   test(name,
     executable('test_' + name, 'test_' + name + '.c', 'program.c', 'support.c',
       dependencies: [core, check],

@@ -5,7 +5,7 @@
 enum { LANES = 4, QUEUE_DEPTH = 1000 };
 
 unsigned timed_one_in = 1;
-double recorded_after_ns, true_busy_ns;
+double timer_host_ns, recorded_after_ns, true_busy_ns;
 
 static uint64_t empty_ns[LANES];
 static struct launched {
@@ -33,30 +33,49 @@ static void read_finished(void)
     }
 }
 
-void run_in(unsigned lane, const char *kernel, double ns)
+static double draw_by_budget(struct kt_shape *shape)
+{
+    double weight = kt_budget_draw(kt_shape_sampler(shape), timer_host_ns + TIMER_GPU_NS);
+    if (weight > 0) {
+        host_works(timer_host_ns);
+        kt_budget_charge(timer_host_ns, TIMER_GPU_NS);
+    }
+    return weight;
+}
+
+static double draw_evenly(struct kt_shape *shape)
 {
     static uint64_t seed = 1;
+    bool is_first = shape->sampler.launches == 0;
+
+    shape->sampler.launches = 1;
+    return is_first ? 1 : next_fraction(&seed) * timed_one_in < 1 ? timed_one_in : 0;
+}
+
+void run_in(unsigned lane, const char *kernel, double ns)
+{
     struct kt_shape *shape = shape_of(kernel, 1);
+    double weight = timer_host_ns > 0 && kt_recording() ? draw_by_budget(shape) : 0;
 
     host_works(4 * US);
     if (launched - finished == QUEUE_DEPTH && in_flight[finished % QUEUE_DEPTH].end_ns > clock_ns)
         clock_ns = in_flight[finished % QUEUE_DEPTH].end_ns;
     read_finished();
 
-    uint64_t start_ns = empty_ns[lane] > clock_ns ? empty_ns[lane] + 1000 : clock_ns;
-    empty_ns[lane] = start_ns + (uint64_t)ns;
+    uint64_t start_ns = empty_ns[lane] + 1000 > clock_ns ? empty_ns[lane] + 1000 : clock_ns;
+    empty_ns[lane] = start_ns + (uint64_t)(ns + (weight > 0 ? TIMER_GPU_NS : 0));
     true_busy_ns += ns;
     host_works(recorded_after_ns);
     if (!kt_recording())
         return;
 
-    bool is_first = shape->sampler.launches == 0;
-    bool timed = is_first || next_fraction(&seed) * timed_one_in < 1;
+    if (timer_host_ns == 0)
+        weight = draw_evenly(shape);
+    bool timed = weight > 0;
     struct kt_ticket ticket = kt_record_calls(&shape->plain, 1);
-    shape->sampler.launches = 1;
     in_flight[launched++ % QUEUE_DEPTH] = (struct launched){
         timed ? ticket : (struct kt_ticket){0},
-        {ns, is_first ? 1 : timed_one_in},
+        {ns, weight},
         kt_record_submission(&(struct kt_submission){{lane + 1}, 1, .timed = timed}),
         empty_ns[lane],
     };

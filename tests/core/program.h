@@ -8,6 +8,9 @@
 
 /* Every launch is timed unless this is above 1. */
 extern unsigned timed_one_in;
+/* If it is above 0, the budget draws instead, and a timer takes the host this long. */
+extern double timer_host_ns;
+#define TIMER_GPU_NS (3 * US)
 /* How long after its kernel is queued a launch is recorded. */
 extern double recorded_after_ns;
 /* What the GPU really did, on all lanes together. */

@@ -40,7 +40,8 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
 
     uint64_t began_ns = kt_now_ns();
     launch->began_ns = 0;
-    launch->origin = kt_origin_of_launch(launch->cell->shape);
+    if (!launch->origin)
+        launch->origin = kt_origin_of_launch(launch->cell->shape);
     if (!kt_exclusion_acquire(&stream->exclusion, stream->key)) {
         note_contention();
         return;
@@ -60,7 +61,8 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
     launch->called_ns = kt_now_ns();
 }
 
-/* So that a shape has a line even if it is never timed. */
+/* So that a shape has a line even if it is never timed. A first look unwinds the stack, and as a
+ * cost of timing that would put the budget in debt for seconds. */
 static KT_RARE void locate_first(struct kt_launch *launch, struct kt_shape *shape)
 {
     uint64_t began_ns = kt_now_ns();
@@ -80,7 +82,7 @@ static inline void draw(struct kt_launch *launch, struct kt_shape *shape, struct
                          ? kt_stopwatch_draw(kt_shape_sampler(shape), timers->cost_ns, false)
                          : 0;
     launch->origin = 0;
-    if (!shape->was_located && launch->weight == 0)
+    if (!shape->was_located)
         locate_first(launch, shape);
 }
 
@@ -151,7 +153,7 @@ static void begin_events(struct kt_launch *launch)
     kt_launching_thread_number();
     bool may_time = launch->weight > 0 && kt_ordering_may_time_copy(stream, launch->batch);
     launch->place = kt_ordering_before_copy(stream, launch->batch);
-    if (began_ns)
+    if (began_ns && !launch->origin)
         launch->origin = kt_origin_of_launch(launch->cell->shape);
     if (may_time) {
         kt_cuda_context_book_set_up(stream->context);

@@ -19,6 +19,8 @@ static const struct kt_locator *locator;
 static _Atomic double counting_ns = LEAST_COUNTING_NS;
 static _Atomic uint64_t next_tick_ns;
 static uint64_t started_ns, last_work_ns, launches_charged;
+static double counting_charged_ns;
+static _Atomic uint64_t launches_hidden;
 
 void kt_host_locate_with(const struct kt_locator *chosen)
 {
@@ -31,7 +33,8 @@ void kt_host_start(uint64_t now_ns)
     kt_counter_reset(&kt_expected_ns_counter);
     kt_counter_reset(&kt_wait_ns_counter);
     started_ns = last_work_ns = now_ns;
-    launches_charged = 0;
+    launches_charged = launches_hidden = 0;
+    counting_charged_ns = 0;
 }
 
 void kt_host_saw_work(uint64_t until_ns)
@@ -42,10 +45,12 @@ void kt_host_saw_work(uint64_t until_ns)
 
 void kt_host_snapshot(struct kt_profile *profile)
 {
+    double hidden_share = fmin((double)launches_hidden / fmax((double)launches_charged, 1), 1);
+
     profile->host = (struct kt_host){
         .wall_ns = (double)(last_work_ns - started_ns),
         .wait_ns = (double)kt_counter_read(&kt_wait_ns_counter),
-        .added_ns = kt_budget_spent_ns(),
+        .added_ns = fmax(kt_budget_spent_ns() - hidden_share * counting_charged_ns, 0),
     };
 }
 
@@ -55,6 +60,11 @@ void kt_record_counting_cost(double ns)
         counting_ns = counting_ns + (fmax(ns, LEAST_COUNTING_NS) - counting_ns) / 16;
 }
 
+void kt_host_refund_counting(uint64_t launches)
+{
+    launches_hidden += launches;
+}
+
 /* Pays for counting, and advances the budget's clock. */
 static KT_RARE void tick(uint64_t now_ns)
 {
@@ -62,11 +72,13 @@ static KT_RARE void tick(uint64_t now_ns)
         return;
     next_tick_ns = now_ns + TICK_NS;
     uint64_t launches = kt_counter_read(&kt_launch_counter) - launches_charged;
+    double cost_ns = (double)launches * counting_ns;
     launches_charged += launches;
+    counting_charged_ns += cost_ns;
     kt_host_saw_work(now_ns);
     kt_core_unlock();
 
-    kt_budget_charge_fixed((double)launches * counting_ns);
+    kt_budget_charge_fixed(cost_ns);
     kt_budget_advance(now_ns);
 }
 

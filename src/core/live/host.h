@@ -41,6 +41,9 @@ void kt_record_range_edge(void);
 /* What counting one launch took, which grows as the program evicts ktrace's data. */
 void kt_record_counting_cost(double ns);
 
+/* A busy GPU hid the counting of so many launches, so reports leave it out of what ktrace added. */
+void kt_host_refund_counting(uint64_t launches);
+
 /* Finds the origins of the above. A key is the same each time that a loop passes the same point. */
 struct kt_locator {
     uint32_t (*call)(uint64_t key);

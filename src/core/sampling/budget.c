@@ -30,6 +30,7 @@ static struct {
 static struct {
     _Alignas(64) _Atomic uint64_t host_ns;
     _Atomic uint64_t gpu_ns, fixed_ns;
+    _Atomic uint64_t refunded_ns, host_at_refund_ns;
     _Atomic uint64_t advanced_at_ns, spent_at_advance_ns, fixed_at_advance_ns;
     _Atomic double credit; /* In units of RESPONSE_NS's earnings. */
     _Atomic double allowance_ns, share;
@@ -115,6 +116,7 @@ static void set_credit(double credit)
 void kt_budget_start(const struct kt_budget *budget, uint64_t now_ns)
 {
     account.host_ns = account.gpu_ns = account.fixed_ns = 0;
+    account.refunded_ns = account.host_at_refund_ns = 0;
     account.spent_at_advance_ns = account.fixed_at_advance_ns = 0;
     account.advanced_at_ns = now_ns;
     account.allowance_ns = budget->all ? INFINITY : (double)budget->allowance_ns;
@@ -133,6 +135,13 @@ static double growth(_Atomic uint64_t *before, uint64_t now)
     return (double)now - (double)atomic_exchange(before, now);
 }
 
+static uint64_t timing_cost_ns(void)
+{
+    /* In this order, and clamped, since other threads may charge, refund or reset meanwhile. */
+    uint64_t refunded_ns = account.refunded_ns, host_ns = account.host_ns;
+    return account.gpu_ns + (host_ns > refunded_ns ? host_ns - refunded_ns : 0);
+}
+
 void kt_budget_advance(uint64_t now_ns)
 {
     uint64_t before_ns = account.advanced_at_ns;
@@ -142,8 +151,7 @@ void kt_budget_advance(uint64_t now_ns)
 
     double rate = SHARE_TO_SPEND * account.share;
     double earned_ns = rate * (double)(now_ns - before_ns);
-    double surplus_ns = earned_ns -
-                        growth(&account.spent_at_advance_ns, account.host_ns + account.gpu_ns) -
+    double surplus_ns = earned_ns - growth(&account.spent_at_advance_ns, timing_cost_ns()) -
                         fmin(growth(&account.fixed_at_advance_ns, account.fixed_ns), earned_ns / 2);
 
     if (odds.times_all) {
@@ -167,6 +175,12 @@ void kt_budget_charge_fixed(double host_ns)
     account.fixed_ns += (uint64_t)host_ns;
 }
 
+void kt_budget_refund(double share)
+{
+    double charged_ns = growth(&account.host_at_refund_ns, account.host_ns);
+    account.refunded_ns += (uint64_t)fmax(charged_ns * fmin(share, 1), 0);
+}
+
 bool kt_budget_times_all(void)
 {
     return odds.times_all;
@@ -182,7 +196,12 @@ bool kt_budget_affords(double cost_ns)
 
 double kt_budget_spent_ns(void)
 {
-    return (double)(account.host_ns + account.gpu_ns + account.fixed_ns);
+    return (double)(timing_cost_ns() + account.fixed_ns);
+}
+
+double kt_budget_gpu_spent_ns(void)
+{
+    return (double)account.gpu_ns;
 }
 
 double kt_budget_host_spent_ns(void)

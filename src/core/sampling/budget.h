@@ -46,7 +46,11 @@ void kt_budget_start(const struct kt_budget *budget, uint64_t now_ns);
 void kt_budget_advance(uint64_t now_ns);
 /* Time spent paused earns nothing. */
 void kt_budget_resume(uint64_t now_ns);
+/* This share of the host time that timing has cost since the last call did not delay the run. */
+void kt_budget_refund(double share);
+/* The first is less the refunds, and the other two are as charged. */
 double kt_budget_spent_ns(void);
 double kt_budget_host_spent_ns(void);
+double kt_budget_gpu_spent_ns(void);
 /* Makes this thread's draws repeatable. */
 void kt_budget_seed(uint64_t seed);

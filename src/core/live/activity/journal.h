@@ -12,6 +12,7 @@ enum { KT_JOURNAL_ENTRIES = 2048, KT_JOURNAL_CHECK_EVERY = 128 };
 struct kt_journal_cursor {
     uint64_t previous_launch; /* Its last shape, as a number; 1 after a wait. */
     uint64_t unlaunched_ns;   /* The GPU time of the calls that its next launch holds. */
+    bool has_launched;        /* Since its last wait that blocked. */
 };
 
 /* It belongs to a shard of counters, and so has one owner at a time. */

@@ -1,6 +1,7 @@
 #include "core/live/activity/ledger.h"
 
 #include "core/live/activity/queues.h"
+#include "core/live/host.h"
 #include "core/live/kernels.h"
 
 #include <string.h>
@@ -15,6 +16,9 @@ static struct {
     uint64_t paused_ns; /* When recording was paused, if no launch has come since. */
     uint64_t skipped_ns;
     bool has_unseen_work; /* What was launched during a pause may still be in a queue. */
+    /* Since the budget was last told what the GPU hid. */
+    struct kt_lead hidden;
+    uint64_t timed;
 } ledger;
 
 static void add(struct kt_tally *tally, int64_t amount)
@@ -29,9 +33,8 @@ static uint64_t wall_ns(void)
 
 static void follow_own_cost(void)
 {
-    double host_ns = kt_budget_host_spent_ns();
-    add(&ledger.own_host_ns, (int64_t)host_ns - ledger.own_host_ns.total);
-    add(&ledger.own_gpu_ns, (int64_t)(kt_budget_spent_ns() - host_ns) - ledger.own_gpu_ns.total);
+    add(&ledger.own_host_ns, (int64_t)kt_budget_host_spent_ns() - ledger.own_host_ns.total);
+    add(&ledger.own_gpu_ns, (int64_t)kt_budget_gpu_spent_ns() - ledger.own_gpu_ns.total);
 }
 
 static void read_launch(const struct kt_entry *launch, uint32_t serial, uint64_t work_ns)
@@ -55,6 +58,7 @@ static void read_launch(const struct kt_entry *launch, uint32_t serial, uint64_t
     kt_queues_launch(launch, serial, work_ns < LONGEST_WORK_NS ? work_ns : LONGEST_WORK_NS);
     add(&ledger.queued_ns, (int64_t)(kt_queues_empty_ns() - empty_ns));
     add(&ledger.launches, launch->launches);
+    ledger.timed += (launch->flags & KT_ENTRY_TIMED) != 0;
     if (serial % LAUNCHES_PER_COST_UPDATE == 0 || (launch->flags & KT_ENTRY_TIMED))
         follow_own_cost();
 }
@@ -72,13 +76,13 @@ static void read_calls(const struct kt_entry *calls, uint32_t serial,
     if (calls->flags & KT_ENTRY_LAUNCH) {
         read_launch(calls, serial, cursor->unlaunched_ns);
         cursor->unlaunched_ns = 0;
+        cursor->has_launched = true;
     }
 }
 
-static void correct(void (*model)(const struct kt_entry *), const struct kt_entry *entry)
+/* After a wait or a reading has moved the time at which the queues will be empty. */
+static void correct(uint64_t before_ns)
 {
-    uint64_t before_ns = kt_queues_empty_ns();
-    model(entry);
     int64_t later_ns = (int64_t)(kt_queues_empty_ns() - before_ns);
 
     if (ledger.has_unseen_work && later_ns > (int64_t)KT_WAKING_NS) {
@@ -89,16 +93,33 @@ static void correct(void (*model)(const struct kt_entry *), const struct kt_entr
     }
 }
 
+static void read_wait(const struct kt_entry *wait, struct kt_journal_cursor *cursor)
+{
+    uint64_t empty_ns = kt_queues_empty_ns();
+    struct kt_lead lead = kt_queues_wait(wait);
+
+    correct(empty_ns);
+    ledger.has_unseen_work &= !(wait->flags & KT_ENTRY_DRAINED);
+    kt_idle_saw_wait(wait);
+    kt_steps_saw_wait(cursor);
+    add(&ledger.waits, 1);
+    /* Slower launches would only have shortened this wait. A thread that does nothing but wait
+     * gives no time back to those that launch. */
+    if (cursor->has_launched) {
+        ledger.hidden.launches += lead.launches;
+        ledger.hidden.timed += lead.timed;
+    }
+    cursor->has_launched &= !kt_wait_blocked(wait);
+}
+
 static KT_APART void read_other(const struct kt_entry *entry, struct kt_journal_cursor *cursor)
 {
     if (entry->kind == KT_ENTRY_WAIT) {
-        correct(kt_queues_wait, entry);
-        ledger.has_unseen_work &= !(entry->flags & KT_ENTRY_DRAINED);
-        kt_idle_saw_wait(entry);
-        kt_steps_saw_wait(cursor);
-        add(&ledger.waits, 1);
+        read_wait(entry, cursor);
     } else if (entry->kind == KT_ENTRY_READING) {
-        correct(kt_queues_reading, entry);
+        uint64_t empty_ns = kt_queues_empty_ns();
+        kt_queues_reading(entry);
+        correct(empty_ns);
     } else if (entry->kind == KT_ENTRY_DRIVER) {
         kt_idle_saw_driver(entry);
     } else if (entry->kind == KT_ENTRY_PAUSE) {
@@ -109,6 +130,15 @@ static KT_APART void read_other(const struct kt_entry *entry, struct kt_journal_
     }
 }
 
+static KT_APART void refund_hidden(void)
+{
+    kt_host_refund_counting(ledger.hidden.launches);
+    if (ledger.timed)
+        kt_budget_refund((double)ledger.hidden.timed / (double)ledger.timed);
+    ledger.hidden = (struct kt_lead){0};
+    ledger.timed = 0;
+}
+
 static KT_HOT void read_entries(struct kt_journal_run run)
 {
     for (uint32_t i = 0; i < run.count; i++) {
@@ -117,6 +147,8 @@ static KT_HOT void read_entries(struct kt_journal_run run)
         else
             read_other(&run.entries[i], run.cursor);
     }
+    if (ledger.hidden.launches)
+        refund_hidden();
 }
 
 static struct kt_ledger_sums read_sums(const struct kt_window *window)

@@ -14,6 +14,7 @@ struct lane {
     uint8_t device;
     bool unwaited; /* It has had a launch since it was last known to be empty. */
     uint64_t launched_ns, empty_ns;
+    struct kt_lead lead;
     /* A timed launch whose reading will show how far behind the GPU is. */
     struct {
         bool awaited, busy_since;
@@ -66,8 +67,13 @@ void kt_queues_launch(const struct kt_entry *launch, uint32_t serial, uint64_t w
         lane = find_or_take_lane(launch);
 
     bool was_busy = lane->empty_ns > launch->at_ns;
-    if (was_busy)
+    if (was_busy) {
         work_ns += BETWEEN_LAUNCHES_NS;
+        lane->lead.launches += launch->launches;
+        lane->lead.timed += (launch->flags & KT_ENTRY_TIMED) != 0;
+    } else {
+        lane->lead = (struct kt_lead){0};
+    }
     lane->empty_ns = later(lane->empty_ns, launch->at_ns) + work_ns;
     lane->launched_ns = later(lane->launched_ns, launch->at_ns);
     lane->unwaited = true;
@@ -91,10 +97,11 @@ static void find_last_to_end(void)
         queues.empty_ns = later(queues.empty_ns, queues.lanes[i].empty_ns);
 }
 
-void kt_queues_wait(const struct kt_entry *wait)
+struct kt_lead kt_queues_wait(const struct kt_entry *wait)
 {
     uint64_t began_ns = wait->at_ns - (uint64_t)wait->span_ns;
     struct lane *awaited = NULL;
+    struct kt_lead lead = {0};
 
     for (struct lane *lane = queues.lanes; lane < queues.lanes + queues.count; lane++) {
         if (!lane->unwaited || lane->device != wait->device ||
@@ -109,9 +116,13 @@ void kt_queues_wait(const struct kt_entry *wait)
             lane->empty_ns = later(wait->at_ns, lane->launched_ns);
         lane->unwaited = lane->probe.awaited = false;
     }
-    if (awaited && kt_wait_blocked(wait))
+    if (awaited && kt_wait_blocked(wait)) {
         awaited->empty_ns = later(awaited->empty_ns, wait->at_ns - KT_WAKING_NS);
+        lead = awaited->lead;
+        awaited->lead = (struct kt_lead){0};
+    }
     find_last_to_end();
+    return lead;
 }
 
 void kt_queues_reading(const struct kt_entry *reading)

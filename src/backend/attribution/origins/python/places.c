@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "core/model/origins.h"
 
-enum { NAME_BYTES = 128, MOST_BYTES_TO_CHECK = 256 };
+enum { NAME_BYTES = 128, MOST_BYTES_TO_CHECK = 240 }; /* xxHash slows down past that. */
 /* In a PyTypeObject, from the end of its PyObject. */
 enum { TYPE_NAME = 8, TYPE_BASE = 240 };
 
