@@ -49,7 +49,7 @@ def test_forks_subinterpreters_and_the_interpreters_end_do_no_harm(version, tmp_
     for name in ("parent", "parent_again", "outside"):
         assert list(owners(report, name, "line")) == [lines[name]]
     calls = {row["name"]: row["calls"] for row in report["kernels"]}
-    assert calls["inside"] == calls["at_exit"] == 1 and calls["daemon"] >= 2
+    assert calls["inside"] == calls["at_exit"] == calls["late"] == 1 and calls["daemon"] >= 2
 
 
 @pytest.mark.parametrize("budget, steps, error", [("all", 50, 0.01), ("1%", 3000, 0.1)])

@@ -35,7 +35,8 @@ def ending():
                 while exists(task, 0):
                     pass
 
-    sys.modules["__main__"].late = Late()
+    # The daemons' frames keep this module's globals alive for good, but those of sys are cleared.
+    sys.late = Late()
     atexit.register(cuda.launch, "at_exit")
     cuda.kernel("at_exit"), cuda.kernel("daemon")
     for _ in range(2):
