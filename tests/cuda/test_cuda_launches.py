@@ -172,8 +172,9 @@ def test_the_example_is_profiled_through_the_cuda_runtime(tmp_path):
     program = harness.BUILD / "examples" / "cuda" / "heat"
     if not cuda.REAL or not program.exists():
         pytest.skip("needs a real GPU, and nvcc at build time")
-    run = harness.run([program], tmp_path)
-    assert run.stdout == harness.run([program], tmp_path, profiled=False).stdout
+    with cuda.gpu_turn(alone=False):
+        run = harness.run([program], tmp_path)
+        assert run.stdout == harness.run([program], tmp_path, profiled=False).stdout
     assert {name.split("(")[0]: calls for name, calls in run.calls.items()} == {
         "void fill<float>": 1,
         "void fill<double>": 20,

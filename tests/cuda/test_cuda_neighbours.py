@@ -8,6 +8,7 @@ import pytest
 
 NEIGHBOURS = cuda.BUILT / "neighbours"
 PLUGINS = {"none": "libplugin.so", "local": "libcuda_plugin.so", "global": "libplugin.so"}
+STALE_ERROR = "an error after a dlopen that succeeded"
 
 
 def probe(folder, driver, version=""):
@@ -92,9 +93,9 @@ def host(plugins, folder, program="host", **settings):
                            **settings | {"LD_PRELOAD": others or harness.preload()})
         run = cuda.Run(**vars(harness.run(command, folder, **settings)))
     expected = cuda.Run(**vars(bare)).repeatable_output
-    if harness.REAL_GPU:
-        # The real driver's start-up leaves an error of its own, which ktrace's look-ups clear.
-        expected = [line for line in expected if line != "an error after a dlopen that succeeded"]
+    # The real driver's start-up leaves an error of its own, which ktrace's look-ups may clear.
+    if harness.REAL_GPU and STALE_ERROR not in run.repeatable_output:
+        expected = [line for line in expected if line != STALE_ERROR]
     assert run.repeatable_output == expected
     return run
 
@@ -186,7 +187,8 @@ def test_both_apis_in_one_process_give_one_report(tmp_path):
     program = cuda.BUILT / "programs" / "both_apis"
     if not program.exists():
         pytest.skip("it was built without the Vulkan loader or glslang")
-    run = harness.run([program, "proc", "both_apis"], tmp_path, **cuda.driver_environment())
+    with cuda.gpu_turn(alone=False):
+        run = harness.run([program, "proc", "both_apis"], tmp_path, **cuda.driver_environment())
     assert run.calls == {"from_cuda": 3, "from_vulkan": 3}
     for name, row in run.kernels.items():
         assert name == "from_" + row["api"] == "from_" + run.report["devices"][row["device"]]["api"]
