@@ -188,6 +188,70 @@ START_TEST(layers_that_share_a_shape_are_sampled_apart_and_reported_together)
 }
 END_TEST
 
+/* Of 600 layers, every tenth runs the long kernel. The budget pays for a reading of a quarter. */
+static double error_over_long_layers(uint64_t seed)
+{
+    const double cost_ns = 40e3;
+    uint64_t start_ns = clock_ns;
+    double truth_ns = 0;
+
+    kt_recording();
+    kt_session_reset();
+    kt_budget_seed(seed);
+    for (uint32_t step = 0; clock_ns - start_ns < KT_SECOND; step++) {
+        uint32_t layer = step % 600;
+        bool is_long = layer % 10 == 0;
+        double ns = !is_long ? 3e3 : layer % 70 ? 100e3 : 600e3;
+        struct kt_shape *shape = is_long ? shape_of("long", 1) : shape_of("short", layer % 10);
+        struct kt_shape *variant = kt_shape_variant(shape, layer);
+
+        shape = variant ? variant : shape;
+        double weight = kt_budget_draw(kt_shape_sampler(shape), cost_ns);
+        struct kt_ticket ticket = launch_at(shape, (struct kt_site){0}, 0);
+        truth_ns += is_long ? ns : 0;
+        clock_ns += 30 * KT_MICROSECOND;
+        if (weight > 0) {
+            kt_budget_charge(cost_ns, 0);
+            kt_record_reading(ticket, &(struct kt_reading){ns, weight});
+        }
+    }
+    return fabs(row_named(snapshot(), "long")->stats.total_ns / truth_ns - 1);
+}
+
+START_TEST(long_variants_get_their_readings_before_short_ones)
+{
+    double error = 0;
+
+    setenv("KTRACE_BUDGET", "1%", 1);
+    for (uint64_t seed = 1; seed <= 20; seed++)
+        error += error_over_long_layers(seed) / 20;
+    ck_assert_double_lt(error, 0.01);
+}
+END_TEST
+
+/* The mean of a shape whose first call of 100 has its only reading, beside one that takes 10 us. */
+static double mean_after_warm_up(const char *name, uint32_t grid, double warm_up_ns)
+{
+    struct kt_shape *shape = shape_of(name, grid);
+
+    kt_record_reading(launch_at(shape, (struct kt_site){0}, 0),
+                      &(struct kt_reading){warm_up_ns, 1, .warm_up = true});
+    ck_assert_double_eq((double)kt_shape_expected_ns(shape), warm_up_ns);
+    for (int i = 0; i < 99; i++)
+        launch_at(shape, (struct kt_site){0}, 0);
+    launch_at(shape_of(name, 100), (struct kt_site){0}, 10e3);
+    return (row_named(snapshot(), name)->stats.total_ns - warm_up_ns - 10e3) / 99;
+}
+
+START_TEST(a_warm_up_prices_its_shape_unless_it_was_far_slower_than_other_shapes)
+{
+    ck_assert_double_eq(mean_after_warm_up("small", 1, 1e3), 1e3);
+    ck_assert_double_eq(mean_after_warm_up("large", 2000, 220e3), 220e3);
+    ck_assert_double_eq(mean_after_warm_up("cold", 50, 900e3), 10e3);
+    ck_assert_double_eq(mean_after_warm_up("large and cold", 200, 900e3), 20e3);
+}
+END_TEST
+
 START_TEST(costs_that_sampling_cannot_avoid_leave_half_the_budget_for_timing)
 {
     struct kt_sampler sampler = {.duration_ns = 10e3f};
@@ -216,5 +280,7 @@ int main(void)
                           a_short_run_is_timed_in_full_and_a_long_one_settles_at_the_share,
                           a_budget_of_all_times_every_launch,
                           costs_that_sampling_cannot_avoid_leave_half_the_budget_for_timing,
+                          long_variants_get_their_readings_before_short_ones,
+                          a_warm_up_prices_its_shape_unless_it_was_far_slower_than_other_shapes,
                           layers_that_share_a_shape_are_sampled_apart_and_reported_together, NULL});
 }

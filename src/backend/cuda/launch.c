@@ -55,6 +55,7 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
     }
     launch->timer->reading.weight = launch->weight;
     launch->timer->reading.warm_up = is_new;
+    launch->timer->is_first = launch->is_first;
     if (overlaps_previous)
         kt_note_early_start();
     launch->began_ns = began_ns;
@@ -78,6 +79,7 @@ static inline void draw(struct kt_launch *launch, struct kt_shape *shape, struct
 
     launch->cell = kt_cell_get(shape, site);
     launch->has_work = site.level != KT_LEVEL_UNDECLARED;
+    launch->is_first = kt_sampler_is_new(kt_shape_sampler(shape));
     launch->weight = may_time && timers->ready
                          ? kt_stopwatch_draw(kt_shape_sampler(shape), timers->cost_ns, false)
                          : 0;
@@ -198,6 +200,11 @@ static void pay(const struct kt_launch *launch, uint64_t returned_ns)
     double host_ns = (double)(launch->called_ns - launch->began_ns + kt_now_ns() - returned_ns);
     double gpu_ns = timers->calibration.gpu_cost_ns;
 
+    if (launch->is_first) {
+        kt_budget_charge_fixed(host_ns);
+        kt_budget_charge(0, gpu_ns);
+        return;
+    }
     kt_budget_charge(host_ns, gpu_ns);
     if (host_ns < MOST_COST_TO_LEARN_NS) {
         float before_ns = timers->cost_ns;

@@ -12,6 +12,7 @@ struct kt_launch {
     const struct kt_launch_request *request; /* Set only when there is no stream. */
     struct kt_work work;
     bool is_marked, has_work, unreadable, is_graph;
+    bool is_first;   /* Of its shape, and so timed whatever the budget. */
     uint32_t origin; /* 0 unless it is timed, or the first of its shape. */
     double weight;
     uint64_t work_began_ns; /* When the GPU could begin, if long before the call returns; else 0. */

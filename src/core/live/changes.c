@@ -38,6 +38,8 @@ static void add_reading(struct kt_cell *cell, const struct kt_row_reading *readi
                   reading->warm_up);
     if (reading->launch_ns > 0)
         kt_estimate_add(&shape->launch, reading->launch_ns, weight, reading->warm_up);
+    if (reading->warm_up && !reading->may_compile)
+        shape->family->sampler.warm_up_ns = (float)ns;
     if (!reading->warm_up)
         kt_sampler_observe(&shape->sampler, (double)ns);
     if (!reading->warm_up && shape->family != shape)

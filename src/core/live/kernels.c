@@ -191,7 +191,7 @@ static KT_RARE struct kt_shape *make_variant(struct kt_shape *shape, uint64_t ha
     if (variant) {
         init_shape(variant, shape->kernel);
         variant->family = shape;
-        variant->sampler.has_relatives = true;
+        variant->sampler.family = &shape->sampler;
         variant->next_variant = shape->next_variant;
     }
     if (!variant || !kt_map_put(&variants, hash, variant)) {

@@ -82,6 +82,5 @@ struct kt_kernel {
 /* A call's GPU time, going by recent readings; 0 before any. */
 static inline uint64_t kt_shape_expected_ns(const struct kt_shape *shape)
 {
-    float ns = shape->sampler.duration_ns;
-    return (uint64_t)(int64_t)(ns > 0 ? ns : shape->family->sampler.duration_ns);
+    return (uint64_t)(int64_t)kt_sampler_expected_ns(&shape->sampler);
 }

@@ -67,17 +67,27 @@ static void add_peers(struct estimates *peers, const struct family_copy *family)
     }
 }
 
+/* The kernel's other shapes, with more time if this one is larger than they. */
+static struct kt_estimate at_size_of(const struct family_copy *family,
+                                     const struct estimates *peers)
+{
+    struct kt_estimate scaled = peers->time;
+    double groups = workgroups_of(family);
+
+    if (peers->workgroups.mean > 0 && groups > peers->workgroups.mean)
+        kt_estimate_scale(&scaled, groups / peers->workgroups.mean);
+    return scaled;
+}
+
 /* If the family's first calls compiled the shader, has them priced as calls with no reading are,
- * and returns what they took beyond that. A shape that ran only then goes by its kernel's others,
- * with more time if it is larger than they. */
+ * and returns what they took beyond that. A shape that ran only then goes by its kernel's others.
+ */
 static double set_compiling_apart(struct family_copy *family, const struct estimates *own,
                                   struct estimates *peers)
 {
-    struct kt_estimate typical = peers->time;
-    double compile_ns = 0, groups = workgroups_of(family);
+    struct kt_estimate typical = at_size_of(family, peers);
+    double compile_ns = 0;
 
-    if (peers->workgroups.mean > 0 && groups > peers->workgroups.mean)
-        kt_estimate_scale(&typical, groups / peers->workgroups.mean);
     if (!kt_first_calls_compiled(&own->time, &typical))
         return 0;
     peers->time = typical;
@@ -185,6 +195,8 @@ static bool add_shape(struct kt_kernel_row *row, struct kt_shape *shape,
     struct estimates peers = kt_estimate_is_typical(&own.time) ? own : *kernel_peers;
     if (first_calls.timed)
         copy.stats.compile_ns = set_compiling_apart(&family, &own, &peers);
+    else if (!kt_estimate_is_typical(&own.time) && own.time.warm_up.weight > 0)
+        peers.time = kt_estimate_warm_up_or(&own.time, at_size_of(&family, &peers));
     copied = copied && kt_first_calls_add(&copy.stats, &first_calls);
     kt_stats_clear(&first_calls);
     for (size_t i = 0; copied && i < family.count; i++)

@@ -20,6 +20,8 @@
 #define WATCHED_SHARE 0.01
 /* A kernel and the gap after it take at least this, so a stratum with no reading has a chance. */
 #define SHORTEST_LAUNCH_NS 2000.0f
+/* A variant this long gets a first reading at once, unless the budget is in debt. */
+#define LONG_LAUNCH_NS 16e3f
 
 /* Every launch reads these, so they keep a cache line away from what timed launches write. */
 static struct {
@@ -66,20 +68,28 @@ static inline double draw(struct kt_sampler *sampler, float probability)
     return weight;
 }
 
-static inline float for_novelty(const struct kt_sampler *sampler)
-{
-    float first_launches = sampler->has_relatives ? 1 : FIRST_LAUNCHES;
-    return odds.throttle * first_launches / (sampler->launches + 1);
-}
-
 static inline float larger(float a, float b)
 {
     return a > b ? a : b;
 }
 
+/* When the budget cannot pay for a reading of each variant, the long ones get theirs first. */
+static inline float for_novelty(const struct kt_sampler *sampler)
+{
+    float first_launches = FIRST_LAUNCHES;
+
+    if (sampler->family) {
+        /* A reset forgets readings and launches, but not durations. */
+        bool was_read = sampler->launches > 0 && sampler->duration_ns > 0;
+        float unread_ns = was_read ? 0 : kt_sampler_expected_ns(sampler);
+        first_launches = larger(unread_ns, SHORTEST_LAUNCH_NS) / LONG_LAUNCH_NS;
+    }
+    return odds.throttle * first_launches / (sampler->launches + 1);
+}
+
 double kt_budget_draw(struct kt_sampler *sampler, double cost_ns)
 {
-    if (odds.times_all || (sampler->launches == 0 && !sampler->has_relatives))
+    if (odds.times_all || kt_sampler_is_new(sampler))
         return draw(sampler, 1);
     float for_duration = odds.gain * sampler->duration_ns / (float)cost_ns;
     return draw(sampler, larger(for_duration, for_novelty(sampler)) + LEAST_PROBABILITY);

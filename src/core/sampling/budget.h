@@ -9,10 +9,30 @@
 struct kt_sampler {
     _Atomic float duration_ns; /* Recent mean. */
     _Atomic float launches;    /* Estimated from the weights drawn. */
+    _Atomic float warm_up_ns;  /* A guess at its duration, until it has one. */
     /* Launches made while the program's own timers ran, counted only as far as matters. */
     _Atomic uint8_t watched_launches;
-    bool has_relatives; /* Others' readings can stand in for its own, so it needs fewer. */
+    /* Its readings can stand in for this one's, which so needs fewer. NULL is none. */
+    const struct kt_sampler *family;
 };
+
+/* A launch's GPU time, going by recent readings; 0 before any. */
+static inline float kt_sampler_expected_ns(const struct kt_sampler *sampler)
+{
+    float ns = sampler->duration_ns;
+    if (ns > 0)
+        return ns;
+
+    const struct kt_sampler *family = sampler->family ? sampler->family : sampler;
+    ns = family->duration_ns;
+    return ns > 0 ? ns : family->warm_up_ns;
+}
+
+/* Whether its next launch is timed whatever the budget. That cost is a fixed one. */
+static inline bool kt_sampler_is_new(const struct kt_sampler *sampler)
+{
+    return sampler->launches == 0 && !sampler->family;
+}
 
 /* Call once per launch, before it. Returns 0 for "count only", or else the weight 1/p of the
  * reading to take. cost_ns is about what timing it would add to the run. Takes no lock. */

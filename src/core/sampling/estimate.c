@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define SLOW_WARM_UP 3.0
+
 void kt_estimate_add(struct kt_estimate *estimate, double value, double weight, bool warm_up)
 {
     if (warm_up || weight <= 1) {
@@ -45,6 +47,13 @@ static const struct kt_moments *stand_in(const struct kt_estimate *estimate,
         if (best_first[i]->weight > 0)
             return best_first[i];
     return &peers->warm_up;
+}
+
+struct kt_estimate kt_estimate_warm_up_or(const struct kt_estimate *estimate,
+                                          struct kt_estimate others)
+{
+    bool was_slow = estimate->warm_up.mean > SLOW_WARM_UP * stand_in(estimate, &others)->mean;
+    return was_slow ? others : *estimate;
 }
 
 double kt_estimate_drop_warm_up(struct kt_estimate *estimate, const struct kt_estimate *peers)

@@ -19,6 +19,11 @@ void kt_estimate_merge(struct kt_estimate *into, const struct kt_estimate *from)
 /* Whether it has a reading that is not a warm-up. */
 bool kt_estimate_is_typical(const struct kt_estimate *estimate);
 
+/* For a stratum with only warm-ups. They tell more of it than other strata do, unless they took
+ * several times as long as those. */
+struct kt_estimate kt_estimate_warm_up_or(const struct kt_estimate *estimate,
+                                          struct kt_estimate others);
+
 /* Leaves its warm-ups to be priced as calls with no reading are. Returns by how much that lowers
  * the total. */
 double kt_estimate_drop_warm_up(struct kt_estimate *estimate, const struct kt_estimate *peers);

@@ -83,6 +83,25 @@ SCENARIO(endless_shapes)
     }
 }
 
+/* A start-up that launches 64 shapes of each of COUNT kernels once, and then a loop. */
+SCENARIO(varied_start)
+{
+    for (long i = 0; i < number(0); i++) {
+        char name[32];
+        snprintf(name, sizeof name, "start_%ld", i);
+        struct kernel *kernel = KERNEL(strdup(name));
+        for (unsigned grid = 1; grid <= 64; grid++) {
+            LAUNCH(kernel, NULL, {0}, {grid});
+            CU(cuCtxSynchronize);
+        }
+    }
+    struct kernel *looped = KERNEL("looped");
+    for (int i = 0; i < 20000; i++) {
+        LAUNCH(looped, NULL, {.spin_ns = 20 * US});
+        CU(cuCtxSynchronize);
+    }
+}
+
 SCENARIO(resources)
 {
     struct kernel *kernel = KERNEL("hungry", .local_bytes = 256, .shared_bytes = 8192,

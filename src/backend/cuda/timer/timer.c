@@ -64,16 +64,25 @@ static bool judge(const struct kt_timer *timer, enum kt_gate_state seen, uint64_
 }
 
 /* A gate that waited for the host on an idle stream has delayed the kernel by as much. */
-static void charge_wait(const struct kt_timer *timer, enum kt_gate_state seen)
+static double waited_ns(const struct kt_timer *timer, enum kt_gate_state seen)
 {
     if (seen == KT_GATE_SHUT)
-        kt_budget_charge(0, KT_GATE_SHUT_NS);
-    else if (seen == KT_GATE_AJAR)
-        kt_budget_charge(0, KT_GATE_AJAR_NS);
-    else if (timer->reading.start_ns &&
-             timer->reading.start_ns < timer->stopped_ns + STAMP_DELIVERY_NS)
-        kt_budget_charge(0,
-                         fmin((double)(timer->stopped_ns - timer->launched_ns), KT_GATE_AJAR_NS));
+        return KT_GATE_SHUT_NS;
+    if (seen == KT_GATE_AJAR)
+        return KT_GATE_AJAR_NS;
+    if (timer->reading.start_ns && timer->reading.start_ns < timer->stopped_ns + STAMP_DELIVERY_NS)
+        return fmin((double)(timer->stopped_ns - timer->launched_ns), KT_GATE_AJAR_NS);
+    return 0;
+}
+
+static void charge_wait(const struct kt_timer *timer, enum kt_gate_state seen)
+{
+    double ns = waited_ns(timer, seen);
+
+    if (ns > 0 && timer->is_first)
+        kt_budget_charge_fixed(ns);
+    else if (ns > 0)
+        kt_budget_charge(0, ns);
 }
 
 static void follow_stalls(struct kt_timers *timers, enum kt_gate_state seen)

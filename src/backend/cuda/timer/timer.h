@@ -23,7 +23,8 @@ struct kt_timer {
     uint64_t stopped_ns;  /* When a deferred end stamp was queued; otherwise 0. */
     uint32_t submission;  /* From kt_record_submission(). */
     bool has_end;
-    bool spoilt; /* Other work may lie between its stamps. */
+    bool is_first; /* Its launch is timed whatever the budget. */
+    bool spoilt;   /* Other work may lie between its stamps. */
 };
 
 /* One context's timers. */
