@@ -20,9 +20,18 @@ def test_700_launches_queue_behind_held_streams(streams, capability, tmp_path):
 
 @pytest.mark.parametrize("fate", ["kept", "destroyed"])
 def test_a_new_stream_runs_beside_an_older_ones_kernel(fate, tmp_path):
-    run = run_held(f"held_predecessor {fate}", tmp_path)["all"]
+    scenario = f"held_predecessor {fate}"
+    if cuda.REAL and fate == "destroyed" and cuda.run_bare(scenario, tmp_path).facts["gave_up"]:
+        pytest.skip("with no profiler, this driver's new stream waits for the destroyed one")
+    run = run_held(scenario, tmp_path)["all"]
     assert ("cuda-destroyed-stream" in run.notes) == (fate == "destroyed")
     assert run.kernels["later"]["timed"] > 0
+
+
+@pytest.mark.parametrize("how", ["awaited", "joined", "legacy"])
+def test_timing_goes_on_once_a_wait_shows_that_a_destroyed_stream_has_ended(how, tmp_path):
+    run = run_held(f"followed_predecessor {how}", tmp_path)["all"]
+    assert "cuda-destroyed-stream" not in run.notes and run.kernels["later"]["timed"] > 0
 
 
 @needs_fake

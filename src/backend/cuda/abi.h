@@ -43,6 +43,7 @@ enum {
 
     CU_EVENT_DISABLE_TIMING = 2,
     CU_MEMHOSTREGISTER_DEVICEMAP = 2,
+    CU_STREAM_NON_BLOCKING = 1,
     CU_STREAM_CAPTURE_STATUS_NONE = 0,
     CU_STREAM_CAPTURE_MODE_RELAXED = 2,
 
@@ -329,6 +330,7 @@ typedef struct {
     X(cuStreamDestroy, (CUstream))                                                                 \
     X(cuStreamDestroy_v2, (CUstream))                                                              \
     X(cuStreamGetCtx, (CUstream, CUcontext *))                                                     \
+    X(cuStreamGetFlags, (CUstream, unsigned *))                                                    \
     X(cuStreamIsCapturing, (CUstream, int *))                                                      \
     X(cuStreamGetCaptureInfo_v2,                                                                   \
       (CUstream, int *, uint64_t *, CUgraph *, const CUgraphNode **, size_t *))                    \

@@ -156,8 +156,6 @@ void kt_cuda_context_retire(struct kt_cuda_context *context)
     context->life++;
     context->streams_seen = 0;
     context->timers_tried = false;
-    /* The events went with the context. */
-    memset(context->orphans.events, 0, sizeof context->orphans.events);
     kt_orphans_finish_all(&context->orphans);
     context->fault_probe = NULL;
     context->handle = NULL;

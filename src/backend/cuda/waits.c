@@ -75,6 +75,17 @@ static void advance_trails(const struct kt_wait *wait)
             kt_trail_finish(trail, wait->since_ns, now_ns);
 }
 
+static KT_RARE void follow_orphans(const struct kt_wait *wait)
+{
+    const struct kt_stream *stream = wait->stream;
+    bool drained_legacy = wait->drains && stream && stream->handle == CU_STREAM_LEGACY;
+
+    for (struct kt_trail *trail = wait->context->trails; trail; trail = trail->next)
+        if (drained_legacy && trail->blocks_legacy && trail->owner == stream->owner)
+            kt_trail_finish(trail, wait->since_ns, 0);
+    kt_events_settle(wait->context->trails);
+}
+
 void kt_wait_end(const struct kt_wait *wait, CUresult result)
 {
     KT_KEEP_ERRNO;
@@ -92,6 +103,8 @@ void kt_wait_end(const struct kt_wait *wait, CUresult result)
         kt_ordering_after_wait(wait->context, wait->stream);
         advance_trails(wait);
     }
+    if (wait->context && wait->context->orphans.finished < wait->context->orphans.count)
+        follow_orphans(wait);
     if (wait->context)
         kt_event_pairs_read(&wait->context->timers.events);
     if (wait->context && !wait->context->timers_tried)

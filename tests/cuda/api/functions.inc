@@ -106,6 +106,7 @@ STREAMED(cuMemsetD2D32Async, , 3020, _ptsz, (CUdeviceptr, size_t, unsigned, size
 FUNCTION(cuStreamCreate, , 2000, (CUstream *, unsigned))
 FUNCTION(cuStreamDestroy, _v2, 4000, (CUstream))
 STREAMED(cuStreamGetCtx, , 9020, _ptsz, (CUstream, CUcontext *))
+STREAMED(cuStreamGetFlags, , 5050, _ptsz, (CUstream, unsigned *))
 STREAMED(cuStreamQuery, , 2000, _ptsz, (CUstream))
 STREAMED(cuStreamSynchronize, , 2000, _ptsz, (CUstream))
 STREAMED(cuStreamWaitEvent, , 3020, _ptsz, (CUstream, CUevent, unsigned))

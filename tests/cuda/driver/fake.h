@@ -171,15 +171,16 @@ struct CUctx_st {
     bool primary;
     atomic_bool active;
     atomic_int blocking_captures;
+    CUresult fault;
     CUstream legacy;
     _Alignas(64) int retains;
     unsigned local_bytes;
     uint64_t unrun, last_end_ns; /* Of its operations. */
-    CUresult fault;
     uint64_t fault_ns;
     uint64_t instantiated_nodes;
     unsigned streams_made, unused_uploads;
-    struct operation *orphan; /* The last work of the stream destroyed last. */
+    struct operation *orphan;          /* The last work of the stream destroyed last. */
+    struct operation *blocking_orphan; /* Of the destroyed streams that the legacy one awaits. */
     struct queue queues[MAX_QUEUES];
 };
 

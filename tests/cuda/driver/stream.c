@@ -30,6 +30,7 @@ void streams_end(CUcontext context)
         if (stream->object.context == context)
             stream_free(stream);
     operation_keep(&context->orphan, NULL);
+    operation_keep(&context->blocking_orphan, NULL);
 }
 
 CUresult stream_context(CUstream stream, CUcontext *context)
@@ -99,6 +100,7 @@ static struct operation *next_in(CUstream stream, const struct work *work)
     struct operation *operation = operation_new(context, work);
     operation_follow(operation, stream->tail);
     if (stream == context->legacy) {
+        operation_follow(operation, context->blocking_orphan);
         EACH(CUstream, other, STREAM)
             if (other != stream && other->blocking && other->object.context == context)
                 operation_follow(operation, other->tail);
@@ -204,6 +206,8 @@ CUresult cuStreamDestroy_v2(CUstream stream)
     if (stream->capture)
         misuse("the stream is capturing");
     operation_keep(&stream->object.context->orphan, stream->tail);
+    if (stream->blocking)
+        operation_keep(&stream->object.context->blocking_orphan, stream->tail);
     stream_free(stream);
     return CUDA_SUCCESS;
 }
@@ -215,6 +219,13 @@ WITH_TWIN(cuStreamGetCtx, _ptsz, (CUstream stream, CUcontext *context), {
     TRY(stream_context(stream, context));
     CUcontext green = is_special(stream) ? context_green() : stream->green;
     *context = green ? green : *context;
+    return CUDA_SUCCESS;
+})
+
+WITH_TWIN(cuStreamGetFlags, _ptsz, (CUstream stream, unsigned *flags), {
+    ENTER_ON(stream);
+    TRY(stream_resolve(&stream));
+    *flags = stream->blocking ? 0 : CU_STREAM_NON_BLOCKING;
     return CUDA_SUCCESS;
 })
 

@@ -56,33 +56,58 @@ SCENARIO(held_batch)
     let_go();
 }
 
+static void launch_later_ones(CUstream stream, struct kernel *later)
+{
+    for (int i = 0; i < 10; i++) {
+        LAUNCH(later, stream);
+        CU(cuStreamSynchronize, stream);
+    }
+    let_go();
+}
+
 /* kept|destroyed: what becomes of the held stream. A later stream's work must not wait for it. */
 SCENARIO(held_predecessor)
 {
     struct kernel *holder = start_holder(), *kernel = KERNEL("successor");
     struct kernel *later = KERNEL("later");
     CUstream held = new_stream(CU_STREAM_NON_BLOCKING);
-    CUevent holder_ended;
 
-    CU(cuEventCreate, &holder_ended, CU_EVENT_DISABLE_TIMING);
     LAUNCH(holder, held, holding_job());
-    CU(cuEventRecord, holder_ended, held);
     if (word_is(0, "destroyed"))
         CU(cuStreamDestroy_v2, held);
     CUstream successor = new_stream(CU_STREAM_NON_BLOCKING);
-    /* With many launches, the driver itself waits for the destroyed stream. */
     for (int i = 0; i < 2; i++)
         LAUNCH(kernel, successor);
     CU(cuStreamSynchronize, successor);
 
-    /* No wait for the whole context tells that the holder has ended. */
     set(RELEASED, 1);
-    CU(cuEventSynchronize, holder_ended);
-    for (int i = 0; i < 10; i++) {
-        LAUNCH(later, successor);
-        CU(cuStreamSynchronize, successor);
+    CU(cuCtxSynchronize);
+    launch_later_ones(successor, later);
+}
+
+/* awaited|joined|legacy: how the program learns that a destroyed stream's kernel has ended. */
+SCENARIO(followed_predecessor)
+{
+    struct kernel *holder = start_holder(), *joining = KERNEL("joining"), *later = KERNEL("later");
+    CUstream held = new_stream(word_is(0, "legacy") ? 0 : CU_STREAM_NON_BLOCKING);
+    CUstream joiner = word_is(0, "legacy") ? CU_STREAM_LEGACY : new_stream(CU_STREAM_NON_BLOCKING);
+    CUevent ended;
+
+    CU(cuEventCreate, &ended, CU_EVENT_DISABLE_TIMING);
+    LAUNCH(holder, held, holding_job());
+    CU(cuEventRecord, ended, held);
+    if (word_is(0, "joined"))
+        CU(cuStreamWaitEvent, joiner, ended, 0);
+    CU(cuStreamDestroy_v2, held);
+
+    set(RELEASED, 1);
+    if (word_is(0, "awaited")) {
+        CU(cuEventSynchronize, ended);
+    } else {
+        LAUNCH(joining, joiner);
+        CU(cuStreamSynchronize, joiner);
     }
-    let_go();
+    launch_later_ones(new_stream(CU_STREAM_NON_BLOCKING), later);
 }
 
 /* For holds with no limit of their own. It sleeps in real time, as the driver may be stuck. */

@@ -44,6 +44,7 @@ struct kt_trail *kt_trail_take(_Atomic(struct kt_trail *) *list, CUcontext owner
         trail->length = 0;
     trail->owner = owner;
     trail->left_ns = 0;
+    trail->blocks_legacy = false;
     return trail;
 }
 

@@ -36,6 +36,8 @@ struct kt_trail {
 
     _Atomic(CUcontext) owner; /* Its stream's context, which may be a green one. */
     uint64_t left_ns;         /* When its stream was destroyed; 0 while that lives. */
+    /* Its stream was destroyed while busy, and the legacy stream waits for its work. */
+    atomic_bool blocks_legacy;
 
     /* events.c's: once `into` has finished up to `at_ns`, this one has up to `covers_ns`. */
     struct {

@@ -29,8 +29,7 @@ bool kt_stream_takes_stamps(const struct kt_stream *stream)
         return true;
     if (pthread_mutex_trylock(&context->idle_lock) != 0)
         return false;
-    bool finished =
-        kt_orphans_have_finished(&context->orphans, context->handle, stream->orphans_before);
+    bool finished = kt_orphans_have_finished(&context->orphans, stream->orphans_before);
     pthread_mutex_unlock(&context->idle_lock);
     return finished;
 }
@@ -38,7 +37,7 @@ bool kt_stream_takes_stamps(const struct kt_stream *stream)
 static bool is_idle(struct kt_cuda_context *context)
 {
     if (kt_open_captures || kt_exclusion_others_are_launching() ||
-        !kt_orphans_have_finished(&context->orphans, context->handle, context->orphans.count))
+        !kt_orphans_have_finished(&context->orphans, context->orphans.count))
         return false;
     for (const struct kt_stream *stream = context->streams; stream; stream = stream->next)
         if (stream->key && (stream->exclusion.holder || !kt_stream_has_finished(stream)))

@@ -138,8 +138,10 @@ void kt_ordering_before_command_in(CUstream handle, bool holds_queue)
     KT_KEEP_ERRNO;
     bool unreadable;
     struct kt_stream *stream = kt_stream_get(handle, &unreadable);
-    if (stream)
-        kt_ordering_before_command(stream, holds_queue);
+    if (!stream)
+        return;
+    kt_ordering_before_command(stream, holds_queue);
+    stream->launches_at_command = stream->trail->length;
 }
 
 /* Behind a kernel that still runs, an event holds up the kernels of every stream in that hardware
@@ -250,14 +252,14 @@ static bool is_capturing(CUstream handle)
 
 static void leave_orphan(const struct kt_stream *stream)
 {
-    struct kt_cuda_context *context = stream->context;
-    bool is_captured = is_capturing(stream->handle);
-
-    if (!is_captured && kt_stream_has_finished(stream))
+    if (!is_capturing(stream->handle) && kt_stream_has_finished(stream))
         return;
-    /* The events are not a green context's. */
-    bool takes_event = !is_captured && stream->owner == context->handle;
-    kt_orphans_add(&context->orphans, context->handle, takes_event ? stream->handle : NULL);
+
+    unsigned flags;
+    stream->trail->blocks_legacy =
+        KT_CALL(cuStreamGetFlags, stream->handle, &flags) && !(flags & CU_STREAM_NON_BLOCKING);
+    bool ends_in_launch = stream->trail->length != stream->launches_at_command;
+    kt_orphans_add(&stream->context->orphans, ends_in_launch ? stream->trail : NULL);
 }
 
 void kt_ordering_stream_ending(CUstream handle)

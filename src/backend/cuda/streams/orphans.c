@@ -1,41 +1,31 @@
 #include "backend/cuda/streams/orphans.h"
 
-static struct kt_orphan_event *event_for(struct kt_orphans *orphans, uint64_t number)
+static struct kt_orphan *slot_for(struct kt_orphans *orphans, uint64_t number)
 {
-    return &orphans->events[number % KT_ORPHAN_EVENTS];
+    return &orphans->followed[number % KT_FOLLOWED_ORPHANS];
 }
 
-void kt_orphans_add(struct kt_orphans *orphans, CUcontext context, CUstream stream)
+void kt_orphans_add(struct kt_orphans *orphans, struct kt_trail *trail)
 {
-    struct kt_context_guard guard;
-
-    kt_orphans_have_finished(orphans, context, orphans->count);
+    kt_orphans_have_finished(orphans, orphans->count);
     uint64_t number = ++orphans->count;
-    struct kt_orphan_event *event = event_for(orphans, number);
-    if (!stream || event->number > orphans->finished || !kt_context_guard_begin(&guard, context))
-        return;
-    /* An event with no timing holds up no other stream. */
-    if ((event->handle || KT_CALL(cuEventCreate, &event->handle, CU_EVENT_DISABLE_TIMING)) &&
-        KT_CALL(cuEventRecord, event->handle, stream))
-        event->number = number;
-    kt_context_guard_end(&guard);
+    struct kt_orphan *slot = slot_for(orphans, number);
+
+    if (trail && slot->number <= orphans->finished)
+        *slot = (struct kt_orphan){trail, number, kt_trail_last_queued_ns(trail)};
 }
 
-bool kt_orphans_have_finished(struct kt_orphans *orphans, CUcontext context, uint64_t up_to)
+bool kt_orphans_have_finished(struct kt_orphans *orphans, uint64_t up_to)
 {
     uint64_t finished = orphans->finished;
-    struct kt_context_guard guard;
 
-    if (finished >= up_to || !kt_context_guard_begin(&guard, context))
-        return finished >= up_to;
     while (finished < up_to) {
-        const struct kt_orphan_event *next = event_for(orphans, finished + 1);
-        if (next->number != finished + 1 || !KT_CALL(cuEventQuery, next->handle))
+        const struct kt_orphan *next = slot_for(orphans, finished + 1);
+        if (next->number != finished + 1 || next->trail->finished_ns < next->queued_ns)
             break;
         /* A wait for the context may have moved it further meanwhile. */
         if (atomic_compare_exchange_strong(&orphans->finished, &finished, finished + 1))
             finished++;
     }
-    kt_context_guard_end(&guard);
     return finished >= up_to;
 }

@@ -50,6 +50,7 @@ static struct kt_stream *add_stream(struct kt_cuda_context *context, CUcontext o
     if (!trail)
         return NULL;
     stream->trail = trail;
+    stream->launches_at_command = trail->length;
     stream->owner = owner;
     stream->handle = handle;
     stream->serial = ++last_serial;

@@ -27,6 +27,8 @@ struct kt_stream {
     uint64_t last_timed_ns;              /* Needs the exclusion. */
     _Atomic uint64_t serial;
     _Atomic uint64_t orphans_before; /* It may have the resources of any of so many. */
+    /* Its trail's length at the last command that is neither in the trail nor an event. */
+    _Atomic uint64_t launches_at_command;
     struct kt_stream *next;
 };
 
