@@ -155,7 +155,7 @@ CASES = (
         "timers", "timers",
         [near_bare("do_bench_us"), near_bare("graph_bench_us"), as_bare("profiled"),
          equals("foreign", 0), equals("copy_right", 1), equals("inductor_works", 1)],
-        imports=("torch._inductor.utils", "triton.testing"), bare_runs=2,
+        imports=("torch._inductor.utils", "triton.testing"), bare_runs=4,
     ),
     Case(
         "cudnn", "cudnn",
