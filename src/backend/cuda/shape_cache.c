@@ -6,8 +6,10 @@
 enum { MAX_ENTRIES = 32768 };
 
 struct entry {
+    _Alignas(32) uint64_t key; /* Constant once it is in the map. */
     _Atomic uint64_t generation;
     _Atomic(struct kt_shape *) shape;
+    _Atomic(struct entry *) next; /* The one that last came after it on some thread. */
 };
 
 static struct kt_map entries;
@@ -16,6 +18,7 @@ static atomic_uint entry_count;
 /* A launch that finds this set is not cached, which only costs time. */
 static atomic_bool editing;
 static KT_THREAD_LOCAL uint64_t history;
+static KT_THREAD_LOCAL struct entry *previous;
 
 /* Field by field: a wider load of fields just stored one by one would stall. */
 static uint64_t hash_launch(uint64_t function, const struct kt_dims *dims)
@@ -38,8 +41,11 @@ static void keep_entry(uint64_t key, uint64_t generation, struct kt_shape *shape
         return;
 
     struct entry *entry = kt_map_get(&entries, key);
-    if (!entry && entry_count < MAX_ENTRIES && kt_map_put(&entries, key, &pool[entry_count]))
-        entry = &pool[entry_count++];
+    if (!entry && entry_count < MAX_ENTRIES) {
+        pool[entry_count].key = key;
+        if (kt_map_put(&entries, key, &pool[entry_count]))
+            entry = &pool[entry_count++];
+    }
     if (entry) {
         entry->shape = shape;
         entry->generation = generation;
@@ -61,6 +67,28 @@ static KT_APART struct kt_shape *look_up_and_cache(struct kt_cuda_context *conte
     return variant ? variant : shape;
 }
 
+static KT_APART struct entry *find_and_link(uint64_t key)
+{
+    struct entry *entry = kt_map_get(&entries, key);
+    if (entry && previous)
+        atomic_store_explicit(&previous->next, entry, memory_order_release);
+    return entry;
+}
+
+/* A step evicts what the last one's launches used, and each miss would wait for the one before.
+ * Launches repeat in order, so every line that is read here was asked for one launch ago. */
+static inline void prefetch_successors(const struct entry *entry)
+{
+    const struct entry *first = entry->next, *second = first ? first->next : NULL;
+    const struct kt_shape *near = first ? first->shape : NULL, *far = second ? second->shape : NULL;
+
+    if (near && far) {
+        kt_shape_prefetch_cell(near);
+        kt_shape_prefetch(far);
+        __builtin_prefetch(second->next);
+    }
+}
+
 struct kt_shape *kt_shape_cache_get(struct kt_cuda_context *context, CUfunction handle,
                                     const struct kt_dims *dims, bool *is_new)
 {
@@ -70,8 +98,12 @@ struct kt_shape *kt_shape_cache_get(struct kt_cuda_context *context, CUfunction 
 
     history = kt_history_after(before, launch);
     *is_new = false;
-    struct entry *entry = kt_map_get(&entries, key);
-    if (entry && entry->generation == kt_function_generation)
-        return entry->shape;
-    return look_up_and_cache(context, handle, dims, before, key, is_new);
+    struct entry *entry = previous ? previous->next : NULL;
+    if (!entry || entry->key != key)
+        entry = find_and_link(key);
+    previous = entry;
+    if (!entry || entry->generation != kt_function_generation)
+        return look_up_and_cache(context, handle, dims, before, key, is_new);
+    prefetch_successors(entry);
+    return entry->shape;
 }

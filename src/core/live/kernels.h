@@ -31,7 +31,31 @@ struct kt_cell *kt_cell_at_site(struct kt_shape *shape, struct kt_site site);
 
 static inline struct kt_cell *kt_cell_get(struct kt_shape *shape, struct kt_site site)
 {
-    return site.scope || site.stack || site.level ? kt_cell_at_site(shape, site) : &shape->plain;
+    if (!site.scope && !site.stack && !site.level)
+        return &shape->plain;
+
+    /* A variant mostly stays at one site. */
+    struct kt_cell *newest = shape->plain.next;
+    return newest && newest->site.scope == site.scope && newest->site.stack == site.stack &&
+                   newest->site.level == site.level
+               ? newest
+               : kt_cell_at_site(shape, site);
+}
+
+/* These ask for what counting a launch reads. The second reads what the first has asked for. */
+static inline void kt_shape_prefetch(const struct kt_shape *shape)
+{
+    __builtin_prefetch(shape);
+    __builtin_prefetch((const char *)shape + offsetof(struct kt_shape, plain.next));
+}
+
+static inline void kt_shape_prefetch_cell(const struct kt_shape *shape)
+{
+    const struct kt_cell *newest = shape->plain.next;
+    if (newest) {
+        __builtin_prefetch(newest);
+        __builtin_prefetch(&newest->site.level);
+    }
 }
 
 static inline struct kt_sampler *kt_shape_sampler(struct kt_shape *shape)

@@ -85,6 +85,7 @@ static inline uint64_t kt_trail_add(struct kt_trail *trail, struct kt_shape *sha
     uint64_t number = kt_trail_grow(trail);
     struct kt_trail_entry *entry = kt_trail_at(trail, number);
 
+    __builtin_prefetch(kt_trail_at(trail, number + 2), 1);
     atomic_store_explicit(&entry->shape, shape, memory_order_relaxed);
     atomic_store_explicit(&entry->graph, graph, memory_order_relaxed);
     atomic_store_explicit(&entry->origin, shape ? shape->last_origin : 0, memory_order_relaxed);

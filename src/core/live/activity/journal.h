@@ -73,6 +73,7 @@ static inline struct kt_entry *kt_journal_append(void)
         journal = kt_journal_own();
     }
     kt_journal_publish(journal);
+    __builtin_prefetch(&journal->entries[(journal->written + 3) % KT_JOURNAL_ENTRIES], 1);
     return &journal->entries[journal->written++ % KT_JOURNAL_ENTRIES];
 }
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LAUNCHES_PER_COST_UPDATE = 16 };
+enum { LAUNCHES_PER_COST_UPDATE = 16, ENTRIES_AHEAD = 12 };
 /* A broken clock gives readings of years, a few of which would overflow the sums. */
 #define LONGEST_WORK_NS (86400 * KT_SECOND)
 
@@ -139,9 +139,30 @@ static KT_APART void refund_hidden(void)
     ledger.timed = 0;
 }
 
+static bool has_shape(const struct kt_entry *entry)
+{
+    return entry->kind == KT_ENTRY_CALLS && entry->shape;
+}
+
+/* The program has evicted most of this since its last step. A shape leads to what steps need. */
+static void prefetch_after(const struct kt_entry *entry)
+{
+    const struct kt_entry *far = entry + ENTRIES_AHEAD, *near = entry + ENTRIES_AHEAD / 2;
+
+    if (has_shape(far)) {
+        __builtin_prefetch(far->shape);
+        __builtin_prefetch(&far->shape->calls_in_steps, 1);
+        __builtin_prefetch(&far->shape->family);
+    }
+    if (has_shape(near - 1) && has_shape(near))
+        kt_steps_prefetch(near - 1, near);
+}
+
 static KT_HOT void read_entries(struct kt_journal_run run)
 {
     for (uint32_t i = 0; i < run.count; i++) {
+        if (i + ENTRIES_AHEAD < run.count)
+            prefetch_after(&run.entries[i]);
         if (run.entries[i].kind == KT_ENTRY_CALLS)
             read_calls(&run.entries[i], run.first_serial + i, run.cursor);
         else

@@ -124,9 +124,22 @@ static KT_APART struct pair *replace_stalest(struct pair *set, uint64_t hash)
     return stalest;
 }
 
+static struct pair *set_of(uint64_t hash)
+{
+    return period.sets[hash >> (64 - SET_BITS)];
+}
+
+void kt_period_prefetch(uint64_t pair)
+{
+    const struct pair *set = set_of(pair);
+    __builtin_prefetch(&set[0], 1);
+    __builtin_prefetch(&set[0].breaks, 1);
+    __builtin_prefetch(&set[1].sightings, 1);
+}
+
 static struct pair *find_pair(uint64_t hash)
 {
-    struct pair *set = period.sets[hash >> (64 - SET_BITS)];
+    struct pair *set = set_of(hash);
 
     for (struct pair *pair = set; pair < set + PAIRS_IN_A_SET; pair++)
         if (pair->hash == hash)

@@ -17,6 +17,7 @@ struct kt_period_launch {
 };
 
 enum kt_period_event kt_period_saw_launch(struct kt_period_launch launch);
+void kt_period_prefetch(uint64_t pair);
 void kt_period_saw_wait(void);
 void kt_period_saw_new_kernel(void);
 

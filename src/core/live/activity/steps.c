@@ -92,14 +92,23 @@ static KT_RARE void meet(struct kt_kernel *kernel)
     kt_period_saw_new_kernel();
 }
 
+static uint64_t hash_pair(uint64_t previous_launch, const struct kt_entry *calls)
+{
+    uint64_t sum = (uintptr_t)calls->shape->family + previous_launch * UINT64_C(0x9e3779b97f4a7c15);
+    return (sum ^ sum >> 32) * UINT64_C(0xd6e8feb86659fd93);
+}
+
+void kt_steps_prefetch(const struct kt_entry *previous, const struct kt_entry *calls)
+{
+    kt_period_prefetch(hash_pair((uintptr_t)previous->shape->family, calls));
+}
+
 static void follow_period(const struct kt_entry *calls, struct kt_journal_cursor *cursor,
                           uint64_t wall_ns)
 {
-    uint64_t launch = (uintptr_t)calls->shape->family;
-    uint64_t pair = (launch + cursor->previous_launch * UINT64_C(0x9e3779b97f4a7c15));
+    uint64_t pair = hash_pair(cursor->previous_launch, calls);
 
-    cursor->previous_launch = launch;
-    pair = (pair ^ pair >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    cursor->previous_launch = (uintptr_t)calls->shape->family;
     enum kt_period_event event = kt_period_saw_launch(
         (struct kt_period_launch){pair, wall_ns, calls->flags & KT_ENTRY_WATCHED});
     if (event == KT_PERIOD_NEW_STEP)

@@ -18,6 +18,8 @@ extern struct kt_window kt_step_window;
 /* Each comes before the entry is tallied. `wall_ns` is the time that has been tallied so far. */
 void kt_steps_saw_calls(const struct kt_entry *calls, struct kt_journal_cursor *cursor,
                         uint64_t wall_ns);
+/* Asks for what kt_steps_saw_calls() will read for the second of two entries that have shapes. */
+void kt_steps_prefetch(const struct kt_entry *previous, const struct kt_entry *calls);
 void kt_steps_saw_wait(struct kt_journal_cursor *cursor);
 void kt_steps_saw_mark(const struct kt_entry *frame_or_scope, uint64_t wall_ns);
 
