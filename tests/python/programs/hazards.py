@@ -35,6 +35,8 @@ def ending():
                 while exists(task, 0):
                     pass
 
+    # 3.9 hangs by itself if a daemon asks for the GIL and then exits (CPython's issue 96387).
+    sys.setswitchinterval(1000)
     # The daemons' frames keep this module's globals alive for good, but those of sys are cleared.
     sys.late = Late()
     atexit.register(cuda.launch, "at_exit")
