@@ -10,9 +10,10 @@ from .session import Crew, Session, Table, shown, turn
 from .tools import Tool
 from .worker import Block, Failure
 
-WORKLOADS = ("launch", "dispatch", "draw", "start-up", "memory")
+WORKLOADS = ("launch", "frames", "dispatch", "draw", "start-up", "memory")
 ROUNDS = 40
 LAUNCHES = 20_000
+PYTHON_LAUNCHES = 200  # In a step of python_stacks.py.
 DISPATCHES = 100
 DRAWS = 3000
 MEMORY_KERNELS = 5000
@@ -109,6 +110,30 @@ def run_calls(session: Session) -> None:
         session.wind_up()
 
 
+def run_frames(session: Session) -> None:
+    """Every launch is timed, with Python's frames and without."""
+    variables = {
+        "PYTHONPATH": str(programs.BENCH.parent / "tests/python/programs/site-packages"),
+        "TORCH_LIBRARY": str(tools.built(session.build / "tests/python/libtorch_cpu.so")),
+        "LD_LIBRARY_PATH": str(session.build / "tests/cuda/driver"),
+    }
+    timed = tools.ktrace(session.build, "all")
+    blind = replace(timed, name="blind", variables=timed.variables | {"KTRACE_PYTHON": "0"})
+    table = Table("Nanoseconds for a timed launch from Python", "thread  ", " no frames",
+                  " frames add")
+    steps = 2
+    for name in ("forward", "backward"):
+        worker = programs.python_worker(programs.BENCH / "workloads/python_stacks.py", name)
+        crew = session.hire(Program(name, "cuda", worker, variables), [blind, timed])
+        _, blind_ns, timed_ns = (
+            lower_quartile([block.wall_s for block in blocks]) * 1e9 / steps / PYTHON_LAUNCHES
+            for blocks in take_turns(crew, steps).values()
+        )
+        table.row(name, f"{blind_ns:.0f}", f"{timed_ns - blind_ns:+.0f}")
+        session.record("frames", thread=name, blind_ns=blind_ns, added_ns=timed_ns - blind_ns)
+        session.wind_up()
+
+
 def run_start_up(session: Session) -> None:
     spawns = tools.built(session.build / "bench/workers/spawns")
     loud = Tool("ktrace", (tools.built(session.build / "libktrace.so"),))
@@ -149,7 +174,8 @@ def run_memory(session: Session) -> None:
 def run(session: Session) -> None:
     if any(map(session.wants, ("launch", "dispatch", "draw"))):
         run_calls(session)
-    for name, part in (("start-up", run_start_up), ("memory", run_memory)):
+    parts = {"frames": run_frames, "start-up": run_start_up, "memory": run_memory}
+    for name, part in parts.items():
         if session.wants(name):
             with session.attempt():
                 part(session)
