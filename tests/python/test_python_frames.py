@@ -52,6 +52,15 @@ def test_forks_subinterpreters_and_the_interpreters_end_do_no_harm(version, tmp_
     assert calls["inside"] == calls["at_exit"] == calls["late"] == 1 and calls["daemon"] >= 2
 
 
+@pytest.mark.parametrize("version", ["system", *python.VERSIONS])
+def test_nothing_is_left_over_from_the_last_look_at_a_thread(version, tmp_path):
+    report = python.unchecked_report(python.run("hazards.py alternating", tmp_path, version))
+    lines = python.marked_lines("hazards.py")
+    for name in ("deep", "shallow", "first", "second"):
+        assert list(owners(report, name, "line")) == [lines[name]]
+    assert set(owners(report, "dense", "module")) == {"Early", "Later"}
+
+
 @pytest.mark.parametrize("budget, steps, error", [("all", 50, 0.01), ("1%", 3000, 0.1)])
 def test_a_line_that_takes_three_times_as_long_has_three_quarters(budget, steps, error, tmp_path):
     python.run(f"three_to_one.py {steps}", tmp_path, KTRACE_BUDGET=budget)

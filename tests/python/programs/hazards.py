@@ -1,6 +1,7 @@
 """hazards.py NAME: something that a reader of frames could trip on."""
 
 import atexit
+import gc
 import importlib
 import os
 import sys
@@ -63,6 +64,32 @@ def subinterpreter():
     assert not failure, failure
     module.destroy(interpreter)
     cuda.launch("outside")  # outside
+
+
+def alternating():
+    """Each launch finds other frames than the last did, at the same addresses or at freed ones."""
+    import torch
+    import torch.autograd
+
+    def deep(depth):
+        return deep(depth - 1) if depth else cuda.launch("deep")  # deep
+
+    def turns():
+        cuda.enter()
+        for _ in range(5):
+            deep(200)
+            cuda.launch("shallow")  # shallow
+            torch.autograd.backward([("mm", "first", 1)])  # first
+            torch.autograd.backward([("mm", "second", 1)])  # second
+
+    thread = threading.Thread(target=turns)
+    thread.start()
+    thread.join()
+    turns()
+
+    for name in ("Early", "Later"):
+        type(name, (torch.Dense,), {})()()
+        gc.collect()
 
 
 def generated():

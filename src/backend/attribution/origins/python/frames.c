@@ -7,38 +7,51 @@
 enum { FIRST_OWNER_IN_C = 3 };
 /* Bounds the work on a table that was freed while it was read. */
 enum { MOST_TABLE_BYTES = 1 << 20 };
+/* Up to the end of the first local, in any version. */
+enum { MOST_FRAME_BYTES = 368 };
+
+#define FIELD(type, frame, offset)                          \
+    __extension__({                                         \
+        type value_;                                        \
+        memcpy(&value_, (frame) + (offset), sizeof value_); \
+        value_;                                             \
+    })
+
+static struct kt_python_frame copy_frame(const char *frame, const struct kt_python_layout *at)
+{
+    return (struct kt_python_frame){
+        WITHOUT_TAG(FIELD(uintptr_t, frame, at->frame.code)),
+        at->code.bytecode ? FIELD(uintptr_t, frame, at->frame.instruction)
+                          : FIELD(uint32_t, frame, at->frame.instruction),
+        WITHOUT_TAG(FIELD(uintptr_t, frame, at->frame.locals)),
+        at->code.bytecodes ? FIELD(uint32_t, frame, at->frame.bytecode_index) : 0,
+    };
+}
 
 void kt_python_frames_copy(struct kt_python_frames *frames, struct kt_python_memory *memory,
                            uintptr_t thread)
 {
     const struct kt_python_layout *at = memory->python->layout;
+    char room[MOST_FRAME_BYTES];
+    size_t count = 0;
 
     frames->count = 0;
     if (!thread || memory->python->is_finalizing())
         return;
-    uintptr_t frame = kt_python_word(memory, thread + at->thread.frame);
-    if (frame && at->thread.has_cframe)
-        frame = kt_python_word(memory, frame + at->thread.frame_in_cframe);
+    uintptr_t next = kt_python_word(memory, thread + at->thread.frame);
+    if (next && at->thread.has_cframe)
+        next = kt_python_word(memory, next + at->thread.frame_in_cframe);
 
     for (size_t steps = 0;
-         frame && frames->count < KT_MAX_PYTHON_DEPTH && steps < 2 * KT_LENGTH(frames->items);
-         steps++, frame = kt_python_word(memory, frame + at->frame.previous)) {
-        if (at->frame.owner &&
-            KT_PYTHON_READ(uint8_t, memory, frame + at->frame.owner) >= FIRST_OWNER_IN_C)
-            continue;
-        uintptr_t instruction = frame + at->frame.instruction;
-        frames->items[frames->count++] = (struct kt_python_frame){
-            WITHOUT_TAG(kt_python_word(memory, frame + at->frame.code)),
-            at->code.bytecode ? kt_python_word(memory, instruction)
-                              : KT_PYTHON_READ(uint32_t, memory, instruction),
-            WITHOUT_TAG(kt_python_word(memory, frame + at->frame.locals)),
-            at->code.bytecodes ? KT_PYTHON_READ(uint32_t, memory, frame + at->frame.bytecode_index)
-                               : 0,
-        };
+         next && count < KT_MAX_PYTHON_DEPTH && steps < 2 * KT_LENGTH(frames->items); steps++) {
+        const char *frame = kt_python_view(memory, next, room, at->frame.locals + sizeof next);
+        if (!at->frame.owner || FIELD(uint8_t, frame, at->frame.owner) < FIRST_OWNER_IN_C)
+            frames->items[count++] = copy_frame(frame, at);
+        next = FIELD(uintptr_t, frame, at->frame.previous);
     }
     /* An interpreter says that it is ending before it frees other threads' frames. */
-    if (memory->has_failed || memory->python->is_finalizing())
-        frames->count = 0;
+    if (!memory->has_failed && !memory->python->is_finalizing())
+        frames->count = count;
 }
 
 /* A code object's table of lines, which is read once from its start. */

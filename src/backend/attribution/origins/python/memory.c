@@ -2,49 +2,96 @@
 
 #include "core/model/notes.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-void kt_python_memory_open(struct kt_python_memory *memory, const struct kt_python *python,
-                           bool may_go)
+static _Atomic pid_t process;
+
+static void forget_process(void)
 {
-    memory->python = python;
-    memory->may_go = may_go;
-    memory->has_failed = false;
-    memory->process = 0;
-    memory->newer = 0;
-    memory->blocks[0].address = memory->blocks[1].address = UINTPTR_MAX;
+    process = 0;
 }
 
-static bool fetch(struct kt_python_memory *memory, struct kt_python_block *block, uintptr_t address)
+__attribute__((constructor)) static void follow_forks(void)
 {
-    struct iovec to = {block->bytes, sizeof block->bytes}, from = {(void *)address, to.iov_len};
+    pthread_atfork(NULL, NULL, forget_process);
+}
 
-    if (!memory->process)
-        memory->process = getpid();
-    block->address = address;
-    if (process_vm_readv(memory->process, &to, 1, &from, 1, 0) == (ssize_t)to.iov_len)
-        return true;
-    if (errno == EPERM || errno == ENOSYS)
+void kt_python_memory_init(struct kt_python_memory *memory, const struct kt_python *python)
+{
+    memory->python = python;
+    memory->count = memory->used = 0;
+}
+
+/* Reads the blocks from `first` on, and drops those from the first that cannot be read. */
+static void fetch(struct kt_python_memory *memory, uint32_t first)
+{
+    struct iovec from[KT_PYTHON_BLOCKS];
+    size_t count = memory->count - first;
+
+    for (size_t i = 0; i < count; i++)
+        from[i] = (struct iovec){(void *)memory->addresses[first + i], KT_PYTHON_BLOCK_BYTES};
+    if (!process)
+        process = getpid();
+    struct iovec to = {memory->blocks[first], count * KT_PYTHON_BLOCK_BYTES};
+    ssize_t bytes = process_vm_readv(process, &to, 1, from, count, 0);
+
+    memory->count = first + (bytes < 0 ? 0 : (uint32_t)bytes / KT_PYTHON_BLOCK_BYTES);
+    if (bytes < 0 && (errno == EPERM || errno == ENOSYS))
         kt_note_lasting("python-threads",
                         "This system refuses process_vm_readv, so only what Python's main thread "
                         "launches has a line.");
-    return false;
+}
+
+static void refresh(struct kt_python_memory *memory)
+{
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < memory->count; i++)
+        if (memory->used >> i & 1)
+            memory->addresses[kept++] = memory->addresses[i];
+    memory->count = kept;
+    memory->used = 0;
+    memory->is_stale = false;
+    if (kept)
+        fetch(memory, 0);
+}
+
+/* NULL when it cannot be read. */
+static const char *block_at(struct kt_python_memory *memory, uintptr_t address)
+{
+    uint32_t index = 0;
+
+    while (index < memory->count && memory->addresses[index] != address)
+        index++;
+    if (index == memory->count) {
+        /* A long walk goes on in the later half. */
+        if (index == KT_PYTHON_BLOCKS)
+            index = KT_PYTHON_BLOCKS / 2;
+        memory->addresses[index] = address;
+        memory->count = index + 1;
+        fetch(memory, index);
+    }
+    memory->used |= 1U << index;
+    return index < memory->count ? memory->blocks[index] : NULL;
 }
 
 void kt_python_read_safely(struct kt_python_memory *memory, uintptr_t address, void *copy,
                            size_t bytes)
 {
+    if (memory->is_stale)
+        refresh(memory);
     for (size_t done = 0, part; done < bytes && !memory->has_failed; done += part) {
         size_t offset = (address + done) % KT_PYTHON_BLOCK_BYTES;
-        uintptr_t start = address + done - offset;
+        size_t left = KT_PYTHON_BLOCK_BYTES - offset;
+        const char *block = block_at(memory, address + done - offset);
 
-        memory->newer ^= memory->blocks[memory->newer].address != start;
-        struct kt_python_block *block = &memory->blocks[memory->newer];
-        memory->has_failed = block->address != start && !fetch(memory, block, start);
-        part = sizeof block->bytes - offset < bytes - done ? sizeof block->bytes - offset
-                                                           : bytes - done;
-        memcpy((char *)copy + done, block->bytes + offset, part);
+        part = left < bytes - done ? left : bytes - done;
+        if (block)
+            memcpy((char *)copy + done, block + offset, part);
+        memory->has_failed = !block;
     }
     if (memory->has_failed)
         memset(copy, 0, bytes);
@@ -63,34 +110,32 @@ static size_t encode(uint32_t character, char bytes[4])
     return count;
 }
 
-void kt_python_string(struct kt_python_memory *memory, uintptr_t string, char *text, size_t room)
+struct kt_python_characters kt_python_characters(struct kt_python_memory *memory, uintptr_t string)
 {
     enum { KIND = 7, COMPACT = 8, ASCII = 16 };
     const struct kt_python *python = memory->python;
-    char *end = text + room - 1, *start = end;
 
-    *text = '\0';
     if (kt_python_type(memory, string) != python->string_type)
-        return;
-    size_t length = kt_python_length(memory, string);
+        return (struct kt_python_characters){0};
     uint32_t state =
         KT_PYTHON_READ(uint32_t, memory, string + python->header + 2 * sizeof string) >>
         python->layout->string.kind_bit;
-    size_t width = state & KIND;
-    uintptr_t data =
-        string + (state & ASCII ? python->layout->string.ascii : python->layout->string.wide);
-    if (!(state & COMPACT) || width > sizeof(uint32_t))
-        return;
+    if (!(state & COMPACT) || (state & KIND) > sizeof(uint32_t))
+        return (struct kt_python_characters){0};
+    return (struct kt_python_characters){
+        string + (state & ASCII ? python->layout->string.ascii : python->layout->string.wide),
+        kt_python_length(memory, string), state & KIND};
+}
 
-    if (state & ASCII && length < room) {
-        kt_python_read(memory, data, text, length);
-        text[length] = '\0';
-        return;
-    }
-    while (length-- > 0) {
+void kt_python_string(struct kt_python_memory *memory, uintptr_t string, char *text, size_t room)
+{
+    struct kt_python_characters all = kt_python_characters(memory, string);
+    char *end = text + room - 1, *start = end;
+
+    for (size_t i = all.count; i-- > 0;) {
         uint32_t character = 0;
         char bytes[4];
-        kt_python_read(memory, data + length * width, &character, width);
+        kt_python_read(memory, all.start + i * all.width, &character, all.width);
         size_t count = encode(character, bytes);
         if (count > (size_t)(start - text))
             break;

@@ -4,30 +4,43 @@
 #include "backend/attribution/origins/python/runtime.h"
 
 #include <string.h>
-#include <sys/types.h>
 
-enum { KT_PYTHON_BLOCK_BYTES = 2048 };
+enum { KT_PYTHON_BLOCK_BYTES = 2048, KT_PYTHON_BLOCKS = 16 };
 
-/* For one look at one thread. */
+/* One thread's. A look mostly needs the blocks that the last one did, so its first read asks for
+ * all of those in one system call. */
 struct kt_python_memory {
     const struct kt_python *python;
     /* The memory may be freed meanwhile, so it is read by a system call that fails where a load
      * would crash. */
     bool may_go;
     bool has_failed;
-    pid_t process;
-    size_t newer; /* Frames alternate between two stacks, so two blocks are kept. */
-    struct kt_python_block {
-        uintptr_t address;
-        char bytes[KT_PYTHON_BLOCK_BYTES];
-    } blocks[2];
+    bool is_stale;
+    uint32_t count, used; /* `used` has a bit for each block that this look has read. */
+    uintptr_t addresses[KT_PYTHON_BLOCKS];
+    char blocks[KT_PYTHON_BLOCKS][KT_PYTHON_BLOCK_BYTES];
 };
 
-void kt_python_memory_open(struct kt_python_memory *memory, const struct kt_python *python,
-                           bool may_go);
+void kt_python_memory_init(struct kt_python_memory *memory, const struct kt_python *python);
 
-void kt_python_read_safely(struct kt_python_memory *memory, uintptr_t address, void *copy,
-                           size_t bytes);
+/* Before each look. */
+static inline void kt_python_memory_expire(struct kt_python_memory *memory)
+{
+    memory->is_stale = true;
+}
+
+KT_APART void kt_python_read_safely(struct kt_python_memory *memory, uintptr_t address, void *copy,
+                                    size_t bytes);
+
+/* Where the bytes can be read: in place, or else in `room`. */
+static inline const char *kt_python_view(struct kt_python_memory *memory, uintptr_t address,
+                                         char *room, size_t bytes)
+{
+    if (!memory->may_go)
+        return (const char *)address;
+    kt_python_read_safely(memory, address, room, bytes);
+    return room;
+}
 
 static inline void kt_python_read(struct kt_python_memory *memory, uintptr_t address, void *copy,
                                   size_t bytes)
@@ -67,6 +80,14 @@ static inline uintptr_t kt_python_bytes(const struct kt_python_memory *memory, u
 {
     return object + memory->python->header + 2 * sizeof object;
 }
+
+struct kt_python_characters {
+    uintptr_t start;
+    size_t count, width;
+};
+
+/* Anything but a string has none. */
+struct kt_python_characters kt_python_characters(struct kt_python_memory *memory, uintptr_t string);
 
 /* Copies a string as UTF-8, or as much of its end as fits. Anything else gives "". */
 void kt_python_string(struct kt_python_memory *memory, uintptr_t string, char *text, size_t room);

@@ -111,53 +111,86 @@ static KT_RARE uint32_t read_place(const struct kt_python_frame *frame, const st
     return kt_table_intern(&places, hash, &made, bytes);
 }
 
-/* Hashes the length of a string or of bytes, and the end of what starts at `data`. */
-static uint64_t hash_content(uintptr_t object, uintptr_t data, struct kt_python_memory *memory,
-                             uint64_t hash)
+/* Hashes the length and the end. */
+static uint64_t hash_bytes(uintptr_t start, size_t length, struct kt_python_memory *memory,
+                           uint64_t hash)
 {
-    char end[MOST_BYTES_TO_CHECK];
-    size_t length = kt_python_length(memory, object);
-    size_t bytes = length < sizeof end ? length : sizeof end;
-
-    kt_python_read(memory, data + length - bytes, end, bytes);
-    return kt_hash(end, bytes, hash + length);
+    char room[MOST_BYTES_TO_CHECK];
+    size_t bytes = length < sizeof room ? length : sizeof room;
+    return kt_hash(kt_python_view(memory, start + length - bytes, room, bytes), bytes,
+                   hash + length);
 }
 
 static uint64_t hash_string(uintptr_t string, struct kt_python_memory *memory, uint64_t hash)
 {
-    char text[MOST_BYTES_TO_CHECK];
-    kt_python_string(memory, string, text, sizeof text);
-    return kt_hash_text(text, hash);
+    struct kt_python_characters all = kt_python_characters(memory, string);
+    return hash_bytes(all.start, all.count * all.width, memory, hash);
+}
+
+static uint64_t hash_content(const struct code *code, struct kt_python_memory *memory,
+                             uint64_t hash)
+{
+    hash = hash_string(code->file, memory, hash_string(code->name, memory, hash));
+    return hash_bytes(kt_python_bytes(memory, code->lines), kt_python_length(memory, code->lines),
+                      memory, hash);
+}
+
+static struct code read_code(const struct kt_python_frame *frame, struct kt_python_memory *memory)
+{
+    const struct kt_python_layout *at = memory->python->layout;
+
+    return (struct code){frame->code,
+                         frame->instruction,
+                         kt_python_word(memory, frame->code + at->code.file),
+                         kt_python_word(memory, frame->code + at->code.name),
+                         kt_python_word(memory, frame->code + at->code.lines),
+                         KT_PYTHON_READ(uint32_t, memory, frame->code + at->code.first_line)};
+}
+
+/* Code that is made again and again, as by exec(), gets all the addresses of the last. Without a
+ * version, only its content tells it apart. */
+static KT_APART const struct kt_python_place *find_place(const struct kt_python_frame *frame,
+                                                         struct kt_python_memory *memory,
+                                                         uint64_t key, bool has_version)
+{
+    struct code code = read_code(frame, memory);
+    if (!code.lines)
+        return NULL;
+
+    uint64_t by_content = has_version ? key : hash_content(&code, memory, key);
+    uint32_t number = kt_memo_get(by_content);
+    if (!number && (number = read_place(frame, &code, memory))) {
+        const struct kt_python_place *place = places.items[number];
+        kt_memo_put(place->file->is_installed ? key : by_content, number);
+    }
+    return places.items[number];
 }
 
 const struct kt_python_place *kt_python_place_of(const struct kt_python_frame *frame,
-                                                 struct kt_python_memory *memory)
+                                                 struct kt_python_memory *memory,
+                                                 struct kt_python_hint *hint)
 {
-    const struct kt_python_layout *at = memory->python->layout;
+    uint16_t version_at = memory->python->layout->code.version;
     if (kt_python_type(memory, frame->code) != memory->python->code_type)
         return NULL;
 
-    struct code code = {frame->code,
-                        frame->instruction,
-                        kt_python_word(memory, frame->code + at->code.file),
-                        kt_python_word(memory, frame->code + at->code.name),
-                        kt_python_word(memory, frame->code + at->code.lines),
-                        KT_PYTHON_READ(uint32_t, memory, frame->code + at->code.first_line)};
-    uint64_t by_address = kt_hash(&code, sizeof code, 0);
-    uint32_t number = kt_memo_get(by_address);
-    if (number || !code.lines)
-        return places.items[number];
-
-    /* Code that is made again and again, as by exec(), gets all the addresses of the last. */
-    uint64_t by_content =
-        hash_content(code.lines, kt_python_bytes(memory, code.lines), memory,
-                     hash_string(code.file, memory, hash_string(code.name, memory, by_address)));
-    number = kt_memo_get(by_content);
-    if (!number && (number = read_place(frame, &code, memory))) {
-        const struct kt_python_place *place = places.items[number];
-        kt_memo_put(place->file->is_installed ? by_address : by_content, number);
+    uint64_t key,
+        version = version_at ? KT_PYTHON_READ(uint32_t, memory, frame->code + version_at) : 0;
+    if (version) {
+        uint64_t parts[] = {frame->code, frame->instruction, version};
+        key = kt_hash(parts, sizeof parts, 0);
+    } else {
+        struct code code = read_code(frame, memory);
+        key = kt_hash(&code, sizeof code, 0);
     }
-    return places.items[number];
+    if (key == hint->key)
+        return hint->place;
+
+    uint32_t number = kt_memo_get(key);
+    if (!number)
+        return find_place(frame, memory, key, version);
+    *hint = (struct kt_python_hint){key, places.items[number]};
+    return hint->place;
 }
 
 static const char *name_of_class(uintptr_t type, struct kt_python_memory *memory)
@@ -173,8 +206,18 @@ static bool derives_from(uintptr_t type, const char *base, struct kt_python_memo
     return false;
 }
 
+static KT_APART const char *keep_class(const char *whole)
+{
+    char name[NAME_BYTES];
+    size_t length = strnlen(whole, sizeof name - 1);
+
+    memcpy(name, whole, length);
+    name[length] = '\0';
+    return classes.items[kt_table_intern(&classes, kt_hash(name, length, 0), name, length + 1)];
+}
+
 const char *kt_python_owner_of(const struct kt_python_frame *frame, enum kt_role role,
-                               struct kt_python_memory *memory)
+                               struct kt_python_memory *memory, const char *likely)
 {
     const struct kt_python *python = memory->python;
     if (role < KT_ROLE_MODULE)
@@ -189,10 +232,6 @@ const char *kt_python_owner_of(const struct kt_python_frame *frame, enum kt_role
     if (role == KT_ROLE_MAYBE_OPTIMIZER)
         return derives_from(type, "Optimizer", memory) ? KT_OPTIMIZER_MODULE : NULL;
 
-    char name[NAME_BYTES];
-    const char *whole = name_of_class(type, memory);
-    size_t length = strnlen(whole, sizeof name - 1);
-    memcpy(name, whole, length);
-    name[length] = '\0';
-    return classes.items[kt_table_intern(&classes, kt_hash(name, length, 0), name, length + 1)];
+    const char *name = name_of_class(type, memory);
+    return likely && strcmp(name, likely) == 0 ? likely : keep_class(name);
 }

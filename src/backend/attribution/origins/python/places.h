@@ -25,11 +25,18 @@ struct kt_python_place {
     char function[];
 };
 
+/* What an earlier frame gave, which spares the look-up for one like it. All zero at first. */
+struct kt_python_hint {
+    uint64_t key;
+    const struct kt_python_place *place;
+};
+
 /* NULL for a frame that is no part of a stack: a hidden one, or one for which there is no room. */
 const struct kt_python_place *kt_python_place_of(const struct kt_python_frame *frame,
-                                                 struct kt_python_memory *memory);
+                                                 struct kt_python_memory *memory,
+                                                 struct kt_python_hint *hint);
 
 /* The module or the node that the frame runs, as its role says: a name that lives until exit, or
- * NULL. The frame must hold still. */
+ * NULL. The frame must hold still. `likely` is any earlier result. */
 const char *kt_python_owner_of(const struct kt_python_frame *frame, enum kt_role role,
-                               struct kt_python_memory *memory);
+                               struct kt_python_memory *memory, const char *likely);

@@ -21,6 +21,7 @@ struct kt_python_layout {
     struct {
         uint16_t first_line, local_names, file, name, lines;
         uint16_t bytecode;  /* From 3.11. */
+        uint16_t version;   /* From 3.12. No two code objects have the same, but for 0. */
         uint16_t bytecodes; /* Where each thread has its own. */
     } code;
     struct {

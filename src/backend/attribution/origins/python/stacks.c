@@ -2,15 +2,17 @@
 
 #include "backend/attribution/origins/table.h"
 #include "base/hash.h"
+#include "core/model/notes.h"
 
+#include <pthread.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MOST_CALLERS_OF_BACKWARD = 16 };
 #define AUTOGRAD_THREAD "pt_autograd"
 
-/* By a hash of the whole stack, so that a known one takes one look-up. */
+/* By a hash of the whole stack. */
 static struct kt_table calls = KT_TABLE(KT_MAX_PYTHON_FRAMES);
 
 struct call {
@@ -22,17 +24,32 @@ struct call {
 static _Atomic uintptr_t launchers[MOST_CALLERS_OF_BACKWARD];
 static atomic_uint launcher_count;
 
-static KT_THREAD_LOCAL struct {
-    enum { UNSEEN, MAIN, AUTOGRAD, OTHER } kind;
+/* A frame as the tree tells it from others. Hashed as bytes. */
+struct step {
+    const struct kt_python_place *place; /* NULL for a frame that is left out. */
+    const char *owner;
+};
+
+/* What a frame at one depth last gave. From one launch to the next, few frames change. */
+struct level {
+    struct kt_python_hint hint;
+    struct step step;
+    uint32_t parent, stack;
+};
+
+/* What a thread keeps for looking at itself and at others. */
+struct look {
+    enum { MAIN, AUTOGRAD, OTHER } kind;
     uint32_t borrowed;      /* The last stack that it borrowed, */
     uint64_t borrowed_from; /* and a hash of those frames. */
-} self;
-
-/* What one look at a thread needs. */
-struct look {
-    struct kt_python_memory memory;
+    size_t level_count;
+    struct level levels[KT_MAX_PYTHON_DEPTH]; /* Outermost first. */
     struct kt_python_frames frames;
+    struct kt_python_memory memory;
 };
+
+static pthread_key_t look_key;
+static bool has_look_key;
 
 static const struct call *call_at(uint32_t stack)
 {
@@ -45,13 +62,7 @@ const struct kt_python_call *kt_python_call_at(uint32_t stack)
     return &call_at(stack)->shown;
 }
 
-/* A frame as the tree tells it from others. Hashed as bytes. */
-struct step {
-    const struct kt_python_place *place;
-    const char *owner;
-};
-
-static uint32_t add_call(uint32_t parent, struct step step, uint64_t hash)
+static KT_RARE uint32_t add_call(uint32_t parent, struct step step, uint64_t hash)
 {
     struct call call = {call_at(parent)->shown, hash};
     struct kt_python_call *shown = &call.shown;
@@ -72,59 +83,99 @@ static uint32_t add_call(uint32_t parent, struct step step, uint64_t hash)
     return kt_table_intern(&calls, hash, &call, sizeof call);
 }
 
-/* The place is NULL for a frame that is left out. */
-static struct step step_of(struct look *look, size_t index)
+/* 0 when there is no room. */
+static KT_APART uint32_t continue_stack(uint32_t parent, struct step step)
 {
-    const struct kt_python_frame *frame = &look->frames.items[index];
-    struct step step = {kt_python_place_of(frame, &look->memory)};
+    uint64_t hash = kt_hash(&step, sizeof step, call_at(parent)->hash);
+    uint32_t stack = kt_table_find(&calls, hash);
 
-    if (step.place && !look->memory.may_go)
-        step.owner = kt_python_owner_of(frame, step.place->role, &look->memory);
-    return step;
+    if (stack)
+        return stack;
+    if (step.place->file->is_generated && kt_table_is_half_full(&calls))
+        return parent;
+    return add_call(parent, step, hash);
 }
 
-static KT_RARE uint32_t add_stack(struct look *look, uint32_t stack)
+/* The stack that the frames make on top of another. */
+static KT_APART KT_HOT uint32_t stack_of(struct look *look, uint32_t stack)
 {
-    for (size_t i = look->frames.count; i-- > 0;) {
-        struct step step = step_of(look, i);
+    size_t count = look->frames.count;
+
+    while (look->level_count < count)
+        look->levels[look->level_count++] = (struct level){0};
+    for (size_t depth = 0; depth < count; depth++) {
+        const struct kt_python_frame *frame = &look->frames.items[count - 1 - depth];
+        struct level *level = &look->levels[depth];
+        struct step step = {kt_python_place_of(frame, &look->memory, &level->hint)};
+
         if (!step.place)
             continue;
-        uint64_t hash = kt_hash(&step, sizeof step, call_at(stack)->hash);
-        if (step.place->file->is_generated && kt_table_is_half_full(&calls) &&
-            !kt_table_find(&calls, hash))
-            continue;
-        if (!(stack = add_call(stack, step, hash)))
-            break;
+        if (!look->memory.may_go)
+            step.owner =
+                kt_python_owner_of(frame, step.place->role, &look->memory, level->step.owner);
+        if (step.place != level->step.place || step.owner != level->step.owner ||
+            stack != level->parent)
+            *level = (struct level){level->hint, step, stack, continue_stack(stack, step)};
+        if (!level->stack && !step.place->file->is_generated)
+            return 0;
+        stack = level->stack;
     }
     return look->memory.has_failed ? 0 : stack;
 }
 
-/* The stack that the frames make on top of `base`. */
-static uint32_t stack_of(struct look *look, uint32_t base)
+static void make_look_key(void)
 {
-    uint64_t hash = call_at(base)->hash;
-
-    for (size_t i = look->frames.count; i-- > 0;) {
-        struct step step = step_of(look, i);
-        if (step.place)
-            hash = kt_hash(&step, sizeof step, hash);
-    }
-    uint32_t stack = kt_table_find(&calls, hash);
-    return stack ? stack : add_stack(look, base);
+    has_look_key = pthread_key_create(&look_key, free) == 0;
 }
 
-static void copy_frames(struct look *look, const struct kt_python *python, uintptr_t thread,
-                        bool may_go)
+static KT_RARE struct look *new_look(const struct kt_python *python)
 {
-    kt_python_memory_open(&look->memory, python, may_go);
+    char name[16] = "";
+    /* Not cleared, since few threads ever touch most of it. */
+    struct look *look = has_look_key ? malloc(sizeof *look) : NULL;
+
+    if (!look || pthread_setspecific(look_key, look) != 0) {
+        free(look);
+        kt_note_no_memory();
+        return NULL;
+    }
+    prctl(PR_GET_NAME, name);
+    look->kind = gettid() == getpid()                    ? MAIN
+                 : kt_starts_with(name, AUTOGRAD_THREAD) ? AUTOGRAD
+                                                         : OTHER;
+    look->borrowed_from = look->borrowed = look->level_count = 0;
+    kt_python_memory_init(&look->memory, python);
+    return look;
+}
+
+/* NULL when there is no memory. */
+static struct look *start_look(const struct kt_python *python)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_look_key);
+
+    struct look *look = has_look_key ? pthread_getspecific(look_key) : NULL;
+    if (!look)
+        look = new_look(python);
+    if (look)
+        kt_python_memory_expire(&look->memory);
+    return look;
+}
+
+static void copy_frames(struct look *look, uintptr_t thread, bool may_go)
+{
+    look->memory.may_go = may_go;
+    look->memory.has_failed = false;
     kt_python_frames_copy(&look->frames, &look->memory, thread);
 }
 
 uint32_t kt_python_stack_of(const struct kt_python *python, uintptr_t thread)
 {
-    struct look look;
-    copy_frames(&look, python, thread, true);
-    return add_stack(&look, 0);
+    struct look *look = start_look(python);
+    if (!look)
+        return 0;
+    copy_frames(look, thread, true);
+    return stack_of(look, 0);
 }
 
 static uint32_t borrow_from(struct look *look)
@@ -134,23 +185,25 @@ static uint32_t borrow_from(struct look *look)
     for (size_t i = 0; i < frames->count; i++)
         frames->items[i].first_local = 0;
     uint64_t hash = kt_hash(frames->items, frames->count * sizeof *frames->items, 0);
-    if (hash == self.borrowed_from)
-        return self.borrowed;
+    if (hash == look->borrowed_from)
+        return look->borrowed;
 
     const struct kt_python_place *top =
-        frames->count ? kt_python_place_of(frames->items, &look->memory) : NULL;
+        frames->count
+            ? kt_python_place_of(frames->items, &look->memory, &(struct kt_python_hint){0})
+            : NULL;
     if (!top || top->role != KT_ROLE_BACKWARD)
         return 0;
-    self.borrowed_from = hash;
-    return self.borrowed = add_stack(look, 0);
+    look->borrowed_from = hash;
+    return look->borrowed = stack_of(look, 0);
 }
 
-static uint32_t borrow(struct look *look, const struct kt_python *python)
+static uint32_t borrow(struct look *look)
 {
     uint32_t stack = 0;
 
     for (size_t i = 0; !stack && i < KT_LENGTH(launchers) && launchers[i]; i++) {
-        copy_frames(look, python, launchers[i], true);
+        copy_frames(look, launchers[i], true);
         stack = borrow_from(look);
     }
     return stack;
@@ -164,34 +217,24 @@ static void remember_launcher(uintptr_t thread)
     launchers[launcher_count++ % KT_LENGTH(launchers)] = thread;
 }
 
-static KT_RARE void meet_thread(void)
-{
-    char name[16] = "";
-
-    prctl(PR_GET_NAME, name);
-    self.kind = syscall(SYS_gettid) == getpid()                           ? MAIN
-                : strncmp(name, AUTOGRAD_THREAD, strlen(AUTOGRAD_THREAD)) ? OTHER
-                                                                          : AUTOGRAD;
-}
-
 uint32_t kt_python_stack_here(const struct kt_python *python, bool *is_in_backward)
 {
-    struct look look;
+    struct look *look = start_look(python);
+    if (!look)
+        return 0;
+
     uintptr_t thread = python->this_thread();
-
-    if (self.kind == UNSEEN)
-        meet_thread();
-    uint32_t base = self.kind == AUTOGRAD ? borrow(&look, python) : 0;
+    uint32_t base = look->kind == AUTOGRAD ? borrow(look) : 0;
     /* At exit the main thread frees the frames of the others, but not what those refer to. */
-    copy_frames(&look, python, thread, self.kind != MAIN);
-    look.memory.may_go = false;
+    copy_frames(look, thread, look->kind != MAIN);
+    look->memory.may_go = false;
 
-    bool has_frames = look.frames.count;
-    if (self.kind != AUTOGRAD && has_frames)
+    bool has_frames = look->frames.count;
+    if (look->kind != AUTOGRAD && has_frames)
         remember_launcher(thread);
     /* PyTorch has not always named that thread. */
-    if (self.kind == OTHER && !has_frames)
-        base = borrow(&look, python);
+    if (look->kind == OTHER && !has_frames)
+        base = borrow(look);
     *is_in_backward = base;
-    return has_frames ? stack_of(&look, base) : base;
+    return has_frames ? stack_of(look, base) : base;
 }
