@@ -1,5 +1,6 @@
 """Launches from deep Python stacks, through the tests' stand-ins for CUDA and PyTorch."""
 
+import functools
 import importlib
 from collections.abc import Callable
 
@@ -48,7 +49,7 @@ def forward() -> Callable[[], float]:
 def backward() -> Callable[[], float]:
     autograd = importlib.import_module("torch.autograd")
     nodes = [("MmBackward0 mm", KERNELS[number % len(KERNELS)], 0) for number in range(LAUNCHES)]
-    return nested([lambda: autograd.backward(nodes)])
+    return nested([functools.partial(autograd.backward, nodes)])
 
 
 APPS = {"forward": forward, "backward": backward}
