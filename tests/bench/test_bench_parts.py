@@ -204,7 +204,7 @@ def test_hooks_measures_every_row(session, monkeypatch):
     assert session.failures == []
     launches = sum(threads <= len(os.sched_getaffinity(0)) for threads in (1, 2, 16))
     measures = [row["measure"] for row in session.results]
-    assert measures == ["call"] * (launches + 3) + ["start-up"] + ["memory"] * 3
+    assert measures == ["call"] * (launches + 3) + ["frames"] * 2 + ["start-up"] + ["memory"] * 3
 
 
 @pytest.fixture
