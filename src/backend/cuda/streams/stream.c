@@ -14,6 +14,11 @@ static struct kt_map by_key;
 static uint64_t last_serial;
 static KT_THREAD_LOCAL struct kt_stream *last_used;
 
+static bool is_default(CUstream handle)
+{
+    return handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+}
+
 /* A thread gets the address, and so the record, of one that has ended: threads may come and go. */
 static uint64_t key_of(CUcontext owner, CUstream handle)
 {
@@ -81,35 +86,41 @@ static KT_RARE struct kt_stream *first_sight(CUcontext owner, CUstream handle, u
     return stream;
 }
 
+static struct kt_stream *known_stream(uint64_t key)
+{
+    if (!last_used || last_used->key != key)
+        last_used = kt_map_get(&by_key, key);
+    return last_used;
+}
+
 struct kt_stream *kt_stream_get(CUstream handle, bool *unreadable)
 {
     int capture = CU_STREAM_CAPTURE_STATUS_NONE;
     CUcontext owner = NULL;
 
-    /* The legacy stream, which is PyTorch's, cannot be captured, and so takes one call less. */
-    if (handle == CU_STREAM_LEGACY)
-        *unreadable = !KT_CALL(cuCtxGetCurrent, &owner);
-    else
-        *unreadable =
-            !KT_CALL(cuStreamIsCapturing, handle, &capture) ||
-            (capture == CU_STREAM_CAPTURE_STATUS_NONE && !KT_CALL(cuStreamGetCtx, handle, &owner));
+    /* The legacy stream, which is PyTorch's, cannot be captured. */
+    *unreadable = handle != CU_STREAM_LEGACY && !KT_CALL(cuStreamIsCapturing, handle, &capture);
+    if (*unreadable || capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        return NULL;
+    /* A stream that the program made stays in its context. */
+    if (!is_default(handle) && known_stream((uintptr_t)handle))
+        return last_used;
+
+    *unreadable = handle == CU_STREAM_LEGACY ? !KT_CALL(cuCtxGetCurrent, &owner)
+                                             : !KT_CALL(cuStreamGetCtx, handle, &owner);
     if (*unreadable || !owner)
         return NULL;
 
     uint64_t key = key_of(owner, handle);
-    if (!last_used || last_used->key != key) {
-        last_used = kt_map_get(&by_key, key);
-        if (!last_used)
-            last_used = first_sight(owner, handle, key);
-    }
+    if (!known_stream(key))
+        last_used = first_sight(owner, handle, key);
     return last_used;
 }
 
 struct kt_stream *kt_stream_find(CUstream handle)
 {
     CUcontext owner = NULL;
-    if ((handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) &&
-        !KT_CALL(cuCtxGetCurrent, &owner))
+    if (is_default(handle) && !KT_CALL(cuCtxGetCurrent, &owner))
         return NULL;
     return kt_map_get(&by_key, key_of(owner, handle));
 }
