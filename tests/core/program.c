@@ -5,6 +5,7 @@
 enum { LANES = 4, QUEUE_DEPTH = 1000 };
 
 unsigned timed_one_in = 1;
+bool is_prepared;
 double timer_host_ns, recorded_after_ns, true_busy_ns;
 
 static uint64_t empty_ns[LANES];
@@ -76,7 +77,8 @@ void run_in(unsigned lane, const char *kernel, double ns)
     in_flight[launched++ % QUEUE_DEPTH] = (struct launched){
         timed ? ticket : (struct kt_ticket){0},
         {ns, weight},
-        kt_record_submission(&(struct kt_submission){{lane + 1}, 1, .timed = timed}),
+        kt_record_submission(
+            &(struct kt_submission){{lane + 1}, 1, .timed = timed, .prepared = is_prepared}),
         empty_ns[lane],
     };
 }

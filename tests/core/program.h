@@ -11,6 +11,8 @@ extern unsigned timed_one_in;
 /* If it is above 0, the budget draws instead, and a timer takes the host this long. */
 extern double timer_host_ns;
 #define TIMER_GPU_NS (3 * US)
+/* Launches are command buffers, which were recorded earlier. */
+extern bool is_prepared;
 /* How long after its kernel is queued a launch is recorded. */
 extern double recorded_after_ns;
 /* What the GPU really did, on all lanes together. */

@@ -78,6 +78,12 @@ START_TEST(launches_that_the_gpu_waits_for_are_paid_in_full)
     assert_paid_in_full(measure((struct program){500, 15 * US, 3 * US, wait_for_a_long_kernel}));
 }
 
+START_TEST(command_buffers_are_paid_in_full_even_behind_a_busy_gpu)
+{
+    is_prepared = true;
+    assert_paid_in_full(measure((struct program){500, 15 * US, 40 * US, synchronize}));
+}
+
 static void load_next_batch(void)
 {
     host_works(15 * MS);
@@ -132,6 +138,7 @@ int main(void)
     return run_tests("hidden cost", (const TTest *[]){
                                         a_host_that_runs_ahead_pays_only_for_the_gpus_time,
                                         launches_that_the_gpu_waits_for_are_paid_in_full,
+                                        command_buffers_are_paid_in_full_even_behind_a_busy_gpu,
                                         a_lead_that_the_host_loses_again_hides_nothing,
                                         the_wait_of_a_thread_that_does_not_launch_hides_nothing,
                                         any_program_stays_within_the_share_and_is_told_its_cost,

@@ -133,7 +133,8 @@ uint32_t kt_record_submission(const struct kt_submission *submission)
         entry->device = (uint8_t)submission->queue.device;
         entry->launches = submission->launches < UINT16_MAX ? submission->launches : UINT16_MAX;
         entry->flags |= KT_ENTRY_LAUNCH | (submission->timed ? KT_ENTRY_TIMED : 0) |
-                        (submission->watched ? KT_ENTRY_WATCHED : 0);
+                        (submission->watched ? KT_ENTRY_WATCHED : 0) |
+                        (submission->prepared ? KT_ENTRY_PREPARED : 0);
         if (at_ns > journal->active_ns + KT_LONG_PAUSE_NS && locator)
             entry->origin = locator->pause(point_in_loop(journal), &journal->active_ns);
         atomic_store_explicit(&journal->active_ns, at_ns, memory_order_relaxed);

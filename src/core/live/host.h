@@ -17,6 +17,7 @@ struct kt_submission {
     uint64_t at_ns;         /* When the GPU could begin, if that was before now; else 0. */
     bool timed;             /* kt_record_finished() is likely to follow. */
     bool watched;           /* The program's own timers are running. */
+    bool prepared;          /* The host paid for it earlier, when it recorded the commands. */
 };
 
 /* The calls that this thread has counted since its last submission went to the GPU. Returns

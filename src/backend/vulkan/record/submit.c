@@ -129,7 +129,8 @@ static void count_buffer(struct kt_vk_submit *submit, struct kt_vk_submitted *su
             &(struct kt_submission){{(uintptr_t)submit->queue, submit->device->index},
                                     is_first ? recording->launches : 1,
                                     .at_ns = submit->began_ns,
-                                    .timed = submitted->run});
+                                    .timed = submitted->run,
+                                    .prepared = true});
     if (counting && recording->may_be_whole)
         kt_submits_count();
     if (submit->mode != KT_VK_PAUSED)

@@ -22,6 +22,7 @@ enum kt_entry_flag {
     KT_ENTRY_WATCHED = 1 << 3,  /* The program's own timers were running. */
     KT_ENTRY_DRAINED = 1 << 4,  /* The wait left its lane empty. */
     KT_ENTRY_CHOSEN = 1 << 5,   /* KTRACE_STEP names the scope. */
+    KT_ENTRY_PREPARED = 1 << 6, /* The launch's cost came before it, so a busy GPU hid none. */
 };
 
 struct kt_entry {

@@ -67,8 +67,8 @@ void kt_queues_launch(const struct kt_entry *launch, uint32_t serial, uint64_t w
         lane = find_or_take_lane(launch);
 
     bool was_busy = lane->empty_ns > launch->at_ns;
-    if (was_busy) {
-        work_ns += BETWEEN_LAUNCHES_NS;
+    work_ns += was_busy ? BETWEEN_LAUNCHES_NS : 0;
+    if (was_busy && !(launch->flags & KT_ENTRY_PREPARED)) {
         lane->lead.launches += launch->launches;
         lane->lead.timed += (launch->flags & KT_ENTRY_TIMED) != 0;
     } else {
