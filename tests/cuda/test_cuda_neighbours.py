@@ -92,11 +92,11 @@ def host(plugins, folder, program="host", **settings):
         bare = harness.run(command, folder / "bare",
                            **settings | {"LD_PRELOAD": others or harness.preload()})
         run = cuda.Run(**vars(harness.run(command, folder, **settings)))
-    # The real driver's start-up makes look-ups that fail, and any later look-up clears their error.
-    expected, found = (
-        [line for line in each.repeatable_output if not (cuda.REAL and line == STALE_ERROR)]
-        for each in (cuda.Run(**vars(bare)), run))
-    assert found == expected
+    expected = cuda.Run(**vars(bare)).repeatable_output
+    # The real driver's start-up leaves an error of its own. ktrace may clear it, but adds none.
+    if cuda.REAL and STALE_ERROR not in run.repeatable_output:
+        expected = [line for line in expected if line != STALE_ERROR]
+    assert run.repeatable_output == expected
     return run
 
 

@@ -1,5 +1,6 @@
 #include "backend/cuda/timer/stamps.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 enum { WARP_THREADS = 32 };
@@ -115,10 +116,11 @@ bool kt_stamps_load(struct kt_stamps *stamps, CUdevice device)
     stamps->programmatic = major >= 9 && kt_driver.cuLaunchKernelEx;
     stamps->host_minus_gpu_ns = 0;
     /* The module stays until the context goes: unloading it would wait for the device. */
-    return map_memory(stamps) &&
-           KT_CALL(cuModuleLoadData, &module,
-                   stamps->programmatic ? programmatic_kernels : plain_kernels) &&
-           KT_CALL(cuModuleGetFunction, &stamps->gate, module, "ktrace_gate") &&
+    bool loaded =
+        map_memory(stamps) && KT_CALL(cuModuleLoadData, &module,
+                                      stamps->programmatic ? programmatic_kernels : plain_kernels);
+    dlerror(); /* The driver may have opened its compiler, which the program did not ask for. */
+    return loaded && KT_CALL(cuModuleGetFunction, &stamps->gate, module, "ktrace_gate") &&
            KT_CALL(cuModuleGetFunction, &stamps->stamp, module, "ktrace_stamp") &&
            KT_CALL(cuModuleGetFunction, &stamps->double_stamp, module, "ktrace_double_stamp");
 }
