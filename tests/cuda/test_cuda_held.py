@@ -18,6 +18,11 @@ def test_700_launches_queue_behind_held_streams(streams, capability, tmp_path):
     assert {"cuda-pool-full", "cuda-shared-queue"} & set(runs["all"].notes)
 
 
+def test_a_held_streams_timer_keeps_no_other_streams_from_being_reused(tmp_path):
+    run = run_held("held_beside", tmp_path)["all"]
+    assert run.kernels["passing"]["timed"] > 200 and "cuda-pool-full" not in run.notes
+
+
 @pytest.mark.parametrize("fate", ["kept", "destroyed"])
 def test_a_new_stream_runs_beside_an_older_ones_kernel(fate, tmp_path):
     scenario = f"held_predecessor {fate}"

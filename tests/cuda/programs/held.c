@@ -56,6 +56,21 @@ SCENARIO(held_batch)
     let_go();
 }
 
+/* More launches than there are timers pass a held stream. The program only polls for them. */
+SCENARIO(held_beside)
+{
+    struct kernel *holder = start_holder(), *kernel = KERNEL("passing");
+    CUstream held = new_stream(CU_STREAM_NON_BLOCKING), other = new_stream(CU_STREAM_NON_BLOCKING);
+
+    LAUNCH(holder, held, holding_job());
+    for (int i = 0; i < 300; i++) {
+        LAUNCH(kernel, other);
+        while (ATTEMPT(cuStreamQuery, other) == CUDA_ERROR_NOT_READY)
+            ;
+    }
+    let_go();
+}
+
 static void launch_later_ones(CUstream stream, struct kernel *later)
 {
     for (int i = 0; i < 10; i++) {

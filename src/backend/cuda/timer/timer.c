@@ -141,6 +141,7 @@ static void read_finished(struct kt_timers *timers)
 {
     struct kt_timer *unfinished = NULL, **link = &unfinished;
 
+    timers->has_several_lanes = false;
     for (struct kt_timer *timer = timers->oldest, *next; timer; timer = next) {
         next = timer->next;
         if (read_timer(timers, timer)) {
@@ -148,11 +149,27 @@ static void read_finished(struct kt_timers *timers)
         } else {
             *link = timer;
             link = &timer->next;
+            timers->has_several_lanes |= timer->reading.lane != unfinished->reading.lane;
         }
     }
     *link = NULL;
     timers->newest_link = unfinished ? link : NULL;
     timers->oldest = unfinished;
+}
+
+/* One stream's timers end in order, so a host that is far ahead need not look at them all. */
+static void read_at_launch(struct kt_timers *timers)
+{
+    if (timers->has_several_lanes) {
+        read_finished(timers);
+        return;
+    }
+    for (struct kt_timer *timer; (timer = timers->oldest) && read_timer(timers, timer);) {
+        timers->oldest = timer->next;
+        keep_spare(timers, timer);
+    }
+    if (!timers->oldest)
+        timers->newest_link = NULL;
 }
 
 void kt_timers_read(struct kt_timers *timers)
@@ -210,7 +227,7 @@ static void give_back(struct kt_timers *timers, struct kt_timer *timer)
 
 static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *weight)
 {
-    read_finished(timers);
+    read_at_launch(timers);
     if (is_backing_off(timers))
         return NULL;
     if (is_fanning_out(timers, lane) &&
@@ -275,7 +292,7 @@ struct kt_timer *kt_timer_stop_with_gate(struct kt_timers *timers, struct kt_tim
                                          CUstream stream)
 {
     pthread_mutex_lock(&timers->lock);
-    read_finished(timers);
+    read_at_launch(timers);
     struct kt_timer *next = timers->taken < TIMERS_WITHOUT_THINNING && !timers->stalls_in_a_row
                                 ? take_spare(timers, timer->reading.lane)
                                 : NULL;
@@ -308,6 +325,7 @@ void kt_timer_submit(struct kt_timers *timers, struct kt_timer *timer)
     else
         timers->oldest = timer;
     timers->newest_link = &timer->next;
+    timers->has_several_lanes |= timer->reading.lane != timers->oldest->reading.lane;
     pthread_mutex_unlock(&timers->lock);
 }
 

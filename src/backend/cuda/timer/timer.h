@@ -41,6 +41,7 @@ struct kt_timers {
     uint64_t resume_ns;
     struct kt_timer *spare, **newest_link;
     _Atomic(struct kt_timer *) oldest; /* Of those that await their stamps. */
+    bool has_several_lanes;            /* Among those. */
     struct kt_timer pool[KT_STAMP_PAIRS];
 };
 
