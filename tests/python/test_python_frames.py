@@ -53,8 +53,11 @@ def test_forks_subinterpreters_and_the_interpreters_end_do_no_harm(version, tmp_
 
 
 @pytest.mark.parametrize("version", ["system", *python.VERSIONS])
-def test_nothing_is_left_over_from_the_last_look_at_a_thread(version, tmp_path):
-    report = python.unchecked_report(python.run("hazards.py alternating", tmp_path, version))
+@pytest.mark.parametrize("unnumbered", ["", "1"], ids=["new-torch", "old-torch"])
+def test_nothing_is_left_over_from_the_last_look_at_a_thread(version, unnumbered, tmp_path):
+    done = python.run("hazards.py alternating", tmp_path, version,
+                      TORCH_NUMBERS_NO_PASSES=unnumbered)
+    report = python.unchecked_report(done)
     lines = python.marked_lines("hazards.py")
     for name in ("deep", "shallow", "first", "second"):
         assert list(owners(report, name, "line")) == [lines[name]]

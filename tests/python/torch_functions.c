@@ -20,6 +20,22 @@ LINK(add, "_ZN2at4_ops11add__Tensor4callEv")
 LINK(mm_backward, "_ZN5torch8autograd9generated11MmBackward05applyEv")
 LINK(mul_backward, "_ZN5torch8autograd9generated12MulBackward05applyEv")
 
+__attribute__((visibility("default"))) void begin_pass(void);
+__attribute__((visibility("default"))) int
+current_pass(void) __asm__("_ZN5torch8autograd25get_current_graph_task_idEv");
+
+static _Thread_local int pass = -1;
+
+void begin_pass(void)
+{
+    pass++;
+}
+
+int current_pass(void)
+{
+    return pass;
+}
+
 /* Ends a chain, whose rest is cuLaunchKernel, the kernel and its parameters. */
 __attribute__((visibility("default"))) link_function launch;
 

@@ -79,8 +79,8 @@ def alternating():
         for _ in range(5):
             deep(200)
             cuda.launch("shallow")  # shallow
-            torch.autograd.backward([("mm", "first", 1)])  # first
-            torch.autograd.backward([("mm", "second", 1)])  # second
+            torch.autograd.backward([("mm", "first", 1)] * 2)  # first
+            torch.autograd.backward([("mm", "second", 1)] * 2)  # second
 
     thread = threading.Thread(target=turns)
     thread.start()

@@ -1,1 +1,3 @@
-preload_sources += files('files.c', 'frames.c', 'memory.c', 'places.c', 'runtime.c', 'stacks.c')
+preload_sources += files(
+  'autograd.c', 'files.c', 'frames.c', 'memory.c', 'places.c', 'runtime.c', 'stacks.c',
+)

@@ -1,5 +1,6 @@
 #include "backend/attribution/origins/python/stacks.h"
 
+#include "backend/attribution/origins/python/autograd.h"
 #include "backend/attribution/origins/table.h"
 #include "base/hash.h"
 #include "core/model/notes.h"
@@ -41,7 +42,8 @@ struct level {
 struct look {
     enum { MAIN, AUTOGRAD, OTHER } kind;
     uint32_t borrowed;      /* The last stack that it borrowed, */
-    uint64_t borrowed_from; /* and a hash of those frames. */
+    uint64_t borrowed_from; /* a hash of those frames, */
+    int borrowed_for;       /* and the backward pass. */
     size_t level_count;
     struct level levels[KT_MAX_PYTHON_DEPTH]; /* Outermost first. */
     struct kt_python_frames frames;
@@ -144,6 +146,7 @@ static KT_RARE struct look *new_look(const struct kt_python *python)
                  : kt_starts_with(name, AUTOGRAD_THREAD) ? AUTOGRAD
                                                          : OTHER;
     look->borrowed_from = look->borrowed = look->level_count = 0;
+    look->borrowed_for = KT_NO_BACKWARD_PASS;
     kt_python_memory_init(&look->memory, python);
     return look;
 }
@@ -209,6 +212,18 @@ static uint32_t borrow(struct look *look)
     return stack;
 }
 
+/* The caller of backward() stands still until the pass ends, and reading it costs microseconds. */
+static uint32_t borrow_once_a_pass(struct look *look)
+{
+    int pass = kt_autograd_pass();
+    if (pass != KT_NO_BACKWARD_PASS && pass == look->borrowed_for)
+        return look->borrowed;
+
+    uint32_t stack = borrow(look);
+    look->borrowed_for = stack ? pass : KT_NO_BACKWARD_PASS;
+    return stack;
+}
+
 static void remember_launcher(uintptr_t thread)
 {
     for (size_t i = 0; i < KT_LENGTH(launchers); i++)
@@ -224,7 +239,7 @@ uint32_t kt_python_stack_here(const struct kt_python *python, bool *is_in_backwa
         return 0;
 
     uintptr_t thread = python->this_thread();
-    uint32_t base = look->kind == AUTOGRAD ? borrow(look) : 0;
+    uint32_t base = look->kind == AUTOGRAD ? borrow_once_a_pass(look) : 0;
     /* At exit the main thread frees the frames of the others, but not what those refer to. */
     copy_frames(look, thread, look->kind != MAIN);
     look->memory.may_go = false;
