@@ -33,7 +33,8 @@ void kt_host_start(uint64_t now_ns)
     kt_counter_reset(&kt_expected_ns_counter);
     kt_counter_reset(&kt_wait_ns_counter);
     started_ns = last_work_ns = now_ns;
-    launches_charged = launches_hidden = 0;
+    launches_charged = 0;
+    launches_hidden = 0;
     counting_charged_ns = 0;
 }
 
