@@ -72,11 +72,28 @@ static void *crowd_member(void *rounds)
     return NULL;
 }
 
-static void crowd(long rounds)
+/* Each series folds into a scope that its own pattern names, which other threads are entering. */
+static void *crowd_stepper(void *rounds)
+{
+    static _Atomic long steps;
+
+    for (long i = 0; i < (long)rounds; i++) {
+        char name[32];
+        long step = steps++;
+        snprintf(name, sizeof name, step % 2 ? "%c step %ld" : "%c step N",
+                 (char)('a' + step / 200 % 26), step);
+        ktrace_push(name);
+        ktrace_record("task", NULL, 10, NULL);
+        ktrace_pop();
+    }
+    return NULL;
+}
+
+static void crowd(void *(*member)(void *), long rounds)
 {
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, crowd_member, (void *)rounds);
+        pthread_create(&threads[i], NULL, member, (void *)rounds);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
 }
@@ -190,7 +207,9 @@ static bool play_process(char **words)
     if (IS("fork"))
         fork_and_wait();
     else if (IS("crowd"))
-        crowd(number(words[1]));
+        crowd(crowd_member, number(words[1]));
+    else if (IS("crowd-of-steps"))
+        crowd(crowd_stepper, number(words[1]));
     else if (IS("server"))
         run_server(number(words[1]));
     else if (IS("status"))

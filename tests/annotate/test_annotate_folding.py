@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import string
 import uuid
 
 import pytest
@@ -169,6 +170,13 @@ def test_64_threads_that_serve_130000_requests_count_them_all_in_little_memory(t
     assert paths(run) == {"kernel": {"": 1, "request N/decode": requests}}
     # A sanitizer holds memory of its own.
     assert harness.RUNTIME or int(re.search(r"(\d+) kB", run.stdout)[1]) < 100 * 1024
+
+
+def test_a_series_folds_into_a_scope_that_other_threads_are_entering(tmp_path):
+    run = play(tmp_path, "crowd-of-steps 650")
+    expected = {f"{letter} step N": 200 for letter in string.ascii_lowercase}
+    assert entries(run.report) == expected
+    assert paths(run) == {"task": expected}
 
 
 def test_a_stored_report_folds_in_every_format_but_json(tmp_path):

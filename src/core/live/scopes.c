@@ -33,8 +33,10 @@ struct node {
     atomic_bool folded;
     const char *name;
     struct series *series; /* NULL unless its name has a number or an id. */
-    uint64_t step_series;  /* Not 0 when entering it begins a step. */
-    bool is_chosen_step, is_in_step;
+    /* A series may fold into a scope that is in use, which changes these. */
+    _Atomic uint64_t step_series; /* Not 0 when entering it begins a step. */
+    atomic_bool is_chosen_step;
+    bool is_in_step; /* Needs the core lock. */
 };
 
 struct tree {
@@ -195,6 +197,8 @@ static uint32_t make_member(const struct key *key, const struct key *pattern)
         series->members++;
         return make_node(&scopes, key, series);
     }
+    if (series->folded) /* By another thread, while this one waited for the lock. */
+        return series->folded;
 
     uint32_t folded = find_or_make_node(&scopes, pattern);
     if (folded != scopes.other.index) {
@@ -274,9 +278,10 @@ void kt_scope_enter(uint32_t scope)
     if (!node)
         return;
     kt_counter_add(&node->entries, 1);
-    if (node->step_series)
-        kt_journal_write(&(struct kt_entry){kt_now_ns(), .series = node->step_series,
-                                            .scope = scope, .kind = KT_ENTRY_SCOPE,
+    uint64_t series = node->step_series;
+    if (series)
+        kt_journal_write(&(struct kt_entry){kt_now_ns(), .series = series, .scope = scope,
+                                            .kind = KT_ENTRY_SCOPE,
                                             .flags = node->is_chosen_step ? KT_ENTRY_CHOSEN : 0});
 }
 
