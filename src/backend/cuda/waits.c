@@ -78,11 +78,11 @@ static void advance_trails(const struct kt_wait *wait)
 static KT_RARE void follow_orphans(const struct kt_wait *wait)
 {
     const struct kt_stream *stream = wait->stream;
-    bool drained_legacy = wait->drains && stream && stream->handle == CU_STREAM_LEGACY;
 
-    for (struct kt_trail *trail = wait->context->trails; trail; trail = trail->next)
-        if (drained_legacy && trail->blocks_legacy && trail->owner == stream->owner)
-            kt_trail_finish(trail, wait->since_ns, 0);
+    if (wait->drains && stream && stream->handle == CU_STREAM_LEGACY)
+        for (struct kt_trail *trail = wait->context->trails; trail; trail = trail->next)
+            if (trail->blocks_legacy && trail->owner == stream->owner)
+                kt_trail_finish(trail, wait->since_ns, 0);
     kt_events_settle(wait->context->trails);
 }
 

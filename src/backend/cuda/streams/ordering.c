@@ -265,8 +265,7 @@ static void leave_orphan(const struct kt_stream *stream)
 void kt_ordering_stream_ending(CUstream handle)
 {
     KT_KEEP_ERRNO;
-    bool is_special = handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
-    struct kt_stream *stream = is_special ? NULL : kt_stream_find(handle);
+    struct kt_stream *stream = kt_stream_is_default(handle) ? NULL : kt_stream_find(handle);
     if (!stream)
         return;
 

@@ -14,11 +14,6 @@ static struct kt_map by_key;
 static uint64_t last_serial;
 static KT_THREAD_LOCAL struct kt_stream *last_used;
 
-static bool is_default(CUstream handle)
-{
-    return handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
-}
-
 /* A thread gets the address, and so the record, of one that has ended: threads may come and go. */
 static uint64_t key_of(CUcontext owner, CUstream handle)
 {
@@ -103,7 +98,7 @@ struct kt_stream *kt_stream_get(CUstream handle, bool *unreadable)
     if (*unreadable || capture != CU_STREAM_CAPTURE_STATUS_NONE)
         return NULL;
     /* A stream that the program made stays in its context. */
-    if (!is_default(handle) && known_stream((uintptr_t)handle))
+    if (!kt_stream_is_default(handle) && known_stream((uintptr_t)handle))
         return last_used;
 
     *unreadable = handle == CU_STREAM_LEGACY ? !KT_CALL(cuCtxGetCurrent, &owner)
@@ -120,7 +115,7 @@ struct kt_stream *kt_stream_get(CUstream handle, bool *unreadable)
 struct kt_stream *kt_stream_find(CUstream handle)
 {
     CUcontext owner = NULL;
-    if (is_default(handle) && !KT_CALL(cuCtxGetCurrent, &owner))
+    if (kt_stream_is_default(handle) && !KT_CALL(cuCtxGetCurrent, &owner))
         return NULL;
     return kt_map_get(&by_key, key_of(owner, handle));
 }

@@ -38,6 +38,11 @@ static inline CUstream kt_stream_or(CUstream stream, CUstream meaning_of_0)
     return stream ? stream : meaning_of_0;
 }
 
+static inline bool kt_stream_is_default(CUstream handle)
+{
+    return handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+}
+
 static inline struct kt_queue kt_stream_queue(const struct kt_stream *stream)
 {
     return (struct kt_queue){stream->key, stream->context->device};
