@@ -52,7 +52,8 @@ static bool free_one(void)
         if (!operation->gave_up && effect_is_held(operation))
             continue;
         *link = operation->next;
-        operation->start_ns = (later(operation->start_ns, engine_now_ns()) + 3) / 4 * 4;
+        if (operation->start_ns < engine_now_ns())
+            operation->start_ns = (engine_now_ns() + gate_linger_ns(operation) + 3) / 4 * 4;
         run(operation);
         return true;
     }

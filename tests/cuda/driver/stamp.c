@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { STATE_OFFSET = 16, OVERLAPS_OFFSET = 20 };
+enum { STATE_OFFSET = 16, OVERLAPS_OFFSET = 20, LINGER_NS = 1000 };
 
 /* A real device counts from 1970. */
 static const uint64_t epoch_ns = 1798367529000000000;
@@ -29,6 +29,13 @@ bool gate_is_held(struct operation *gate)
         gate->state_ns = later(gate->start_ns, engine_now_ns());
     gate->state = state;
     return state != GATE_OPEN;
+}
+
+uint64_t gate_linger_ns(const struct operation *held)
+{
+    bool lingers =
+        held->work.step == STEP_GATE && held->state == GATE_OPEN && settings.capability >= 90;
+    return lingers ? LINGER_NS : 0;
 }
 
 void stamp_store(const struct operation *operation)

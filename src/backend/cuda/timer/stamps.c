@@ -6,7 +6,7 @@
 enum { WARP_THREADS = 32 };
 
 /* clang-format off */
-#define KERNELS(target, START_NEXT, AWAIT_EARLIER)                      \
+#define KERNELS(target, START_NEXT, AWAIT_EARLIER, LINGER)              \
     target                                                              \
     ".address_size 64\n"                                                \
     ".visible .entry ktrace_stamp(.param .u64 place)\n"                 \
@@ -34,7 +34,7 @@ enum { WARP_THREADS = 32 };
     "{\n"                                                               \
     "    .reg .u64 pair, began, now, waited, patience, seen;\n"         \
     "    .reg .u32 state, overlaps, thread;\n"                          \
-    "    .reg .pred is, done, early;\n"                                 \
+    "    .reg .pred is, done, early, held;\n"                           \
     "    mov.u32 thread, %tid.x;\n"                                     \
     "    setp.eq.u32 is, thread, 0;\n"                                  \
     "    @is bra GATE;\n"                                               \
@@ -48,6 +48,7 @@ enum { WARP_THREADS = 32 };
     "GATE:\n"                                                           \
     "    ld.param.u64 pair, [place];\n"                                 \
     "    mov.u64 began, %globaltimer;\n"                                \
+    "    mov.pred held, 0;\n"                                           \
     "POLL:\n"                                                           \
     "    ld.volatile.global.v2.u32 {state, overlaps}, [pair + 16];\n"   \
     "    setp.eq.u32 is, state, 0;\n"                                   \
@@ -58,8 +59,10 @@ enum { WARP_THREADS = 32 };
     "    mov.u64 now, %globaltimer;\n"                                  \
     "    sub.u64 waited, now, began;\n"                                 \
     "    setp.eq.u32 done, state, 2;\n"                                 \
+    "    setp.ne.or.u32 held, state, 2, held;\n"                        \
     "    setp.gt.or.u64 done, waited, patience, done;\n"                \
     "    @!done bra POLL;\n"                                            \
+         LINGER                                                         \
     "    setp.ne.or.u32 early, overlaps, 0, is;\n"                      \
          AWAIT_EARLIER("@!early")                                       \
     "    mov.u64 now, %globaltimer;\n"                                  \
@@ -77,9 +80,22 @@ enum { WARP_THREADS = 32 };
 #define LAUNCH_DEPENDENTS(guard) "    " guard " griddepcontrol.launch_dependents;\n"
 #define WAIT(guard) "    " guard " griddepcontrol.wait;\n"
 #define NOTHING(guard)
+/* For about 1 us after the host has queued the end stamp, the next kernel starts up to 0.8 us late,
+ * at random. So a gate that was held until then lets that time pass. Older GPUs' clocks step by
+ * 1 us, and waiting for a step would make every reading short. */
+#define LINGER_IF_HELD                                                  \
+    "    setp.eq.and.u32 held, state, 2, held;\n"                       \
+    "    @!held bra PASS;\n"                                            \
+    "    mov.u64 began, %globaltimer;\n"                                \
+    "LINGER:\n"                                                         \
+    "    mov.u64 now, %globaltimer;\n"                                  \
+    "    sub.u64 waited, now, began;\n"                                 \
+    "    setp.lt.u64 held, waited, 1000;\n"                             \
+    "    @held bra LINGER;\n"                                           \
+    "PASS:\n"
 static const char programmatic_kernels[] =
-    KERNELS(".version 7.8\n.target sm_90\n", LAUNCH_DEPENDENTS, WAIT);
-static const char plain_kernels[] = KERNELS(".version 6.0\n.target sm_35\n", NOTHING, NOTHING);
+    KERNELS(".version 7.8\n.target sm_90\n", LAUNCH_DEPENDENTS, WAIT, LINGER_IF_HELD);
+static const char plain_kernels[] = KERNELS(".version 6.0\n.target sm_35\n", NOTHING, NOTHING, "");
 /* clang-format on */
 
 _Static_assert(offsetof(struct kt_stamp_pair, gate_state) == 16 && KT_GATE_OPEN == 2 &&
