@@ -29,7 +29,7 @@ def test_readings_on_an_idle_stream_are_the_kernels_own_length(capability, tmp_p
     assert run.missed == {}
     assert set(run.notes) <= cuda.sized(set(), {"cuda-stall", "estimated"})
     (device,) = run.report["devices"]
-    offset_ns = 3200 if capability == "8.0" else 2000
+    offset_ns = 3280 if capability == "8.0" else 2000
     assert device["offset_ns"] == pytest.approx(offset_ns, abs=cuda.sized(1, 1500))
 
 

@@ -53,7 +53,7 @@ static bool free_one(void)
             continue;
         *link = operation->next;
         if (operation->start_ns < engine_now_ns())
-            operation->start_ns = (engine_now_ns() + gate_linger_ns(operation) + 3) / 4 * 4;
+            operation->start_ns = (engine_now_ns() + gate_release_ns(operation) + 3) / 4 * 4;
         run(operation);
         return true;
     }

@@ -27,6 +27,8 @@ enum {
     START_PLAIN_NS = 2000,
     START_PROGRAMMATIC_NS = EMPTY_KERNEL_NS,
     START_IN_GRAPH_NS = EMPTY_KERNEL_NS,
+    /* From a stamp's start to its reading of the clock, unless it was already waiting. */
+    STAMP_PROLOGUE_NS = 80,
     /* In a graph, in place of START_IN_GRAPH_NS. */
     START_OF_DOUBLE_STAMP_NS = 640,
     START_AFTER_DOUBLE_STAMP_NS = 800,

@@ -93,6 +93,8 @@ static struct operation *after_trigger(CUstream stream, const struct work *start
 static void enqueue_kernel(CUstream stream, struct work kernel, bool programmatic)
 {
     kernel.latency_ns = programmatic ? START_PROGRAMMATIC_NS : START_PLAIN_NS;
+    if (kernel.step == STEP_STAMP && (!programmatic || stream->last_kernel == STEP_GATE))
+        kernel.latency_ns += STAMP_PROLOGUE_NS;
     if (kernel.step == STEP_JOB && stream->object.context->unused_uploads)
         kernel.latency_ns += UNUSED_UPLOAD_NS;
     const struct work start = {STEP_NOTHING, kernel.latency_ns};

@@ -45,8 +45,9 @@ enum { GATE_SHUT, GATE_QUEUED, GATE_OPEN, GATE_VACANT };
 enum { GATE_SHUT_LIMIT_NS = 1000000, GATE_QUEUED_LIMIT_NS = 50000, GATE_VACANT_LIMIT_NS = 100000 };
 
 bool gate_is_held(struct operation *gate);
-/* How long after it is let go a held operation goes on: 0 for any but a gate that was opened. */
-uint64_t gate_linger_ns(const struct operation *held);
+/* How long after it is let go a held operation goes on: 0 for any but an overlapping launch's gate.
+ */
+uint64_t gate_release_ns(const struct operation *held);
 void gate_pass(const struct operation *gate);
 /* The store of a stamp or a gate, which stays unseen until it is published. */
 void stamp_store(const struct operation *operation);

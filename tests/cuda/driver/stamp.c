@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { STATE_OFFSET = 16, OVERLAPS_OFFSET = 20, LINGER_NS = 1000 };
+enum { STATE_OFFSET = 16, OVERLAPS_OFFSET = 20, SETTLING_NS = 1200 };
 
 /* A real device counts from 1970. */
 static const uint64_t epoch_ns = 1798367529000000000;
@@ -31,13 +31,6 @@ bool gate_is_held(struct operation *gate)
     return state != GATE_OPEN;
 }
 
-uint64_t gate_linger_ns(const struct operation *held)
-{
-    bool lingers =
-        held->work.step == STEP_GATE && held->state == GATE_OPEN && settings.capability >= 90;
-    return lingers ? LINGER_NS : 0;
-}
-
 void stamp_store(const struct operation *operation)
 {
     struct store store = {operation->start_ns, epoch_ns + operation->start_ns + operation->state,
@@ -52,16 +45,33 @@ void stamp_store(const struct operation *operation)
     clock_wake_device();
 }
 
-/* It stamps and triggers at once, or leaves both until the kernel before it has ended. */
-void gate_pass(const struct operation *gate)
+static uint32_t settling_ns(void)
+{
+    return settings.capability >= 90 ? SETTLING_NS : 0;
+}
+
+static bool is_overlapping(const struct operation *gate)
 {
     const uint32_t *overlaps =
         effect_reach(gate, gate->work.stamp + OVERLAPS_OFFSET, sizeof *overlaps);
-    if (gate->state == GATE_VACANT || (overlaps && __atomic_load_n(overlaps, __ATOMIC_RELAXED))) {
+    return overlaps && __atomic_load_n(overlaps, __ATOMIC_RELAXED);
+}
+
+uint64_t gate_release_ns(const struct operation *held)
+{
+    bool settles = held->work.step == STEP_GATE && held->state == GATE_OPEN && is_overlapping(held);
+    return settles ? settling_ns() : 0;
+}
+
+/* It stamps and triggers at once, or leaves both until the kernel before it has ended. */
+void gate_pass(const struct operation *gate)
+{
+    if (gate->state == GATE_VACANT || is_overlapping(gate)) {
         stamp_store(gate);
         return;
     }
     gate->body->work.step = STEP_STAMP;
+    gate->body->work.latency_ns = settling_ns();
     gate->body->state = gate->state;
     operation_follow(gate->trigger, gate->body);
 }

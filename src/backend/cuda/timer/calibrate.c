@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 enum { SAMPLES = 48, TRIES_TO_SHOW_BLOCKING = 3 };
-/* As CUPTI has it, a kernel lasts this long past its last instruction. */
+/* As CUPTI has it, a kernel lasts this long past its last instruction, and a stamp has run this
+ * long by the time that it reads the clock. The latter is the middle of 0 to 150 ns, by machine. */
 #define RETIREMENT_NS 800
+#define STAMP_PROLOGUE_NS 80
 
 struct delays {
     double lead_ns, lag_ns, host_ns;
@@ -52,9 +54,11 @@ static bool queue_sample(const struct kt_stamps *stamps, struct kt_stamp_pair *p
     pair[1].end = 0;
     /* Never overlapping: on a shared GPU the samples queue up, and would time each other. */
     kt_stamps_set_gate(pair, gated ? KT_GATE_SHUT : KT_GATE_OPEN, false);
-    return kt_stamps_queue_gate(stamps, CU_STREAM_LEGACY, pair, NULL) &&
-           kt_stamps_queue_stamp(stamps, CU_STREAM_LEGACY, &pair[1].end, programmatic) &&
-           kt_stamps_queue_stamp(stamps, CU_STREAM_LEGACY, &pair->end, stamps->programmatic);
+    bool queued = kt_stamps_queue_gate(stamps, CU_STREAM_LEGACY, pair, NULL) &&
+                  kt_stamps_queue_stamp(stamps, CU_STREAM_LEGACY, &pair[1].end, programmatic) &&
+                  kt_stamps_queue_stamp(stamps, CU_STREAM_LEGACY, &pair->end, stamps->programmatic);
+    pair->gate_state = KT_GATE_OPEN;
+    return queued;
 }
 
 static bool measure(struct delays *delays, const struct kt_stamps *stamps, bool programmatic,
@@ -64,19 +68,13 @@ static bool measure(struct delays *delays, const struct kt_stamps *stamps, bool 
     double lead_ns[SAMPLES], lag_ns[SAMPLES], host_ns[SAMPLES];
     size_t count = 0;
 
-    /* Each gate opens a sample late, since one that starts just as it opens does not linger. */
-    struct kt_stamp_pair *shut = NULL;
-    bool queued = true;
-    for (size_t i = 0; queued && i < SAMPLES; i++) {
+    for (size_t i = 0; i < SAMPLES; i++) {
         uint64_t began_ns = kt_now_ns();
-        queued = queue_sample(stamps, &pairs[2 * i], programmatic, gated);
+        if (!queue_sample(stamps, &pairs[2 * i], programmatic, gated))
+            return false;
         host_ns[i] = (double)(kt_now_ns() - began_ns) * 2 / 3;
-        if (shut)
-            shut->gate_state = KT_GATE_OPEN;
-        shut = &pairs[2 * i];
     }
-    shut->gate_state = KT_GATE_OPEN;
-    if (!queued || !KT_CALL(cuStreamSynchronize, CU_STREAM_LEGACY))
+    if (!KT_CALL(cuStreamSynchronize, CU_STREAM_LEGACY))
         return false;
 
     for (struct kt_stamp_pair *pair = pairs; pair < pairs + 2 * SAMPLES; pair += 2) {
@@ -105,8 +103,10 @@ bool kt_calibrate(struct kt_calibration *calibration, struct kt_stamps *stamps)
     /* A programmatic stamp is already resident, so all its lag is the kernel's own. */
     double late_ns = stamps->programmatic && !blocking ? 0 : fmax(plain.lag_ns - RETIREMENT_NS, 0);
     *calibration = (struct kt_calibration){
-        .offset_ns = {plain.lead_ns + late_ns, dependent.lead_ns + late_ns},
-        .gpu_cost_ns = plain.lead_ns + plain.lag_ns,
+        .offset_ns = {plain.lead_ns - STAMP_PROLOGUE_NS + late_ns,
+                      dependent.lead_ns - STAMP_PROLOGUE_NS + late_ns},
+        .gpu_cost_ns =
+            plain.lead_ns + plain.lag_ns + (stamps->programmatic ? KT_GATE_SETTLING_NS : 0),
         .host_cost_ns = plain.host_ns,
         .launches_block = blocking,
     };

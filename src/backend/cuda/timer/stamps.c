@@ -6,7 +6,7 @@
 enum { WARP_THREADS = 32 };
 
 /* clang-format off */
-#define KERNELS(target, START_NEXT, AWAIT_EARLIER, LINGER)              \
+#define KERNELS(target, START_NEXT, AWAIT_EARLIER, POSTDATE, SETTLE)    \
     target                                                              \
     ".address_size 64\n"                                                \
     ".visible .entry ktrace_stamp(.param .u64 place)\n"                 \
@@ -34,7 +34,7 @@ enum { WARP_THREADS = 32 };
     "{\n"                                                               \
     "    .reg .u64 pair, began, now, waited, patience, seen;\n"         \
     "    .reg .u32 state, overlaps, thread;\n"                          \
-    "    .reg .pred is, done, early, held;\n"                           \
+    "    .reg .pred is, done, early, held, settles;\n"                  \
     "    mov.u32 thread, %tid.x;\n"                                     \
     "    setp.eq.u32 is, thread, 0;\n"                                  \
     "    @is bra GATE;\n"                                               \
@@ -62,14 +62,15 @@ enum { WARP_THREADS = 32 };
     "    setp.ne.or.u32 held, state, 2, held;\n"                        \
     "    setp.gt.or.u64 done, waited, patience, done;\n"                \
     "    @!done bra POLL;\n"                                            \
-         LINGER                                                         \
     "    setp.ne.or.u32 early, overlaps, 0, is;\n"                      \
          AWAIT_EARLIER("@!early")                                       \
     "    mov.u64 now, %globaltimer;\n"                                  \
+         POSTDATE                                                       \
     "    cvt.u64.u32 seen, state;\n"                                    \
     "    and.b64 now, now, -4;\n"                                       \
     "    or.b64 now, now, seen;\n"                                      \
     "    st.volatile.global.u64 [pair], now;\n"                         \
+         SETTLE                                                         \
          START_NEXT("@early") AWAIT_EARLIER("@early")                   \
     "    ret;\n"                                                        \
     "}\n"
@@ -80,22 +81,29 @@ enum { WARP_THREADS = 32 };
 #define LAUNCH_DEPENDENTS(guard) "    " guard " griddepcontrol.launch_dependents;\n"
 #define WAIT(guard) "    " guard " griddepcontrol.wait;\n"
 #define NOTHING(guard)
-/* For about 1 us after the host has queued the end stamp, the next kernel starts up to 0.8 us late,
- * at random. So a gate that was held until then lets that time pass. Older GPUs' clocks step by
- * 1 us, and waiting for a step would make every reading short. */
-#define LINGER_IF_HELD                                                  \
+/* While the host is launching, a kernel behind a gate that has just written starts up to 0.8 us
+ * late, at random. So the gate stamps a time to come, flushes that, and leaves at that time. A
+ * dependent launch that was already queued is spared this, to keep its overlap. So are older GPUs:
+ * their clocks step by 1 us, and a start that waited for a step would skew every reading. */
+#define POSTDATE_START                                                  \
     "    setp.eq.and.u32 held, state, 2, held;\n"                       \
-    "    @!held bra PASS;\n"                                            \
-    "    mov.u64 began, %globaltimer;\n"                                \
-    "LINGER:\n"                                                         \
-    "    mov.u64 now, %globaltimer;\n"                                  \
-    "    sub.u64 waited, now, began;\n"                                 \
-    "    setp.lt.u64 held, waited, 1000;\n"                             \
-    "    @held bra LINGER;\n"                                           \
-    "PASS:\n"
+    "    not.pred settles, early;\n"                                    \
+    "    or.pred settles, settles, held;\n"                             \
+    "    @settles add.u64 now, now, " KT_TEXT_OF(KT_GATE_SETTLING_NS) ";\n"
+#define LEAVE_AT_START                                                  \
+    "    @!settles bra LEAVE;\n"                                        \
+    "    membar.sys;\n"                                                 \
+    "SETTLE:\n"                                                         \
+    "    mov.u64 waited, %globaltimer;\n"                               \
+    "    sub.u64 waited, now, waited;\n"                                \
+    "    setp.le.u64 is, waited, 2*" KT_TEXT_OF(KT_GATE_SETTLING_NS) ";\n"\
+    "    @is bra SETTLE;\n"                                             \
+    "LEAVE:\n"
 static const char programmatic_kernels[] =
-    KERNELS(".version 7.8\n.target sm_90\n", LAUNCH_DEPENDENTS, WAIT, LINGER_IF_HELD);
-static const char plain_kernels[] = KERNELS(".version 6.0\n.target sm_35\n", NOTHING, NOTHING, "");
+    KERNELS(".version 7.8\n.target sm_90\n", LAUNCH_DEPENDENTS, WAIT, POSTDATE_START,
+            LEAVE_AT_START);
+static const char plain_kernels[] =
+    KERNELS(".version 6.0\n.target sm_35\n", NOTHING, NOTHING, "", "");
 /* clang-format on */
 
 _Static_assert(offsetof(struct kt_stamp_pair, gate_state) == 16 && KT_GATE_OPEN == 2 &&

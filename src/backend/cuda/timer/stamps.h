@@ -22,6 +22,8 @@ enum kt_gate_state {
 #define KT_GATE_SHUT_NS 1000000
 #define KT_GATE_AJAR_NS 50000
 #define KT_GATE_VACANT_NS 100000
+/* How far ahead a programmatic gate dates the start, so that its write is over by then. */
+#define KT_GATE_SETTLING_NS 1200
 
 /* The GPU writes the two stamps, which are 0 until then. */
 struct kt_stamp_pair {
