@@ -16,7 +16,18 @@ def test_blocking_launches_are_timed_with_no_stall(tmp_path):
 
 
 def test_blocking_launches_work_with_graphs(tmp_path):
-    assert cuda.run("captured", tmp_path, CUDA_LAUNCH_BLOCKING=1).kernels["long"]["timed"] == 50
+    run = cuda.run("captured", tmp_path, CUDA_LAUNCH_BLOCKING=1, KTRACE_BUDGET="all")
+    assert run.kernels["long"]["timed"] == 50
+
+
+@needs_fake
+def test_the_time_for_which_a_graphs_launch_blocks_is_not_ktraces(tmp_path):
+    free, blocking = (
+        cuda.run("captured", tmp_path / str(blocks), CUDA_LAUNCH_BLOCKING=blocks).report["host"]
+        for blocks in (0, 1)
+    )
+    # Finding out that launches block takes 3 ms of its own.
+    assert blocking["added_ns"] - free["added_ns"] < 0.5 * blocking["gpu_ns"]
 
 
 def test_a_kernel_with_a_32_kib_stack_finishes(tmp_path):

@@ -184,6 +184,13 @@ static CUresult replay_untimed(struct replay *replay, bool lost)
     return result;
 }
 
+/* The launch call then takes as long as the program's own would, and that is no cost of timing. */
+static bool launch_waits_for_graph(const struct replay *replay)
+{
+    return replay->executable->may_block ||
+           replay->stream->context->timers.calibration.launches_block;
+}
+
 /* If the GPU ran out of the graph's first part, its wait for the next would count as some kernel's
  * time. Returns NULL when no gate is needed, or none can be had. */
 static struct kt_timer *shut_gate(const struct replay *replay)
@@ -191,7 +198,7 @@ static struct kt_timer *shut_gate(const struct replay *replay)
     struct kt_timers *timers = &replay->stream->context->timers;
     double weight = 1;
 
-    if (replay->executable->may_block || !kt_stream_takes_stamps(replay->stream) ||
+    if (launch_waits_for_graph(replay) || !kt_stream_takes_stamps(replay->stream) ||
         replay->executable->twin_launch_ns <
             QUICK_LAUNCH_NS + QUICK_LAUNCH_NS_PER_KERNEL * replay->executable->kernel_count)
         return NULL;
@@ -269,6 +276,8 @@ static CUresult replay_timed(struct replay *replay, double weight)
     bool launched = provided && launch_twin(replay, weight);
     double host_ns = (double)(kt_now_ns() - started_ns);
 
+    if (launched && launch_waits_for_graph(replay))
+        host_ns -= executable->twin_launch_ns;
     kt_cuda_context_book_set_up(executable->context);
     kt_budget_charge(host_ns, 0);
     if (launched && was_ready)
