@@ -38,6 +38,8 @@ PROGRAMS = [
 ]
 # mpv redraws when the window system asks it to, so no two runs need have the same counts.
 VARYING = ("mpv",)
+# It also destroys a semaphore that is still in use as it ends: alone too, but not in every run.
+SAID_OF_MPV = {"VUID-vkDestroySemaphore-semaphore-05149 vkDestroySemaphore"}
 # These fail by themselves. Debian 12's ffmpeg cannot export a semaphore on the new lavapipe. On
 # Debian 12's lavapipe, ffmpeg 8 gives other frames in each run, and may crash.
 LEFT_OUT = ("ffmpeg-new-lavapipe", "ffmpeg8-system")
@@ -102,7 +104,7 @@ def judge(session: Session, table: Table, program: Program) -> None:
     untimed = sum(row["calls"] - row["timed"] for row in tools.work_rows(report))
     explained = 1 - report["submits"]["unexplained_ns"] / report["submits"]["total_ns"]
     alone = complaints(session, program, BARE)
-    added = complaints(session, program, ktrace) - alone
+    added = complaints(session, program, ktrace) - alone - (SAID_OF_MPV if varies else set())
 
     table.row(program.name, *(sum(truth[kind]) for kind in KINDS),
               "equal" if ours == truth else "DIFFER", untimed,
