@@ -33,8 +33,17 @@ def test_streams_that_share_a_queue_still_overlap(streams, form, after, capabili
         if form != "whole" and timed:
             assert_lasts(run.kernels["wide"], 2000 * US, slack_ns)
     if capability == "9.0" and form != "whole":
-        assert runs["all"].kernels["wide"]["timed"] >= sized(120, 50)
+        assert runs["all"].kernels["wide"]["timed"] >= sized(120, 50) // (1 if streams == 2 else 2)
         assert not runs["all"].missed or (streams > 2 and "cuda-fan-out" in runs["all"].notes)
+
+
+def test_a_wide_fan_out_pays_for_few_timers_and_the_kernel_after_it_is_timed(tmp_path):
+    steps = 120
+    run = cuda.run(f"gather 16 {steps}", tmp_path, alone=True, KTRACE_BUDGET="all")
+    # Timing the first three streams of every step would take four a step.
+    assert steps < run.kernels["part"]["timed"] < 3 * steps
+    assert_lasts(run.kernels["part"], 2000 * US)
+    assert run.kernels["whole"]["timed"] == 1
 
 
 @on_each_capability

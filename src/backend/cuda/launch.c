@@ -47,7 +47,9 @@ static KT_APART void begin_timing(struct kt_launch *launch, bool overlaps_previo
         return;
     }
     kt_cuda_context_book_set_up(stream->context);
-    launch->timer = kt_ordering_start_timer(stream, overlaps_previous, &launch->weight);
+    struct kt_timer_request request = {launch->weight, overlaps_previous, !launch->is_first};
+    launch->timer = kt_ordering_start_timer(stream, &request);
+    launch->weight = request.weight;
     if (!launch->timer) {
         kt_exclusion_release(&stream->exclusion);
         kt_budget_charge((double)(kt_now_ns() - began_ns), 0);

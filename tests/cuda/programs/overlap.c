@@ -73,6 +73,26 @@ SCENARIO(side_by_side)
     end_lanes(lanes, count);
 }
 
+/* STREAMS streams run 2 ms each for STEPS steps, and then one other kernel runs once. */
+SCENARIO(gather)
+{
+    long count = number(0);
+    CHECK(count > 0 && count <= MAX_LANES);
+    struct kernel *part = KERNEL("part");
+    struct lane lanes[MAX_LANES];
+    part->unordered = true;
+    for (long i = 0; i < count; i++)
+        lanes[i] = new_lane(part, (struct job){.spin_ns = 2 * MS}, "kernel");
+
+    for (long step = 0; step < number(1); step++) {
+        for (long i = 0; i < count; i++)
+            run_lane(&lanes[i], part);
+        CU(cuCtxSynchronize);
+    }
+    run_lane(&lanes[0], KERNEL("whole"));
+    CU(cuCtxSynchronize);
+}
+
 /* A long kernel and a short one side by side, in a FORM of new_lane. Each stream gets COUNT of
  * them in turn before the host waits, so that one's commands queue behind the other's. */
 SCENARIO(uneven)

@@ -196,14 +196,14 @@ static bool launch_waits_for_graph(const struct replay *replay)
 static struct kt_timer *shut_gate(const struct replay *replay)
 {
     struct kt_timers *timers = &replay->stream->context->timers;
-    double weight = 1;
+    struct kt_timer_request request = {.weight = 1};
 
     if (launch_waits_for_graph(replay) || !kt_stream_takes_stamps(replay->stream) ||
         replay->executable->twin_launch_ns <
             QUICK_LAUNCH_NS + QUICK_LAUNCH_NS_PER_KERNEL * replay->executable->kernel_count)
         return NULL;
     kt_budget_charge(0, timers->calibration.gpu_cost_ns + replay->executable->twin_launch_ns);
-    return kt_timer_start(timers, replay->stream->handle, replay->stream->key, false, &weight);
+    return kt_timer_start(timers, replay->stream->handle, replay->stream->key, &request);
 }
 
 /* False when nothing was launched, so that the original must be. */

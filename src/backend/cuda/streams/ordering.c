@@ -19,14 +19,14 @@ static struct kt_timer *take(struct kt_stream *stream, _Atomic(struct kt_timer *
     return timer;
 }
 
-struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, bool overlaps, double *weight)
+struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, struct kt_timer_request *request)
 {
     struct kt_timers *timers = &stream->context->timers;
     struct kt_timer *timer = take(stream, &stream->vacant);
     struct kt_context_guard guard;
 
     kt_ordering_before_command(stream, true);
-    if (timer && kt_timer_start_vacant(timers, timer, overlaps))
+    if (timer && kt_timer_start_vacant(timers, timer, request->overlaps))
         return timer;
     if (!kt_stream_takes_commands(stream))
         return NULL;
@@ -41,7 +41,7 @@ struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, bool overlaps
         kt_note_driver_error(1);
         return NULL;
     }
-    timer = kt_timer_start(timers, stream->handle, stream->key, overlaps, weight);
+    timer = kt_timer_start(timers, stream->handle, stream->key, request);
     kt_context_guard_end(&guard);
     return timer;
 }

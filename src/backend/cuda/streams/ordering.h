@@ -39,7 +39,8 @@ void kt_ordering_before_record(CUevent event, CUstream handle);
 void kt_ordering_before_query(void);
 
 /* In place of kt_ordering_before_command(), for a launch that was drawn: see kt_timer_start(). */
-struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream, bool overlaps, double *weight);
+struct kt_timer *kt_ordering_start_timer(struct kt_stream *stream,
+                                         struct kt_timer_request *request);
 
 /* After that launch: queues its end stamp at once. With `expects_another`, the stamp stays as the
  * gate of the next launch, until any other command or wait opens it. */

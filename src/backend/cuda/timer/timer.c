@@ -1,5 +1,6 @@
 #include "backend/cuda/timer/timer.h"
 
+#include "backend/cuda/timer/fan_out.h"
 #include "backend/cuda/timing_notes.h"
 
 #include <math.h>
@@ -7,9 +8,6 @@
 /* Past this many in flight, each further so many halve the chance of a timer. A hard limit would
  * always leave out the same launches, at the end of a long backlog. */
 enum { TIMERS_WITHOUT_THINNING = 80, TIMERS_PER_HALVING = 10 };
-/* When a thread fans work out over streams, each timer delays the start of all that follow. Past
- * this many streams, only one launch in so many gets a timer. */
-enum { STREAMS_WITHOUT_THINNING = 3, FAN_OUT_THINNING = 12 };
 /* Where every launch waits for the device, each gate costs its full patience. After so many in a
  * row, no launch is timed for a while, and for twice as long after each further one. */
 enum { STALLS_BEFORE_BACKING_OFF = 4, MOST_DOUBLINGS = 12 };
@@ -182,28 +180,27 @@ void kt_timers_read(struct kt_timers *timers)
     kt_budget_charge((double)(kt_now_ns() - began_ns), 0);
 }
 
-/* Whether this thread has timers in flight in that many other streams, and none in this one. */
-static bool is_fanning_out(const struct kt_timers *timers, uint64_t lane)
+/* False if this thread has a timer in flight in `lane`. Otherwise it counts the lanes in which the
+ * thread has, up to KT_FAN_OUT_STREAMS. */
+static bool is_further_lane(const struct kt_timers *timers, uint64_t lane, size_t *count)
 {
-    uint64_t lanes[STREAMS_WITHOUT_THINNING];
-    size_t count = 0;
+    uint64_t lanes[KT_FAN_OUT_STREAMS];
 
-    if (timers->taken < STREAMS_WITHOUT_THINNING)
-        return false;
-    /* The whole pool, since a deferred timer is in no list. A spare one has no lane. */
-    for (const struct kt_timer *timer = timers->pool; timer < timers->pool + KT_STAMP_PAIRS;
-         timer++) {
+    /* The pool, since a deferred timer is in no list. A spare one has no lane. */
+    for (size_t index = 0, seen = 0; index < KT_STAMP_PAIRS && seen < timers->taken; index++) {
+        const struct kt_timer *timer = &timers->pool[index];
+        seen += timer->reading.lane != 0;
         if (!timer->reading.lane || !pthread_equal(timer->thread, pthread_self()))
             continue;
         if (timer->reading.lane == lane)
             return false;
         size_t i = 0;
-        while (i < count && lanes[i] != timer->reading.lane)
+        while (i < *count && lanes[i] != timer->reading.lane)
             i++;
-        if (i == count && count < STREAMS_WITHOUT_THINNING)
-            lanes[count++] = timer->reading.lane;
+        if (i == *count && *count < KT_FAN_OUT_STREAMS)
+            lanes[(*count)++] = timer->reading.lane;
     }
-    return count == STREAMS_WITHOUT_THINNING;
+    return true;
 }
 
 static struct kt_timer *take_spare(struct kt_timers *timers, uint64_t lane)
@@ -225,22 +222,22 @@ static void give_back(struct kt_timers *timers, struct kt_timer *timer)
     pthread_mutex_unlock(&timers->lock);
 }
 
-static struct kt_timer *take(struct kt_timers *timers, uint64_t lane, double *weight)
+static struct kt_timer *take(struct kt_timers *timers, uint64_t lane,
+                             struct kt_timer_request *request)
 {
     read_at_launch(timers);
     if (is_backing_off(timers))
         return NULL;
-    if (is_fanning_out(timers, lane) &&
-        (*weight = kt_budget_thin(*weight, 1.0 / FAN_OUT_THINNING)) == 0) {
-        kt_note_count("cuda-fan-out", 1,
-                      "Launches not timed so that work on many streams could start together");
+    size_t other_lanes = 0;
+    if (is_further_lane(timers, lane, &other_lanes))
+        request->weight = kt_fan_out_thin(request->weight, other_lanes, request->is_routine);
+    if (request->weight == 0)
         return NULL;
-    }
     if (timers->taken > TIMERS_WITHOUT_THINNING) {
         double halvings = (double)(timers->taken - TIMERS_WITHOUT_THINNING) / TIMERS_PER_HALVING;
-        *weight = kt_budget_thin(*weight, exp2(-halvings));
+        request->weight = kt_budget_thin(request->weight, exp2(-halvings));
     }
-    struct kt_timer *timer = *weight > 0 ? take_spare(timers, lane) : NULL;
+    struct kt_timer *timer = request->weight > 0 ? take_spare(timers, lane) : NULL;
     if (!timer)
         kt_note_pool_full();
     return timer;
@@ -254,15 +251,15 @@ static void shut_gate(const struct kt_timers *timers, struct kt_timer *timer, bo
 }
 
 struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint64_t lane,
-                                bool overlaps, double *weight)
+                                struct kt_timer_request *request)
 {
     pthread_mutex_lock(&timers->lock);
-    struct kt_timer *timer = take(timers, lane, weight);
+    struct kt_timer *timer = take(timers, lane, request);
     pthread_mutex_unlock(&timers->lock);
     if (!timer)
         return NULL;
 
-    shut_gate(timers, timer, overlaps);
+    shut_gate(timers, timer, request->overlaps);
     if (kt_stamps_queue_gate(&timers->stamps, stream, timer->stamps, NULL))
         return timer;
     kt_note_driver_error(1);

@@ -48,12 +48,17 @@ struct kt_timers {
 /* With the context current and idle. If they are not `ready` afterwards, a note says so. */
 void kt_timers_set_up(struct kt_timers *timers, CUdevice device);
 
-/* Takes a timer for a launch that was drawn with *weight, and queues its gate. `overlaps` is for a
- * programmatic dependent launch. When many are in flight it draws again, which changes the weight.
- * NULL when the launch is not to be timed: the weight is then 0, unless its reading counts as lost.
- */
+struct kt_timer_request {
+    double weight;   /* With which the launch was drawn. */
+    bool overlaps;   /* A programmatic dependent launch. */
+    bool is_routine; /* Others like it can stand in for its reading. */
+};
+
+/* Takes a timer and queues its gate. When many are in flight it draws again, which changes the
+ * weight. NULL when the launch is not to be timed: the weight is then 0, unless its reading counts
+ * as lost. */
 struct kt_timer *kt_timer_start(struct kt_timers *timers, CUstream stream, uint64_t lane,
-                                bool overlaps, double *weight);
+                                struct kt_timer_request *request);
 
 /* Queues the end stamp and opens the gate. */
 void kt_timer_stop(struct kt_timers *timers, struct kt_timer *timer, CUstream stream);
