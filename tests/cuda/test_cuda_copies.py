@@ -40,6 +40,7 @@ def test_every_form_is_counted_with_its_bytes_and_direction(route, version, tmp_
         if row["kind"] == "copy" and row["direction"]:
             assert name == f"copy {row['direction']}" + " (pageable)" * row["pageable"]
     assert ("cuda-copy-batch" in run.notes) == (not version)
+    assert "cuda-copy-small" in run.notes
 
 
 @needs_fake
@@ -57,6 +58,7 @@ def test_a_copy_has_its_own_time_and_scope_and_is_no_idle_time(way, tmp_path):
     fake, least, most = GBPS[way]
     assert least < row["gbps"] < most if cuda.REAL else row["gbps"] == pytest.approx(fake, rel=0.03)
     assert row["timed"] >= 18 and "cuda-stall" not in run.notes
+    assert "cuda-copy-small" not in run.notes
     assert run.report["steps"]["count"] == pytest.approx(20, abs=1)
     assert activity["busy_ns"] > sized(0.98, 0.9) * activity["wall_ns"]
     scope = next(scope for scope in run.report["scopes"] if scope["name"] == "transfer")

@@ -27,7 +27,7 @@ def test_readings_on_an_idle_stream_are_the_kernels_own_length(capability, tmp_p
     for name, length_ns in {"empty": 800, "short": 20 * US, "long": 200 * US}.items():
         assert_lasts(run.kernels[name], length_ns)
     assert run.missed == {}
-    assert set(run.notes) <= cuda.sized(set(), {"cuda-stall", "estimated"})
+    assert set(run.notes) <= cuda.sized(set(), {"cuda-stall", "estimated", "cuda-copy-small"})
     (device,) = run.report["devices"]
     offset_ns = 3280 if capability == "8.0" else 2000
     assert device["offset_ns"] == pytest.approx(offset_ns, abs=cuda.sized(1, 1500))

@@ -16,6 +16,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SMALL_COPY_BYTES = 1 << 20 };
+#define SHARE_WORTH_A_NOTE 0.01
+
 static atomic_bool any_running;
 
 /* Returns whether any stamp is still to come. */
@@ -83,6 +86,24 @@ static void collect(uint64_t deadline_ns)
     kt_hang_watch();
 }
 
+/* A copy within one GPU is timed as a kernel is, and so reads true at any size. */
+static bool small_copies_matter(const struct kt_profile *profile)
+{
+    double all_ns = 0, small_ns = 0;
+
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        const struct kt_kernel_row *row = &profile->kernels[i];
+        all_ns += row->stats.total_ns;
+        if (row->api != KT_API_CUDA || row->kind != KT_KIND_COPY ||
+            row->route.direction == KT_DEVICE_TO_DEVICE)
+            continue;
+        for (size_t j = 0; j < row->shape_count; j++)
+            if (kt_dims_bytes(&row->shapes[j].dims) < SMALL_COPY_BYTES)
+                small_ns += row->shapes[j].stats.total_ns;
+    }
+    return small_ns > SHARE_WORTH_A_NOTE * all_ns;
+}
+
 static void describe(struct kt_profile *profile)
 {
     bool any_unnamed = false;
@@ -105,6 +126,10 @@ static void describe(struct kt_profile *profile)
         kt_profile_note(profile, "cuda-unnamed",
                         "The driver gave no name for the kernels in the row " KT_UNNAMED_KERNEL
                         ".");
+    if (small_copies_matter(profile))
+        kt_profile_note(profile, "cuda-copy-small",
+                        "Copies under 1 MiB can read up to 30 us long, since their time includes "
+                        "queuing them and the hand-over to a copy engine.");
     if (any_running)
         kt_profile_note(profile, "cuda-unfinished",
                         "Some launches had not finished when this report was written. They are "
