@@ -166,11 +166,9 @@ def test_a_small_budget_samples_but_keeps_counts_and_totals(scenario, tmp_path):
 
 @needs_fake
 def test_the_first_launches_of_many_shapes_leave_a_budget_for_the_loop(tmp_path):
-    plain, varied = (
-        cuda.run(f"varied_start {kernels}", tmp_path / str(kernels), compare=False,
-                 KTRACE_BUDGET="1%").kernels["looped"]["timed"]
-        for kernels in (0, 10))
-    assert varied > plain / 3 > 30
+    run = cuda.run("varied_start 10", tmp_path, compare=False, KTRACE_BUDGET="1%")
+    # The draws give 100 +-8. With first readings charged as sampled ones, they would give 13 +-4.
+    assert run.kernels["looped"]["timed"] > 40
 
 
 def test_the_budget_all_times_every_launch(tmp_path):
